@@ -1,0 +1,262 @@
+//! The contract between upright and a graphics API.
+//!
+//! A backend only speaks its API. All that it is given has been validated against its
+//! [`Caps`], every id is alive, and nothing is destroyed while a submission may still use it.
+//! A call that fails leaves nothing behind. Once the device is lost, every call that can fail
+//! returns `DeviceLost`, and destruction still works.
+
+use crate::command::Stream;
+use crate::shader::{BindingKind, EntryPoint};
+use crate::step::{Submission, Upload};
+use crate::{
+    Blend, BufferUsage, Caps, ColorMask, Format, ImageDesc, RasterState, Result, SamplerDesc,
+    TextureKind, VertexLayout,
+};
+use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+use std::{any::Any, rc::Rc, task::Waker};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $id:ident => $variant:ident,)+) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+            pub struct $id(pub u32);
+        )+
+
+        /// Anything that a backend can destroy. It may then reuse the id.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Object { $($(#[$doc])* $variant($id),)+ }
+    };
+}
+
+ids! {
+    /// An image.
+    ImageId => Image,
+    /// A buffer.
+    BufferId => Buffer,
+    /// A sampler.
+    SamplerId => Sampler,
+    /// Resources bound together. It may outlive them, unused.
+    GroupId => Group,
+    /// Shader stages with their layout. It outlives its pipelines.
+    ProgramId => Program,
+    /// A program with all its state, for one kind of target.
+    PipelineId => Pipeline,
+    /// Commands kept for many frames. It may outlive what they name, unused.
+    ListId => List,
+    /// Memory that a readback lands in.
+    ReadId => Read,
+    /// A window's surface.
+    SurfaceId => Surface,
+}
+
+/// The layout of a group. It lasts as long as the backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LayoutId(pub u32);
+
+/// Bytes that a backend holds for an upload step, until the next submission that succeeds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Staged {
+    /// Which of the backend's chunks they are in.
+    pub chunk: u32,
+    /// Where they start.
+    pub offset: u32,
+    /// How many there are.
+    pub length: u32,
+}
+
+/// A window or canvas of any windowing crate. The device keeps it alive.
+pub trait Window: HasWindowHandle + HasDisplayHandle + 'static {}
+
+impl<W: HasWindowHandle + HasDisplayHandle + 'static> Window for W {}
+
+/// What a backend is opened with.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Turns on the driver's validation, where it is installed, and object names.
+    pub debug: bool,
+    /// The first window, so that a device that can show it is chosen. It gets no surface yet.
+    pub window: Option<Rc<dyn Window>>,
+    /// What [`Driver::pipeline_cache`] gave on this device and driver; empty for none.
+    pub pipeline_cache: Vec<u8>,
+}
+
+/// Levels and layers of an image, as a shader sees them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct View {
+    /// The image. Of `DepthStencil`, shaders see the depth.
+    pub image: ImageId,
+    /// The image's own kind with all its layers, or with `SampleOtherLayer`, `D2` with one.
+    pub kind: TextureKind,
+    /// That one layer; else 0.
+    pub layer: u16,
+    /// The level that the shader sees as 0.
+    pub first_level: u8,
+    /// How many levels it sees.
+    pub levels: u8,
+}
+
+/// What fills one binding of a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Entry {
+    /// A buffer, from a byte offset, for so many bytes.
+    Buffer(BufferId, u32, u32),
+    /// A sampled or storage image.
+    Image(View),
+    /// A sampler.
+    Sampler(SamplerId),
+}
+
+/// Shader stages that fit together.
+#[derive(Clone, Copy, Debug)]
+pub struct ProgramDesc<'a> {
+    /// For debuggers.
+    pub name: &'a str,
+    /// A vertex shader, a vertex and a fragment shader, or a compute shader.
+    pub stages: &'a [&'a EntryPoint],
+    /// The layout of each group up to the last one used; `None` for a gap.
+    pub groups: &'a [Option<LayoutId>],
+    /// The larger of the stages' per-draw uniforms, rounded up to 16.
+    pub uniform_bytes: u32,
+}
+
+/// How a pipeline writes one colour attachment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ColorTarget {
+    /// The attachment's format.
+    pub format: Format,
+    /// `None` replaces, and is all that integer formats get.
+    pub blend: Option<Blend>,
+    /// Empty where the shader has no output.
+    pub mask: ColorMask,
+}
+
+/// A program with all its state. Without `IndependentBlend`, the colours whose mask is not empty
+/// have equal masks, and those of them that are not integers have equal blends.
+#[derive(Clone, Copy, Debug)]
+pub struct PipelineDesc<'a> {
+    /// For debuggers.
+    pub name: &'a str,
+    /// The shaders.
+    pub program: ProgramId,
+    /// By slot; only the attributes that the shader reads.
+    pub vertex_buffers: &'a [VertexLayout],
+    /// With the driver's winding, and with depth and stencil off where the target has none.
+    pub raster: RasterState,
+    /// By attachment.
+    pub colors: &'a [ColorTarget],
+    /// The depth attachment's format.
+    pub depth: Option<Format>,
+    /// The attachments' samples.
+    pub samples: u32,
+    /// Whether rows are stored against the backend's own order.
+    pub flipped: bool,
+}
+
+/// Commands for passes of one shape. None of them is a `List` or is indirect.
+#[derive(Clone, Debug)]
+pub struct ListDesc {
+    /// One span.
+    pub stream: Stream,
+    /// The colour attachments' formats.
+    pub colors: Vec<Format>,
+    /// The depth attachment's format.
+    pub depth: Option<Format>,
+    /// The attachments' samples.
+    pub samples: u32,
+    /// The attachments' size.
+    pub size: [u32; 2],
+    /// Whether rows are stored against the backend's own order.
+    pub flipped: bool,
+}
+
+/// What the driver holds for a device, counted where its API is called.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DriverUsage {
+    /// How many objects of each of the API's kinds are alive.
+    pub objects: Vec<(&'static str, usize)>,
+    /// How many objects have ever been made.
+    pub objects_created: u64,
+    /// Bytes that the allocator has handed out; `None` on GL, which does not tell.
+    pub allocated_bytes: Option<u64>,
+    /// Bytes that the allocator has taken from the driver; `None` on GL.
+    pub reserved_bytes: Option<u64>,
+}
+
+/// One graphics API. Names are users' text: they may hold anything, NUL too.
+pub trait Driver: Any {
+    /// What the device can do.
+    fn caps(&self) -> &Caps;
+
+    /// An image with undefined contents. No step reads what no step has written.
+    fn create_image(&mut self, desc: &ImageDesc, name: &str) -> Result<ImageId>;
+    /// A buffer of `size` bytes, not zero, that starts with `contents` and goes on with zeros, as
+    /// far as `size` rounded up to 16.
+    fn create_buffer(
+        &mut self,
+        size: u32,
+        usage: BufferUsage,
+        contents: &[u8],
+        name: &str,
+    ) -> Result<BufferId>;
+    /// A sampler.
+    fn create_sampler(&mut self, desc: &SamplerDesc) -> Result<SamplerId>;
+    /// A layout for compute, or else for both drawing stages, by rising binding.
+    fn create_layout(&mut self, bindings: &[(u32, BindingKind)], compute: bool)
+    -> Result<LayoutId>;
+    /// A group, with an entry for each binding of its layout, in order.
+    fn create_group(&mut self, layout: LayoutId, entries: &[Entry]) -> Result<GroupId>;
+    /// A program.
+    fn create_program(&mut self, desc: &ProgramDesc<'_>) -> Result<ProgramId>;
+    /// A pipeline that draws.
+    fn create_pipeline(&mut self, desc: &PipelineDesc<'_>) -> Result<PipelineId>;
+    /// A pipeline that dispatches.
+    fn create_compute_pipeline(&mut self, program: ProgramId, name: &str) -> Result<PipelineId>;
+    /// A list. Submissions in flight together may each run it many times.
+    fn create_list(&mut self, desc: ListDesc) -> Result<ListId>;
+    /// Room for a readback of so many tightly packed bytes, not zero.
+    fn create_read(&mut self, bytes: u32) -> Result<ReadId>;
+    /// A surface, which keeps its window alive.
+    fn create_surface(&mut self, window: Rc<dyn Window>) -> Result<SurfaceId>;
+    /// Frees an object now, with whatever was cached for it.
+    fn destroy(&mut self, object: Object);
+
+    /// Readies a surface and returns the size that it really has, which may be zero. Called at
+    /// the start of every frame, so it is cheap when nothing has changed.
+    fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]>;
+    /// Takes a copy of bytes, at least one, for an upload step. If `may_write_now`, no step still
+    /// to be submitted comes before it: the backend may do the upload at once and return `None`.
+    fn stage(&mut self, to: &Upload, bytes: &[u8], may_write_now: bool) -> Result<Option<Staged>>;
+    /// Starts a submission and returns its serial, counted from 1. On failure nothing of it runs,
+    /// or the device is lost.
+    fn submit(&mut self, submission: &Submission) -> Result<u64>;
+    /// The serial up to which submissions have finished. It never blocks.
+    fn completed(&mut self) -> Result<u64>;
+    /// Blocks until a submission has finished. Needs `BlockingWait`.
+    fn wait(&mut self, serial: u64) -> Result<()>;
+    /// The bytes of a read whose submission has finished.
+    fn read(&mut self, id: ReadId) -> Result<Vec<u8>>;
+    /// Appends the nanoseconds of each timer of a timed submission that has finished. Returns
+    /// false if they are not to be had. Asked at most once, and only for rising serials.
+    fn timings(&mut self, serial: u64, nanoseconds: &mut Vec<u64>) -> bool;
+    /// Wakes a task when `completed` is worth asking again.
+    fn wake_soon(&self, waker: &Waker) {
+        let later = waker.clone();
+        let timer = std::thread::Builder::new().spawn(move || {
+            std::thread::sleep(std::time::Duration::from_micros(200));
+            later.wake();
+        });
+        if timer.is_err() {
+            waker.wake_by_ref();
+        }
+    }
+
+    /// The bytes that the allocator holds for an image, where the API tells.
+    fn image_bytes(&self, id: ImageId) -> Option<u64>;
+    /// What the driver holds.
+    fn usage(&self) -> DriverUsage;
+    /// The driver's compiled pipelines, for [`Options::pipeline_cache`]; empty if it gives none.
+    fn pipeline_cache(&mut self) -> Result<Vec<u8>>;
+    /// The validation messages and API errors since the last call, with [`Options::debug`].
+    fn take_messages(&mut self) -> Vec<String>;
+}

@@ -1,0 +1,211 @@
+//! What a device can do.
+
+use crate::{DepthResolveMode, Error, ErrorKind, Format, Result, RowOrder};
+
+/// The most colour buffers that any target has.
+pub const MAX_COLOR_BUFFERS: usize = 8;
+/// Shaders number their groups (descriptor sets) below this.
+pub const MAX_GROUPS: usize = 4;
+/// The most vertex buffers that a pipeline reads.
+pub const MAX_VERTEX_BUFFERS: usize = 8;
+/// The most bytes of per-draw uniforms.
+pub const MAX_UNIFORM_BYTES: u32 = 1024;
+
+/// The API that a device speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Backend {
+    /// Vulkan 1.1 or later.
+    Vulkan,
+    /// OpenGL ES 3, desktop OpenGL or WebGL2.
+    Gl,
+}
+
+impl std::str::FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "vulkan" => Ok(Self::Vulkan),
+            "gl" => Ok(Self::Gl),
+            _ => crate::bail!(Invalid, "there is no backend \"{name}\"; use vulkan or gl"),
+        }
+    }
+}
+
+macro_rules! capabilities {
+    ($($(#[$doc:meta])* $name:ident,)+) => {
+        /// A feature that some devices lack.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Capability { $($(#[$doc])* $name,)+ }
+
+        impl Capability {
+            /// Every capability.
+            pub const ALL: &[Self] = &[$(Self::$name),+];
+        }
+    };
+}
+
+capabilities! {
+    /// Textures with several samples, which shaders load one by one.
+    MultisampledTextures,
+    /// Copies between equally multisampled attachments.
+    MultisampledCopy,
+    /// The depth resolve mode is obeyed. Without it the driver picks the sample.
+    DepthResolveModes,
+    /// Hidden stencil samples resolve into a depth texture.
+    StencilResolve,
+    /// Compute passes, storage buffers and textures, and indirect draws and dispatches.
+    Compute,
+    /// Vertex and fragment shaders read storage buffers.
+    StorageInDraws,
+    /// Clip depth 0..1 is native, so reversed Z keeps its precision.
+    PreciseDepth,
+    /// Flat varyings come from a primitive's first vertex. Without it, from the last.
+    FirstVertexFlat,
+    /// A pass samples another face or layer of the level that it draws into.
+    SampleOtherLayer,
+    /// Transient attachments get lazily allocated memory.
+    Memoryless,
+    /// GPU time per pass.
+    Timing,
+    /// Anisotropic filtering.
+    Anisotropy,
+    /// Blending and write masks that differ between colour buffers.
+    IndependentBlend,
+    /// The thread can block until the GPU is done.
+    BlockingWait,
+}
+
+/// What a device can do with one format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FormatCaps {
+    /// Textures of it can be made, written and sampled.
+    pub sampleable: bool,
+    /// It can be an attachment.
+    pub renderable: bool,
+    /// Linear filters work on it. For depth, they need a comparison all the same.
+    pub filterable: bool,
+    /// Blending works on it.
+    pub blendable: bool,
+    /// Compute shaders can write it.
+    pub storage: bool,
+    /// The supported sample counts, ORed together: `1 | 4` for 1 and 4. Zero if not renderable.
+    pub sample_counts: u32,
+}
+
+/// A device's numeric limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Width and height of a 2D or array texture, and of a target or viewport.
+    pub texture_size: u32,
+    /// Side of a cube texture.
+    pub cube_size: u32,
+    /// Width, height and depth of a 3D texture.
+    pub volume_size: u32,
+    /// Layers of an array texture.
+    pub array_layers: u32,
+    /// Colour buffers of a target.
+    pub color_buffers: u32,
+    /// Bytes in a buffer.
+    pub buffer_bytes: u32,
+    /// Bytes in one bound uniform block.
+    pub uniform_block_bytes: u32,
+    /// What the offset of a bound uniform or storage buffer is a multiple of.
+    pub binding_alignment: u32,
+    /// Textures that a pipeline samples; one read through two samplers counts twice.
+    pub textures: u32,
+    /// Uniform buffers of a pipeline.
+    pub uniform_buffers: u32,
+    /// Storage buffers of a pipeline.
+    pub storage_buffers: u32,
+    /// Storage textures of a pipeline.
+    pub storage_textures: u32,
+    /// Bytes in one bound storage block.
+    pub storage_block_bytes: u32,
+    /// Vertex attribute locations.
+    pub vertex_attributes: u32,
+    /// Bytes from one vertex to the next.
+    pub vertex_stride: u32,
+    /// Locations passed from the vertex to the fragment shader.
+    pub varyings: u32,
+    /// Workgroups along one axis of a dispatch.
+    pub workgroups: u32,
+    /// Invocations along each axis of a workgroup.
+    pub workgroup_size: [u32; 3],
+    /// Invocations in a workgroup.
+    pub workgroup_invocations: u32,
+    /// Bytes of workgroup memory.
+    pub workgroup_bytes: u32,
+    /// The highest anisotropy; higher requests are lowered to it.
+    pub anisotropy: u32,
+}
+
+/// How a driver differs in ways that users never see.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Native {
+    /// The modes that a render step's depth resolve obeys exactly.
+    pub depth_resolve_modes: Vec<DepthResolveMode>,
+    /// A render step's resolve averages sRGB without decoding it.
+    pub resolves_encoded_srgb: bool,
+    /// `DepthStencil` is 32+8 bits and counts 8 bytes.
+    pub wide_depth_stencil: bool,
+}
+
+/// What a device is and what it can do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Caps {
+    /// The API in use.
+    pub backend: Backend,
+    /// The GPU's name, as the driver gives it.
+    pub device_name: String,
+    /// The API and driver versions, for people.
+    pub driver: String,
+    /// Whether the "GPU" is a program on the CPU.
+    pub software: bool,
+    /// The numeric limits.
+    pub limits: Limits,
+    #[doc(hidden)]
+    pub capabilities: Vec<Capability>,
+    /// In the order of [`Format::ALL`].
+    #[doc(hidden)]
+    pub formats: Vec<FormatCaps>,
+    #[doc(hidden)]
+    pub native: Native,
+}
+
+impl Caps {
+    /// Whether the device has this capability.
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    /// What the device can do with this format.
+    pub fn format(&self, format: Format) -> FormatCaps {
+        self.formats[format.stored() as usize]
+    }
+
+    /// The row order of [`Origin::Native`](crate::Origin::Native).
+    pub fn native_row_order(&self) -> RowOrder {
+        match self.backend {
+            Backend::Vulkan => RowOrder::TopFirst,
+            Backend::Gl => RowOrder::BottomFirst,
+        }
+    }
+
+    /// Refuses `what` unless the device has `capability`.
+    #[doc(hidden)]
+    pub fn require(&self, capability: Capability, what: &str) -> Result<()> {
+        if self.has(capability) {
+            return Ok(());
+        }
+        Err(Error::from_arguments(
+            ErrorKind::Unsupported(capability),
+            format_args!(
+                "{what} needs the capability {capability:?}, which this device lacks; \
+                 ask caps().has(..) first"
+            ),
+        ))
+    }
+}

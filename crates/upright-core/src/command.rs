@@ -1,0 +1,146 @@
+//! The command stream: small, already checked, plain data.
+
+use crate::backend::{BufferId, GroupId, ListId, PipelineId};
+use crate::{IndexFormat, Rect, Scalar};
+use std::ops::Range;
+
+/// One command. Rectangles count stored rows.
+///
+/// A span of commands starts in the default state: nothing bound, a full viewport and scissor,
+/// and a stencil reference and blend constant of zero. So does what follows a `List`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Command {
+    /// Switches pipeline. Before the next draw come a `Bind` for each of its groups and its
+    /// `Uniforms`. Vertex and index buffers and dynamic state carry over.
+    Pipeline(PipelineId),
+    /// Binds a group that was made for the pipeline's layout at this index.
+    Bind(u32, GroupId),
+    /// The pipeline's per-draw uniforms start at this index of [`Stream::data`].
+    Uniforms(u32),
+    /// Binds a buffer, from a byte offset inside it, to a vertex buffer slot.
+    VertexBuffer(u32, BufferId, u32),
+    /// Binds a whole buffer as the indices.
+    IndexBuffer(BufferId, IndexFormat),
+    /// Sets the viewport. It is not empty, and may reach outside the target.
+    Viewport(Rect),
+    /// Sets the scissor. It lies inside the target, and may be empty.
+    Scissor(Rect),
+    /// Sets the stencil reference of both faces.
+    StencilReference(u8),
+    /// Sets the blend constant, within 0..1.
+    BlendConstant([f32; 4]),
+    /// Clears part of an attachment, whatever the masks and scissor, and changes no state. The
+    /// index is into [`Stream::clears`].
+    Clear(u32),
+    /// Draws vertices that lie inside their buffers.
+    Draw {
+        /// The first vertex.
+        first: u32,
+        /// How many; not zero.
+        count: u32,
+        /// How many instances; not zero.
+        instances: u32,
+    },
+    /// Draws indices that lie inside their buffer. Their values are unchecked.
+    DrawIndexed {
+        /// The first index.
+        first: u32,
+        /// How many; not zero.
+        count: u32,
+        /// How many instances; not zero.
+        instances: u32,
+    },
+    /// `Draw`, with arguments from a buffer at a byte offset. They have been clamped.
+    DrawIndirect(BufferId, u32),
+    /// `DrawIndexed`, likewise.
+    DrawIndexedIndirect(BufferId, u32),
+    /// Runs a list that was made for this pass's formats, size and flip.
+    List(ListId),
+    /// Runs workgroups; no count is zero.
+    Dispatch([u32; 3]),
+    /// `Dispatch`, with clamped counts from a buffer at a byte offset.
+    DispatchIndirect(BufferId, u32),
+}
+
+/// A clear colour in the attachment's own kind of number. Floats are linear.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ClearColor {
+    /// For float and normalised formats.
+    Float([f32; 4]),
+    /// For unsigned integer formats.
+    Uint([u32; 4]),
+    /// For signed integer formats.
+    Sint([i32; 4]),
+}
+
+impl ClearColor {
+    /// Converts channels that the kind of number can hold.
+    pub fn new(scalar: Scalar, channels: [f64; 4]) -> Self {
+        match scalar {
+            Scalar::Float => Self::Float(channels.map(|value| value as f32)),
+            Scalar::Uint => Self::Uint(channels.map(|value| value as u32)),
+            Scalar::Sint => Self::Sint(channels.map(|value| value as i32)),
+        }
+    }
+}
+
+/// What a [`Command::Clear`] writes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ClearValue {
+    /// The colour attachment at this index.
+    Color(u32, ClearColor),
+    /// The depth.
+    Depth(f32),
+    /// The stencil.
+    Stencil(u8),
+}
+
+/// Commands with the data that they point to. It is reused from frame to frame.
+#[derive(Clone, Debug, Default)]
+pub struct Stream {
+    /// The commands.
+    pub commands: Vec<Command>,
+    /// Per-draw uniforms, each padded with zeros to 16 bytes.
+    pub data: Vec<[u32; 4]>,
+    /// Clears, each of a rectangle that is inside the target and not empty.
+    pub clears: Vec<(Rect, ClearValue)>,
+}
+
+impl Stream {
+    /// The commands of a span.
+    #[inline]
+    pub fn span(&self, span: &Range<u32>) -> &[Command] {
+        &self.commands[span.start as usize..span.end as usize]
+    }
+
+    /// The index that the next command gets.
+    #[inline]
+    pub fn position(&self) -> u32 {
+        self.commands.len() as u32
+    }
+
+    /// Appends per-draw uniforms and returns their index.
+    #[inline]
+    pub fn push_uniforms(&mut self, bytes: &[u8]) -> u32 {
+        let words = |chunk: &[u8; 16]| {
+            let (words, _) = chunk.as_chunks::<4>();
+            std::array::from_fn(|i| u32::from_ne_bytes(words[i]))
+        };
+        let start = self.data.len() as u32;
+        let (whole, rest) = bytes.as_chunks::<16>();
+        self.data.extend(whole.iter().map(words));
+        if !rest.is_empty() {
+            let mut padded = [0; 16];
+            padded[..rest.len()].copy_from_slice(rest);
+            self.data.push(words(&padded));
+        }
+        start
+    }
+
+    /// Empties it and keeps its memory.
+    pub fn clear(&mut self) {
+        self.commands.clear();
+        self.data.clear();
+        self.clears.clear();
+    }
+}

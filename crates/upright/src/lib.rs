@@ -1,0 +1,1 @@
+//! Render targets, render passes and frame graphs over Vulkan, OpenGL ES 3 and WebGL2.

@@ -1,0 +1,82 @@
+// The area average of the source texels under each pixel. At equal sizes that is a copy; at half
+// size, a mip level that also covers the last row and column of odd sizes.
+
+struct Job {
+    source_size: vec2u,
+    size: vec2u,
+    layer: u32,
+}
+
+var<immediate> job: Job;
+
+@group(0) @binding(0) var picture: texture_2d<f32>;
+@group(0) @binding(1) var layers: texture_2d_array<f32>;
+@group(0) @binding(2) var cube: texture_cube<f32>;
+@group(0) @binding(3) var nearest: sampler;
+
+struct Footprint {
+    first: vec2u,
+    count: vec2u,
+    // In units of 1 / size of a source texel, so that weights are exact.
+    start: vec2u,
+}
+
+fn footprint(position: vec4f) -> Footprint {
+    let start = vec2u(position.xy) * job.source_size;
+    let first = start / job.size;
+    let last = (start + job.source_size - 1u) / job.size;
+    return Footprint(first, last - first + 1u, start);
+}
+
+fn weight(under: Footprint, texel: vec2u) -> f32 {
+    let low = max(texel * job.size, under.start);
+    let high = min((texel + 1u) * job.size, under.start + job.source_size);
+    let share = select(vec2f(high - low) / vec2f(job.source_size), vec2f(1.0), under.count == vec2u(1u));
+    return share.x * share.y;
+}
+
+// Cubes cannot be loaded by texel, so this is the direction through the texel's centre.
+fn direction(texel: vec2u) -> vec3f {
+    let p = (vec2f(texel) + 0.5) / vec2f(job.source_size) * 2.0 - 1.0;
+    let side = 1.0 - 2.0 * f32(job.layer & 1u);
+    if job.layer < 2u {
+        return vec3f(side, -p.y, -side * p.x);
+    }
+    if job.layer < 4u {
+        return vec3f(p.x, side, side * p.y);
+    }
+    return vec3f(side * p.x, -p.y, side);
+}
+
+@fragment
+fn from_2d(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let under = footprint(position);
+    var sum = vec4f(0.0);
+    for (var i = 0u; i < under.count.x * under.count.y; i++) {
+        let texel = under.first + vec2u(i % under.count.x, i / under.count.x);
+        sum += weight(under, texel) * textureLoad(picture, texel, 0);
+    }
+    return sum;
+}
+
+@fragment
+fn from_array(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let under = footprint(position);
+    var sum = vec4f(0.0);
+    for (var i = 0u; i < under.count.x * under.count.y; i++) {
+        let texel = under.first + vec2u(i % under.count.x, i / under.count.x);
+        sum += weight(under, texel) * textureLoad(layers, texel, job.layer, 0);
+    }
+    return sum;
+}
+
+@fragment
+fn from_cube(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let under = footprint(position);
+    var sum = vec4f(0.0);
+    for (var i = 0u; i < under.count.x * under.count.y; i++) {
+        let texel = under.first + vec2u(i % under.count.x, i / under.count.x);
+        sum += weight(under, texel) * textureSampleLevel(cube, nearest, direction(texel), 0.0);
+    }
+    return sum;
+}
