@@ -12,9 +12,11 @@ mod format;
 mod image;
 mod origin;
 pub mod shader;
+mod shader_codec;
 mod slab;
 mod state;
 pub mod step;
+pub mod stored;
 
 pub use caps::*;
 pub use error::*;
