@@ -11,6 +11,7 @@ mod error;
 mod format;
 mod image;
 mod origin;
+pub mod plan;
 pub mod shader;
 mod shader_codec;
 mod slab;

@@ -1,0 +1,249 @@
+//! What every level and layer of every image holds, across frames.
+
+use super::{Part, Plane};
+use crate::step::Region;
+use crate::{ImageDesc, RowOrder, Slab, TextureKind};
+use smol_str::SmolStr;
+use std::ops::{Index, Range};
+
+/// An image as the planner knows it. Memory comes later: it may be pooled, or never needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImageKey(pub u32);
+
+/// What an image is to its user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A texture.
+    Texture,
+    /// A texture that a host program owns and may write at any time.
+    Foreign,
+    /// Hidden samples or internal depth.
+    Hidden,
+    /// The same, asked to be transient.
+    Transient,
+}
+
+/// One image and what it holds.
+#[derive(Debug)]
+pub struct Image {
+    /// Its shape. The format may be `Rgb8`.
+    pub desc: ImageDesc,
+    /// Its name, for messages.
+    pub name: SmolStr,
+    /// What it is to its user.
+    pub role: Role,
+    /// Whether it lives for one frame.
+    pub local: bool,
+    /// By level, then layer; stencil's follow.
+    cells: Vec<Cell>,
+    /// How many colour or depth cells a shader must not see as they are.
+    pub(super) unreadable: u32,
+    /// The layers whose lower levels are out of date.
+    pub(super) mipmaps_due: Vec<u16>,
+    /// Scratch for the walks backwards.
+    pub(super) marked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Held {
+    /// Never written; the memory holds anything.
+    Nothing,
+    /// Never written; the memory holds zeros.
+    Zeros,
+    Picture,
+    /// The last writer was this slot of that frame's schedule.
+    Discarded {
+        frame: u64,
+        slot: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Cell {
+    pub held: Held,
+    /// `None` for what was not drawn.
+    pub row_order: Option<RowOrder>,
+    /// A texture's changes with each write. Hidden samples keep their texture's, to tell its age.
+    pub stamp: u64,
+}
+
+impl Cell {
+    pub const NOTHING: Self = Self { held: Held::Nothing, row_order: None, stamp: 0 };
+
+    pub fn is_readable(&self) -> bool {
+        matches!(self.held, Held::Zeros | Held::Picture)
+    }
+}
+
+/// Every image of a device.
+#[derive(Debug, Default)]
+pub struct Contents {
+    images: Slab<Image>,
+    undo: Vec<(Part, Plane, Cell)>,
+    spare_cells: Vec<(Vec<Cell>, Vec<u16>)>,
+    clock: u64,
+    /// Counts plans, so that a discard knows whether it can still be taken back.
+    pub(super) frame: u64,
+}
+
+impl Contents {
+    /// Adds an image that nothing has written.
+    pub fn insert(&mut self, desc: ImageDesc, name: SmolStr, role: Role, local: bool) -> ImageKey {
+        let spare = if local { self.spare_cells.pop() } else { None };
+        let (mut cells, mipmaps_due) = spare.unwrap_or_default();
+        let count = desc.levels * desc.layers();
+        let (held, unreadable) =
+            if role == Role::Foreign { (Held::Picture, 0) } else { (Held::Nothing, count) };
+        let planes = 1 + usize::from(desc.format.has_stencil());
+        cells.clear();
+        cells.resize(count as usize * planes, Cell { held, ..Cell::NOTHING });
+        let image =
+            Image { desc, name, role, local, cells, unreadable, mipmaps_due, marked: false };
+        ImageKey(self.images.insert(image))
+    }
+
+    /// Forgets an image that no recording names.
+    pub fn remove(&mut self, key: ImageKey) {
+        let image = self.images.remove(key.0);
+        if image.local {
+            self.spare_cells.push((image.cells, image.mipmaps_due));
+        }
+    }
+
+    /// Every image.
+    pub fn iter(&self) -> impl Iterator<Item = (ImageKey, &Image)> {
+        self.images.iter().map(|(index, image)| (ImageKey(index), image))
+    }
+
+    /// Whether shaders may see all of an image as it is.
+    pub fn is_settled(&self, key: ImageKey) -> bool {
+        self[key].unreadable == 0
+    }
+
+    /// Whether an upload needs no work before it.
+    pub fn accepts_upload(&self, key: ImageKey, region: &Region) -> bool {
+        self[key].is_filled_by(region)
+            || self[key]
+                .parts_in(key, region)
+                .all(|part| self.cell(part, Plane::Color).is_readable())
+    }
+
+    /// Notes an upload that was done outside any plan.
+    pub fn note_upload(&mut self, key: ImageKey, region: &Region) {
+        self.upload(key, region);
+        self.commit();
+    }
+
+    /// Accepts what the last plan did.
+    pub fn commit(&mut self) {
+        self.undo.clear();
+    }
+
+    /// Takes back what the last plan did.
+    pub fn roll_back(&mut self) {
+        while let Some((part, plane, cell)) = self.undo.pop() {
+            self.replace(part, plane, cell);
+            self.image_mut(part.image).mipmaps_due.clear();
+        }
+    }
+
+    pub(super) fn image_mut(&mut self, key: ImageKey) -> &mut Image {
+        &mut self.images[key.0]
+    }
+
+    #[inline]
+    pub(super) fn cell(&self, part: Part, plane: Plane) -> Cell {
+        let image = &self[part.image];
+        image.cells[image.cell_index(part, plane)]
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, part: Part, plane: Plane, cell: Cell) {
+        let old = self.replace(part, plane, cell);
+        self.undo.push((part, plane, old));
+    }
+
+    /// Notes a write and returns its stamp.
+    #[inline]
+    pub(super) fn write(
+        &mut self,
+        part: Part,
+        plane: Plane,
+        held: Held,
+        row_order: Option<RowOrder>,
+    ) -> u64 {
+        self.clock += 1;
+        self.set(part, plane, Cell { held, row_order, stamp: self.clock });
+        self.clock
+    }
+
+    pub(super) fn upload(&mut self, key: ImageKey, region: &Region) {
+        let fills = self[key].is_filled_by(region);
+        for part in self[key].parts_in(key, region) {
+            let row_order = self.cell(part, Plane::Color).row_order.filter(|_| !fills);
+            self.write(part, Plane::Color, Held::Picture, row_order);
+        }
+    }
+
+    #[inline]
+    fn replace(&mut self, part: Part, plane: Plane, mut cell: Cell) -> Cell {
+        let image = self.image_mut(part.image);
+        if image.role == Role::Foreign {
+            cell.row_order = None;
+        }
+        let index = image.cell_index(part, plane);
+        let old = std::mem::replace(&mut image.cells[index], cell);
+        if plane != Plane::Stencil {
+            image.unreadable += u32::from(old.is_readable());
+            image.unreadable -= u32::from(cell.is_readable());
+        }
+        old
+    }
+}
+
+impl Index<ImageKey> for Contents {
+    type Output = Image;
+
+    #[inline]
+    fn index(&self, key: ImageKey) -> &Image {
+        &self.images[key.0]
+    }
+}
+
+impl Image {
+    #[inline]
+    fn cell_index(&self, part: Part, plane: Plane) -> usize {
+        let first = if plane == Plane::Stencil { self.cells.len() / 2 } else { 0 };
+        first + usize::from(part.level) * self.desc.layers() as usize + usize::from(part.layer)
+    }
+
+    /// Whether a region leaves out nothing of the parts that it touches.
+    pub(super) fn is_filled_by(&self, region: &Region) -> bool {
+        let [width, height, depth] = region.size;
+        [width, height] == self.desc.level_size(region.level)
+            && (self.desc.kind != TextureKind::D3 || depth == self.desc.level_depth(region.level))
+    }
+
+    pub(super) fn parts_in(
+        &self,
+        image: ImageKey,
+        region: &Region,
+    ) -> impl Iterator<Item = Part> + use<> {
+        let level = region.level as u16;
+        let layers: Range<u32> = match self.desc.kind {
+            TextureKind::D3 => 0..1,
+            _ => region.offset[2]..region.offset[2] + region.size[2],
+        };
+        layers.map(move |layer| Part { image, level, layer: layer as u16 })
+    }
+
+    /// The plane that shaders and copies see.
+    pub fn plane(&self) -> Plane {
+        if self.desc.format.is_depth() { Plane::Depth } else { Plane::Color }
+    }
+
+    /// Whether users cannot reach it but through its target.
+    pub fn is_hidden(&self) -> bool {
+        matches!(self.role, Role::Hidden | Role::Transient)
+    }
+}

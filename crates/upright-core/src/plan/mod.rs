@@ -1,0 +1,184 @@
+//! The frame planner: recorded work in, physical passes out. It knows no GPU.
+//!
+//! The planner walks a [`Recording`] once, forwards. [`Contents`] says what every level and layer
+//! holds. A pass that discards leaves a note there, and a later reader follows the note back to
+//! turn that discard into a store, so nothing is ever searched for and planning is linear.
+
+mod contents;
+mod cull;
+mod lifetimes;
+mod merge;
+mod planner;
+mod recording;
+mod run;
+
+pub use contents::{Contents, Image, ImageKey, Role};
+pub use planner::plan;
+pub use recording::*;
+
+use crate::RowOrder;
+use std::ops::Range;
+
+/// What a frame comes to. It is reused from frame to frame.
+#[derive(Debug, Default)]
+pub struct Schedule {
+    /// What to do, in order.
+    pub steps: Vec<Planned>,
+    /// The physical passes.
+    pub runs: Vec<Run>,
+    /// The runs' attachments.
+    pub slots: Vec<Slot>,
+    /// The runs' passes, as indices of [`Recording::ops`].
+    pub members: Vec<u32>,
+    /// The layers of the mipmap steps.
+    pub layers: Vec<u16>,
+    /// For each op, whether it was dropped as unread. Empty if nothing is frame-local.
+    pub dropped: Vec<bool>,
+    /// Each frame-local image with the last step that uses it, from the frame's end backwards.
+    pub last_uses: Vec<(u32, ImageKey)>,
+}
+
+/// One step of a [`Schedule`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Planned {
+    /// The physical pass at this index of [`Schedule::runs`].
+    Run(u32),
+    /// The dispatch, upload, buffer readback or present at this index of [`Recording::ops`].
+    Op(u32),
+    /// The copy or resolve at this index, and whether stencil samples are resolved too.
+    Transfer(u32, bool),
+    /// The image readback at this index, and the order in which its rows were drawn.
+    Read(u32, RowOrder),
+    /// Fills with zeros what is read before it is written. Stencil is left alone.
+    Zero(Part),
+    /// Rebuilds the lower levels of an image, for its part of [`Schedule::layers`].
+    Mipmaps(ImageKey, Range<u32>),
+}
+
+/// Adjacent passes that share one physical pass.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    /// Its part of [`Schedule::members`].
+    pub members: Range<u32>,
+    /// Its part of [`Schedule::slots`]: the colours, then any depth, then any stencil.
+    pub slots: Range<u32>,
+    /// Why it is not part of the run before it; `None` for the first.
+    pub split: Option<Split>,
+}
+
+/// Why two neighbouring passes did not merge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Split {
+    /// They draw into different targets.
+    OtherTarget,
+    /// The later one clears.
+    Clears,
+    /// An `on_before` or `on_after` hook runs between them.
+    Hook,
+    /// One of them has a child pass on that side.
+    ChildPass,
+    /// A pass without a target, or a dispatch, runs between them.
+    Pass,
+    /// A copy comes between them.
+    Copy,
+    /// A resolve comes between them.
+    Resolve,
+    /// A readback comes between them.
+    Readback,
+    /// An upload comes between them.
+    Upload,
+    /// A resize comes between them.
+    Resize,
+    /// One samples what the other resolves or mipmaps.
+    SamplesResult,
+    /// The later one turns off a resolve that is wanted.
+    ResolveOff,
+    /// The later one turns off mipmaps that are wanted.
+    MipmapsOff,
+    /// Their depth resolve modes differ.
+    DepthResolveMode,
+    /// Optimisations are switched off.
+    NotOptimized,
+}
+
+/// One attachment of a [`Run`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slot {
+    /// The first pass's clear, and the last pass's store, resolve and mipmaps.
+    pub attachment: Attachment,
+    /// How it starts.
+    pub start: Start,
+    /// Later work that has it stored although the last pass did not ask for that.
+    pub needed_by: Option<Need>,
+}
+
+impl Slot {
+    /// Whether it is kept when the run ends.
+    pub fn is_stored(&self) -> bool {
+        self.attachment.store || self.needed_by.is_some()
+    }
+}
+
+/// How an attachment starts a run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Start {
+    /// With what was stored.
+    Load,
+    /// Hidden samples, with what their texture holds.
+    LoadTexture,
+    /// With the pass's clear value.
+    Clear([f64; 4]),
+    /// Cleared to colour 0, depth 1 or stencil 0, as there was nothing to load.
+    Blank,
+}
+
+/// A use of stored contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Need {
+    /// The index of the op that uses them; one past the last for the frame's end.
+    pub op: u32,
+    /// How.
+    pub how: Use,
+}
+
+/// How stored contents are used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Use {
+    /// A pass draws over them, or an upload or dispatch writes part of them.
+    Load,
+    /// A shader reads them.
+    Sample,
+    /// They are copied.
+    Copy,
+    /// They are resolved.
+    Resolve,
+    /// They are read back.
+    Read,
+    /// Mipmaps are built from them.
+    Mipmaps,
+    /// They are shown.
+    Present,
+}
+
+impl Use {
+    /// The use as a verb in the passive: "sampled".
+    pub fn participle(self) -> &'static str {
+        match self {
+            Self::Load => "loaded",
+            Self::Sample => "sampled",
+            Self::Copy => "copied",
+            Self::Resolve => "resolved",
+            Self::Read => "read back",
+            Self::Mipmaps => "mipmapped",
+            Self::Present => "presented",
+        }
+    }
+}
+
+/// The part of a list that a range of the planner's names.
+#[inline]
+pub fn part_of<'a, T>(list: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &list[range.start as usize..range.end as usize]
+}
