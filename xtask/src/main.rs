@@ -1,0 +1,71 @@
+//! `cargo xtask`: sets up, builds, runs and tests upright.
+//!
+//! It has no dependencies, so that it starts at once. Jobs that need heavy ones are programs of
+//! their own, in the folders beside this one.
+#![forbid(unsafe_code)]
+
+mod cargo;
+mod conformance;
+mod drivers;
+mod examples;
+mod package_test;
+mod process;
+mod stages;
+mod system;
+mod toolchain;
+
+use cargo::Build;
+use std::{ffi::OsString, process::ExitCode};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "\
+cargo xtask COMMAND
+
+  demo [ARGS]                      Show the scene example
+  example [--release] NAME [ARGS]  Run an example
+  web [--release] NAME [ARGS]      Build an example for the browser and serve it on loopback
+  test [STAGE..]                   Run every check, or the named stages
+  conformance [OPTIONS] [FILTER..] Run the cases whose names hold a FILTER
+  screen [OPTIONS] [FILTER..]      The same for the cases that take screenshots
+      --backend vulkan|gl|webgl    On this backend's first driver; without it, on every driver
+      --driver NAME                On this driver, listed below
+  bench [--json FILE] [ARGS]       Time upright and its peers
+  shaders [--check]                Compile shaders/, or fail if the output is stale
+  package-test                     Use the packaged crates from a new project
+
+Missing drivers and tools are named, then installed. UPRIGHT_TOOLCHAIN names a Rust installation
+to use for other targets, and UPRIGHT_CHROMIUM the browser.
+";
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    match dispatch(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(arguments: &[OsString]) -> Result {
+    let command = arguments.first().map_or("help".into(), |word| word.to_string_lossy());
+    let rest = arguments.get(1..).unwrap_or_default();
+    match &*command {
+        "demo" => examples::run(&[&["scene".into()], rest].concat()),
+        "example" => examples::run(rest),
+        "web" => examples::serve(rest),
+        "test" => stages::run(rest),
+        "conformance" => conformance::CONFORMANCE.run_command(rest),
+        "screen" => conformance::SCREEN.run_command(rest),
+        "bench" => examples::bench(rest),
+        "shaders" => stages::shaders(Build::Alone, rest),
+        "package-test" => package_test::run(),
+        "help" | "--help" | "-h" => {
+            println!("{USAGE}\nDrivers:\n{}\nStages: {}", drivers::table(), stages::names());
+            Ok(())
+        }
+        _ => Err(format!("there is no command \"{command}\"\n\n{USAGE}").into()),
+    }
+}

@@ -1,0 +1,51 @@
+//! Supervises a page that runs a suite of cases.
+//!
+//! The page calls `upright(text)`, where the text is one of:
+//!
+//! | text | meaning |
+//! |---|---|
+//! | `start TALLY` | A case starts. If it crashes or hangs, a new page gets `--resume TALLY WHY`. |
+//! | `panic WHY` | The case has panicked. |
+//! | `screenshot X Y W H` | Asks for `uprightReply` to be called with these pixels, as RGBA bytes. |
+//! | `exit CODE` | The suite has ended. |
+
+use crate::browser::{Browser, Event, PATIENCE};
+use crate::{Result, server::Site};
+use std::process::ExitCode;
+
+const PAGE_SIZE: [u32; 2] = [640, 480];
+/// The reason goes into a URL, whose length is limited.
+const MOST_REASON_CHARS: usize = 8000;
+
+/// Runs the suite to its end.
+pub fn run(site: &Site, arguments: &[String]) -> Result<ExitCode> {
+    let mut browser = Browser::start()?;
+    let mut resume = Vec::new();
+    loop {
+        browser.open(&site.url(&[arguments, &resume].concat()), PAGE_SIZE)?;
+        let mut tally = None;
+        let why = loop {
+            let said = match browser.next_event(PATIENCE)? {
+                Some(Event::Said(said)) => said,
+                Some(Event::Crashed(why)) => break why,
+                None => break format!("no end after {PATIENCE:?}"),
+            };
+            match said.split_once(' ') {
+                Some(("start", so_far)) => tally = Some(so_far.to_owned()),
+                Some(("panic", why)) => break why.to_owned(),
+                Some(("screenshot", region)) => reply_with_screenshot(&mut browser, region)?,
+                Some(("exit", code)) => return Ok(code.parse::<u8>()?.into()),
+                _ => return Err(format!("the page said \"{said}\"").into()),
+            }
+        };
+        let tally = tally.ok_or_else(|| format!("the page failed outside any case: {why}"))?;
+        resume = vec!["--resume".into(), tally, why.chars().take(MOST_REASON_CHARS).collect()];
+    }
+}
+
+fn reply_with_screenshot(browser: &mut Browser, region: &str) -> Result {
+    let numbers = region.split(' ').map(str::parse).collect::<std::result::Result<Vec<_>, _>>()?;
+    let region = numbers.try_into().map_err(|_| format!("\"{region}\" is no region"))?;
+    let bytes = browser.screenshot()?.crop(region).concat();
+    browser.evaluate(&format!("uprightReply(new Uint8Array({bytes:?}))"))
+}
