@@ -1,0 +1,90 @@
+//! An index out of range reads the last element and writes nothing.
+
+use crate::fault::Outcome;
+use crate::ir::{Builder, Expr, Pass};
+use naga::proc::IndexableLength;
+use naga::{BinaryOperator, Block, Expression, MathFunction, Scalar, Statement, TypeInner};
+use std::collections::HashMap;
+
+#[derive(Default)]
+pub struct Bounds {
+    /// For a clamped pointer, whether all its indices were in range.
+    in_range: HashMap<Expr, Expr>,
+}
+
+impl Pass for Bounds {
+    fn begin_function(&mut self) {
+        self.in_range.clear();
+    }
+
+    fn expression(&mut self, to: &mut Builder, expression: Expression) -> Outcome<Expr> {
+        Ok(match expression {
+            Expression::Access { base, index } => self.access(to, base, index),
+            Expression::AccessIndex { base, index } => {
+                let index = to.uint(index);
+                self.access(to, base, index)
+            }
+            other => to.add(other),
+        })
+    }
+
+    fn statement(&mut self, to: &mut Builder, statement: Statement) -> Outcome {
+        let condition = match statement {
+            Statement::Store { pointer, .. } | Statement::Atomic { pointer, .. } => {
+                self.in_range.get(&pointer)
+            }
+            _ => None,
+        };
+        let Some(&condition) = condition else {
+            to.push(statement);
+            return Ok(());
+        };
+        let kept = to.result.map(|result| (to.local(result), result));
+        let accept = to.block(|to| {
+            to.push(statement);
+            kept.inspect(|&(pointer, value)| to.push(Statement::Store { pointer, value }));
+            Ok(())
+        })?;
+        to.push(Statement::If { condition, accept, reject: Block::new() });
+        to.result = kept.map(|(pointer, _)| to.load(pointer));
+        Ok(())
+    }
+}
+
+impl Bounds {
+    fn access(&mut self, to: &mut Builder, base: Expr, index: Expr) -> Expr {
+        let count = match to.pointee(base) {
+            TypeInner::Struct { members, .. } => Some(members.len() as u32),
+            other => match other.indexable_length_resolved(to.module) {
+                Ok(IndexableLength::Known(count)) => Some(count),
+                _ => None,
+            },
+        };
+        let mut in_range = self.in_range.get(&base).copied();
+        // A bound buffer holds at least one element of its trailing array.
+        let access = match to.as_constant(index) {
+            Some(index) if index < count.unwrap_or(1) => to.part(base, index),
+            _ => {
+                let last = match count {
+                    Some(count) => to.uint(count - 1),
+                    None => {
+                        let count = to.add(Expression::ArrayLength(base));
+                        to.binary_uint(BinaryOperator::Subtract, count, 1)
+                    }
+                };
+                let index = to.bitcast(index, Scalar::U32);
+                let fits = to.binary(BinaryOperator::LessEqual, index, last);
+                in_range = Some(
+                    in_range
+                        .map_or(fits, |outer| to.binary(BinaryOperator::LogicalAnd, outer, fits)),
+                );
+                let index = to.math(MathFunction::Min, &[index, last]);
+                to.add(Expression::Access { base, index })
+            }
+        };
+        if to.ty(access).pointer_space().is_some() {
+            self.in_range.extend(in_range.map(|in_range| (access, in_range)));
+        }
+        access
+    }
+}

@@ -1,0 +1,115 @@
+//! Makes every texture and sampler operand a global variable.
+//!
+//! A function that takes them is copied for each set that it is called with. The front ends pair
+//! combined textures with a placeholder sampler, which becomes the texture's own sampler here.
+
+use crate::fault::{Outcome, fault};
+use crate::ir::{self, Builder, Expr, Global, Pass};
+use crate::limits::Budget;
+use naga::{
+    AddressSpace, Expression, Function, GlobalVariable, Handle, Module, Statement, TypeInner,
+};
+use std::collections::HashMap;
+use upright_core::shader::COMBINED_SAMPLER;
+
+/// The names of the plain and the comparing placeholder.
+pub const PLACEHOLDER_SAMPLERS: [&str; 2] = ["upright_sampler", "upright_shadow_sampler"];
+
+pub fn is_placeholder(global: &GlobalVariable) -> bool {
+    global.name.as_deref().is_some_and(|name| PLACEHOLDER_SAMPLERS.contains(&name))
+}
+
+pub fn resolve(module: &mut Module, budget: &Budget) -> Outcome {
+    let old = std::mem::take(&mut module.entry_points[0].function);
+    let mut pass = Resolve { bound: &vec![None; old.arguments.len()], made: &mut Made::default() };
+    module.entry_points[0].function =
+        ir::rewrite(module, budget, &old, old.arguments.clone(), &mut pass)?;
+    Ok(())
+}
+
+#[derive(Default)]
+struct Made {
+    functions: HashMap<(Handle<Function>, Vec<Option<Global>>), Handle<Function>>,
+    samplers: HashMap<Global, Global>,
+}
+
+struct Resolve<'a> {
+    /// Per argument of the old function, the texture or sampler that it stands for.
+    bound: &'a [Option<Global>],
+    made: &'a mut Made,
+}
+
+impl Pass for Resolve<'_> {
+    fn expression(&mut self, to: &mut Builder, mut expression: Expression) -> Outcome<Expr> {
+        match &mut expression {
+            Expression::FunctionArgument(index) => {
+                if let Some(global) = self.bound[*index as usize] {
+                    return Ok(to.global(global));
+                }
+                *index -= self.bound[..*index as usize].iter().flatten().count() as u32;
+            }
+            Expression::ImageSample { image, sampler, .. } => {
+                let unnamed = || fault!(to.span, "name the texture and the sampler directly");
+                let (image, given) =
+                    to.as_global(*image).zip(to.as_global(*sampler)).ok_or_else(unnamed)?;
+                if is_placeholder(&to.module.global_variables[given]) {
+                    let own = self.made.samplers.entry(image);
+                    let own = *own.or_insert_with(|| own_sampler(to.module, image, given));
+                    *sampler = to.global(own);
+                }
+            }
+            _ => {}
+        }
+        Ok(to.add(expression))
+    }
+
+    fn statement(&mut self, to: &mut Builder, mut statement: Statement) -> Outcome {
+        if let Statement::Call { function, arguments, result } = &mut statement {
+            let is_handle = |&expr: &Expr| {
+                matches!(to.ty(expr), TypeInner::Image { .. } | TypeInner::Sampler { .. })
+            };
+            let global = |expr: &Expr| to.as_global(*expr).filter(|_| is_handle(expr));
+            let bound = arguments.iter().map(global).collect();
+            arguments.retain(|expr| global(expr).is_none());
+            *function = self.copy_of(to, *function, bound)?;
+            if let Some(result) = *result {
+                to.function.expressions[result] = Expression::CallResult(*function);
+            }
+        }
+        to.push(statement);
+        Ok(())
+    }
+}
+
+impl Resolve<'_> {
+    /// Copies follow their callees in the arena, as naga requires.
+    fn copy_of(
+        &mut self,
+        to: &mut Builder,
+        original: Handle<Function>,
+        bound: Vec<Option<Global>>,
+    ) -> Outcome<Handle<Function>> {
+        let key = (original, bound);
+        if let Some(&copy) = self.made.functions.get(&key) {
+            return Ok(copy);
+        }
+        let old = to.module.functions[original].clone();
+        to.budget.spend(64 + old.expressions.len())?;
+        let plain = old.arguments.iter().zip(&key.1).filter(|(_, global)| global.is_none());
+        let arguments = plain.map(|(argument, _)| argument.clone()).collect();
+        let mut pass = Resolve { bound: &key.1, made: self.made };
+        let copy = ir::rewrite(to.module, to.budget, &old, arguments, &mut pass)?;
+        let copy = to.module.functions.append(copy, to.module.functions.get_span(original));
+        self.made.functions.insert(key, copy);
+        Ok(copy)
+    }
+}
+
+fn own_sampler(module: &mut Module, image: Global, placeholder: Global) -> Global {
+    let GlobalVariable { name, mut binding, .. } = module.global_variables[image].clone();
+    binding.iter_mut().for_each(|slot| slot.binding += COMBINED_SAMPLER);
+    let ty = module.global_variables[placeholder].ty;
+    let sampler = ir::add_global(module, AddressSpace::Handle, binding, ty);
+    module.global_variables[sampler].name = name;
+    sampler
+}

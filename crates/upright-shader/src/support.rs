@@ -1,0 +1,124 @@
+//! Refuses what some backend cannot do, in the user's terms.
+
+use crate::fault::{Outcome, refuse};
+use naga::{
+    AddressSpace, Binding, BuiltIn, ImageClass, ImageDimension, ImageQuery, Interpolation, Module,
+    ScalarKind, ShaderStage, Span, TypeInner,
+};
+use upright_core::MAX_GROUPS;
+use upright_core::shader::COMBINED_SAMPLER;
+
+pub fn check_module(module: &Module) -> Outcome {
+    if module.entry_points.is_empty() {
+        refuse!(
+            Span::UNDEFINED,
+            "there is no entry point; mark a function @vertex, @fragment or @compute"
+        );
+    }
+    for (handle, global) in module.global_variables.iter() {
+        let span = module.global_variables.get_span(handle);
+        check_type(&module.types[global.ty].inner, span)?;
+        if let Some(naga::ResourceBinding { group, binding }) = global.binding
+            && !crate::lower::is_placeholder(global)
+        {
+            if group as usize >= MAX_GROUPS {
+                refuse!(span, "group (set) {group} is too high; use 0 to {}", MAX_GROUPS - 1);
+            }
+            if binding >= COMBINED_SAMPLER {
+                refuse!(span, "binding {binding} is too high; use 0 to {}", COMBINED_SAMPLER - 1);
+            }
+        }
+        if global.space == AddressSpace::TaskPayload {
+            refuse!(span, "mesh shaders are not supported");
+        }
+    }
+    for (handle, ty) in module.types.iter() {
+        check_type(&ty.inner, module.types.get_span(handle))?;
+    }
+    for (handle, constant) in module.overrides.iter() {
+        if constant.init.is_none() {
+            let span = module.overrides.get_span(handle);
+            refuse!(span, "pipelines cannot set an override; give it a default, or use a uniform");
+        }
+    }
+    for function in crate::ir::functions(module) {
+        for (handle, expression) in function.expressions.iter() {
+            if let naga::Expression::ImageQuery { query, .. } = expression
+                && matches!(query, ImageQuery::NumLevels | ImageQuery::NumSamples)
+            {
+                refuse!(
+                    function.expressions.get_span(handle),
+                    "GL ES cannot count a texture's levels or samples; pass the number as a uniform"
+                );
+            }
+        }
+    }
+    module.entry_points.iter().try_for_each(|entry| check_entry_point(module, entry))
+}
+
+fn check_type(ty: &TypeInner, span: Span) -> Outcome {
+    let scalar = if let TypeInner::Atomic(scalar) = ty { Some(*scalar) } else { ty.scalar() };
+    if let Some(scalar) = scalar
+        && matches!(scalar.kind, ScalarKind::Float | ScalarKind::Sint | ScalarKind::Uint)
+        && scalar.width != 4
+    {
+        let bits = u32::from(scalar.width) * 8;
+        refuse!(span, "{bits}-bit numbers are not supported; use 32-bit ones");
+    }
+    let (what, way_out) = match *ty {
+        TypeInner::Image { dim: ImageDimension::D1, .. } => {
+            ("1D textures", "a 2D texture of one row")
+        }
+        TypeInner::Image { dim: ImageDimension::Cube, arrayed: true, .. } => {
+            ("cube arrays", "separate cubes or a 2D array")
+        }
+        TypeInner::Image { arrayed: true, class, .. } if class.is_multisampled() => {
+            ("multisampled arrays", "separate textures")
+        }
+        TypeInner::Image { class: ImageClass::External, .. } => {
+            ("external textures", "a 2D texture")
+        }
+        TypeInner::BindingArray { .. } => {
+            ("arrays of bindings", "an array texture or one binding each")
+        }
+        _ => return Ok(()),
+    };
+    refuse!(span, "{what} are not supported; use {way_out}")
+}
+
+fn check_entry_point(module: &Module, entry: &naga::EntryPoint) -> Outcome {
+    let (name, span) = (&entry.name, crate::ir::span_of(&entry.function));
+    if !matches!(entry.stage, ShaderStage::Vertex | ShaderStage::Fragment | ShaderStage::Compute) {
+        refuse!(span, "\"{name}\" is not a vertex, fragment or compute shader");
+    }
+    let [inputs, outputs] = crate::ir::interface(module, &entry.function);
+    for (binding, _) in inputs.into_iter().chain(outputs) {
+        use BuiltIn::*;
+        let what = match binding {
+            Binding::Location { blend_src: Some(_), .. } => "dual-source blending".into(),
+            Binding::Location { interpolation: Some(Interpolation::Linear), .. } => {
+                "linear (noperspective) interpolation".into()
+            }
+            Binding::Location { .. }
+            | Binding::BuiltIn(
+                Position { .. }
+                | PointSize
+                | PointCoord
+                | VertexIndex
+                | InstanceIndex
+                | FragDepth
+                | FrontFacing
+                | SampleIndex
+                | SampleMask
+                | GlobalInvocationId
+                | LocalInvocationId
+                | LocalInvocationIndex
+                | WorkGroupId
+                | NumWorkGroups,
+            ) => continue,
+            Binding::BuiltIn(other) => format!("the built-in {other:?}"),
+        };
+        refuse!(span, "\"{name}\" uses {what}, which GL ES lacks");
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! `cargo xtask shaders [--check]`: compiles shaders/ for the `upright` crate to embed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{fs, io};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("it lies in xtask/");
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match &arguments[..] {
+        [] => run(root, false),
+        [flag] if flag == "--check" => run(root, true),
+        _ => Err("usage: cargo xtask shaders [--check]".into()),
+    };
+    outcome.map_or_else(
+        |why| {
+            eprintln!("error: {why}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(root: &Path, check: bool) -> Result {
+    let out = root.join("crates/upright/src/builtin/compiled");
+    let wanted = compile(&root.join("shaders"), &out)?;
+    let present = if out.exists() { files(&out)? } else { Vec::new() };
+    let is_stale = |file: &&PathBuf| fs::read(file).ok().as_ref() != wanted.get(*file);
+    let left_over = present.iter().filter(|file| !wanted.contains_key(*file));
+    let stale: Vec<_> = wanted.keys().chain(left_over).filter(is_stale).collect();
+    if check && !stale.is_empty() {
+        return Err(format!("{stale:?} are stale; run `cargo xtask shaders`").into());
+    }
+    for &file in &stale {
+        fs::create_dir_all(&out)?;
+        wanted.get(file).map_or_else(|| fs::remove_file(file), |bytes| fs::write(file, bytes))?;
+    }
+    println!("{} compiled shader files, {} changed", wanted.len(), stale.len());
+    Ok(())
+}
+
+/// Each backend gets a file of its own, so that a program embeds only what it can run.
+fn compile(sources: &Path, out: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let mut compiled = BTreeMap::new();
+    for source in
+        files(sources)?.iter().filter(|file| file.extension().is_some_and(|e| e == "wgsl"))
+    {
+        let mut vulkan = upright_shader::compile_file(source)?;
+        xtask_shaders::check(&vulkan)?;
+        let mut gl = vulkan.clone();
+        vulkan.entry_points.iter_mut().for_each(|entry| entry.glsl = None);
+        gl.entry_points.iter_mut().for_each(|entry| entry.spirv = None);
+        for (extension, module) in [("vulkan", vulkan), ("gl", gl)] {
+            compiled.insert(out.join(&module.name).with_extension(extension), module.encode());
+        }
+    }
+    Ok(compiled)
+}
+
+fn files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn check_fails_until_the_output_is_fresh() {
+        let root = std::env::temp_dir().join(format!("upright-shaders-{}", std::process::id()));
+        fs::create_dir_all(root.join("shaders")).unwrap();
+        let source = root.join("shaders/a.wgsl");
+        for change in [Some("1.0"), Some("0.5"), None] {
+            let text =
+                |value| format!("@fragment fn f() -> @location(0) f32 {{ return {value}; }}");
+            change
+                .map_or_else(|| fs::remove_file(&source), |v| fs::write(&source, text(v)))
+                .unwrap();
+            assert!(run(&root, true).unwrap_err().to_string().contains("a.vulkan"));
+            run(&root, false).unwrap();
+            run(&root, true).unwrap();
+        }
+        fs::remove_dir_all(root).unwrap();
+    }
+}
