@@ -1,0 +1,272 @@
+//! The hot loop: commands into a command buffer, without those that would change nothing.
+
+use crate::pipeline::Interface;
+use crate::ring::Ring;
+use crate::{Vulkan, convert};
+use ash::vk;
+use upright_core::backend::{BufferId, GroupId, PipelineId};
+use upright_core::command::{ClearValue, Command, Stream};
+use upright_core::{IndexFormat, MAX_GROUPS, MAX_VERTEX_BUFFERS, Rect, Result};
+
+/// What a recording command buffer has bound. State lasts from one render pass to the next.
+#[derive(Default)]
+pub(crate) struct Encoder {
+    pub commands: vk::CommandBuffer,
+    /// The size and flip of the open pass.
+    pub target: ([u32; 2], bool),
+    pipeline: Option<PipelineId>,
+    interface: Interface,
+    groups: [Option<GroupId>; MAX_GROUPS],
+    vertices: [Option<(BufferId, u32)>; MAX_VERTEX_BUFFERS],
+    indices: Option<(BufferId, IndexFormat)>,
+    viewport: Option<(Rect, bool)>,
+    scissor: Option<Rect>,
+    stencil_reference: Option<u8>,
+    blend_constant: Option<[f32; 4]>,
+}
+
+impl Encoder {
+    pub fn new(commands: vk::CommandBuffer, target: ([u32; 2], bool)) -> Self {
+        Self { commands, target, ..Self::default() }
+    }
+}
+
+/// Stores a value, and tells whether that changed anything.
+#[inline]
+fn changes<T: PartialEq>(known: &mut Option<T>, value: T) -> bool {
+    let differs = known.as_ref() != Some(&value);
+    *known = Some(value);
+    differs
+}
+
+/// Vulkan's clip y points down, so the backend's own row order takes a negative height.
+fn viewport(rect: Rect, flipped: bool, [lowest, highest]: [f32; 2]) -> vk::Viewport {
+    let (width, height) = (rect.width as f32, rect.height as f32);
+    // One that starts beyond the device's bounds is moved to their edge: still off the target.
+    let place = |start: i32, length: f32| (start as f32).min(highest - length).max(lowest);
+    let (x, top) = (place(rect.x, width), place(rect.y, height));
+    let (y, height) = if flipped { (top, height) } else { (top + height, -height) };
+    vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 }
+}
+
+impl Vulkan {
+    /// Replays a span of a render pass, from the default state.
+    #[inline]
+    pub(crate) fn replay_draws(
+        &self,
+        encoder: &mut Encoder,
+        ring: &mut Ring,
+        stream: &Stream,
+        span: &[Command],
+    ) -> Result<()> {
+        self.default_state(encoder);
+        self.replay(encoder, ring, stream, span)
+    }
+
+    fn default_state(&self, encoder: &mut Encoder) {
+        let whole = Rect::covering(encoder.target.0);
+        self.set_viewport(encoder, whole);
+        self.set_scissor(encoder, whole);
+        self.set_stencil_reference(encoder, 0);
+        self.set_blend_constant(encoder, [0.0; 4]);
+    }
+
+    pub(crate) fn replay(
+        &self,
+        encoder: &mut Encoder,
+        ring: &mut Ring,
+        stream: &Stream,
+        span: &[Command],
+    ) -> Result<()> {
+        let (device, commands) = (&self.gpu.device.raw, encoder.commands);
+        // SAFETY: the command buffer is recording, and by the contract each command is valid in
+        // the state that those before it left, which is also what `encoder` remembers.
+        unsafe {
+            for command in span {
+                match *command {
+                    Command::Pipeline(id) => {
+                        if changes(&mut encoder.pipeline, id) {
+                            let (raw, interface) = self.pipelines.all[id.0];
+                            if interface.layout != encoder.interface.layout {
+                                encoder.groups = [None; MAX_GROUPS];
+                            }
+                            encoder.interface = interface;
+                            device.cmd_bind_pipeline(commands, interface.bind_point(), raw);
+                        }
+                    }
+                    Command::Bind(index, id) => {
+                        if changes(&mut encoder.groups[index as usize], id) {
+                            let (interface, sets) = (&encoder.interface, [self.groups.set(id)]);
+                            let (point, layout) = (interface.bind_point(), interface.layout);
+                            device.cmd_bind_descriptor_sets(
+                                commands,
+                                point,
+                                layout,
+                                index,
+                                &sets,
+                                &[],
+                            );
+                        }
+                    }
+                    Command::Uniforms(start) => {
+                        let rows = |count: u8| -> &[u8] {
+                            let start = start as usize;
+                            bytemuck::cast_slice(&stream.data[start..start + usize::from(count)])
+                        };
+                        let it = &encoder.interface;
+                        if it.pushed_rows > 0 {
+                            device.cmd_push_constants(
+                                commands,
+                                it.layout,
+                                it.push_stages,
+                                0,
+                                rows(it.pushed_rows),
+                            );
+                        }
+                        if it.spilled_rows > 0 {
+                            let (set, offset) =
+                                ring.push(&self.gpu, &self.groups, rows(it.spilled_rows))?;
+                            let (point, index) = (it.bind_point(), it.ring_set.into());
+                            device.cmd_bind_descriptor_sets(
+                                commands,
+                                point,
+                                it.layout,
+                                index,
+                                &[set],
+                                &[offset],
+                            );
+                        }
+                    }
+                    Command::VertexBuffer(slot, id, offset) => {
+                        if changes(&mut encoder.vertices[slot as usize], (id, offset)) {
+                            device.cmd_bind_vertex_buffers(
+                                commands,
+                                slot,
+                                &[self.buffers[id]],
+                                &[offset.into()],
+                            );
+                        }
+                    }
+                    Command::IndexBuffer(id, format) => {
+                        if changes(&mut encoder.indices, (id, format)) {
+                            device.cmd_bind_index_buffer(
+                                commands,
+                                self.buffers[id],
+                                0,
+                                convert::index_type(format),
+                            );
+                        }
+                    }
+                    Command::Draw { first, count, instances } => {
+                        device.cmd_draw(commands, count, instances, first, 0);
+                    }
+                    Command::DrawIndexed { first, count, instances } => {
+                        device.cmd_draw_indexed(commands, count, instances, first, 0, 0);
+                    }
+                    Command::DrawIndirect(id, offset) => {
+                        device.cmd_draw_indirect(commands, self.buffers[id], offset.into(), 1, 0);
+                    }
+                    Command::DrawIndexedIndirect(id, offset) => {
+                        device.cmd_draw_indexed_indirect(
+                            commands,
+                            self.buffers[id],
+                            offset.into(),
+                            1,
+                            0,
+                        );
+                    }
+                    Command::Dispatch([x, y, z]) => device.cmd_dispatch(commands, x, y, z),
+                    Command::DispatchIndirect(id, offset) => {
+                        device.cmd_dispatch_indirect(commands, self.buffers[id], offset.into());
+                    }
+                    Command::Viewport(rect) => self.set_viewport(encoder, rect),
+                    Command::Scissor(rect) => self.set_scissor(encoder, rect),
+                    Command::StencilReference(value) => self.set_stencil_reference(encoder, value),
+                    Command::BlendConstant(value) => self.set_blend_constant(encoder, value),
+                    Command::Clear(index) => self.clear(commands, &stream.clears[index as usize]),
+                    Command::List(id) => {
+                        let list = self.lists.stream(id);
+                        self.replay_draws(encoder, ring, list, &list.commands)?;
+                        self.default_state(encoder);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn set_viewport(&self, encoder: &mut Encoder, rect: Rect) {
+        let flipped = encoder.target.1;
+        if changes(&mut encoder.viewport, (rect, flipped)) {
+            let viewport = viewport(rect, flipped, self.gpu.limits.viewport_bounds_range);
+            // SAFETY: the command buffer is recording; the contract bounds the size.
+            unsafe { self.gpu.device.cmd_set_viewport(encoder.commands, 0, &[viewport]) };
+        }
+    }
+
+    #[inline]
+    fn set_scissor(&self, encoder: &mut Encoder, rect: Rect) {
+        if changes(&mut encoder.scissor, rect) {
+            // SAFETY: the command buffer is recording; by the contract this is inside the target.
+            unsafe { self.gpu.device.cmd_set_scissor(encoder.commands, 0, &[convert::rect(rect)]) };
+        }
+    }
+
+    #[inline]
+    fn set_stencil_reference(&self, encoder: &mut Encoder, value: u8) {
+        if changes(&mut encoder.stencil_reference, value) {
+            let faces = vk::StencilFaceFlags::FRONT_AND_BACK;
+            // SAFETY: the command buffer is recording.
+            unsafe {
+                self.gpu.device.cmd_set_stencil_reference(encoder.commands, faces, value.into())
+            };
+        }
+    }
+
+    #[inline]
+    fn set_blend_constant(&self, encoder: &mut Encoder, value: [f32; 4]) {
+        if changes(&mut encoder.blend_constant, value) {
+            // SAFETY: the command buffer is recording.
+            unsafe { self.gpu.device.cmd_set_blend_constants(encoder.commands, &value) };
+        }
+    }
+
+    #[inline(never)]
+    fn clear(&self, commands: vk::CommandBuffer, &(rect, value): &(Rect, ClearValue)) {
+        use vk::ImageAspectFlags as Aspect;
+        let (aspect_mask, color_attachment, clear_value) = match value {
+            ClearValue::Color(index, color) => (Aspect::COLOR, index, convert::clear_color(color)),
+            ClearValue::Depth(depth) => (Aspect::DEPTH, 0, convert::clear_depth_stencil(depth, 0)),
+            ClearValue::Stencil(value) => {
+                (Aspect::STENCIL, 0, convert::clear_depth_stencil(0.0, value))
+            }
+        };
+        let attachment = vk::ClearAttachment { aspect_mask, color_attachment, clear_value };
+        let rect = vk::ClearRect { rect: convert::rect(rect), base_array_layer: 0, layer_count: 1 };
+        // SAFETY: a pass is open, and by the contract has this attachment and holds the rectangle.
+        unsafe { self.gpu.device.cmd_clear_attachments(commands, &[attachment], &[rect]) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn placed(rect: Rect, flipped: bool) -> [f32; 4] {
+        let it = viewport(rect, flipped, [-8192.0, 8191.0]);
+        [it.x, it.y, it.width, it.height]
+    }
+
+    #[test]
+    fn a_viewport_covers_the_same_rows_either_way_up() {
+        assert_eq!(placed(Rect::new(5, 1, 2, 3), false), [5.0, 4.0, 2.0, -3.0]);
+        assert_eq!(placed(Rect::new(5, 1, 2, 3), true), [5.0, 1.0, 2.0, 3.0]);
+    }
+
+    #[test]
+    fn a_far_viewport_stays_within_the_devices_bounds() {
+        let far = Rect::new(i32::MAX, i32::MIN, 100, 100);
+        assert_eq!(placed(far, true), [8091.0, -8192.0, 100.0, 100.0]);
+    }
+}
