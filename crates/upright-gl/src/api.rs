@@ -1,0 +1,145 @@
+//! GL's functions, and the making and deleting of its objects.
+
+use crate::{NATIVE, caps::Features, debug::Messages, platform::Extensions};
+use glow::HasContext;
+use std::{cell::Cell, sync::Arc};
+use upright_core::{Error, Result, backend::DriverUsage, ensure, error};
+
+/// All that it takes to call GL.
+pub(crate) struct Api {
+    pub gl: Arc<glow::Context>,
+    pub extensions: Extensions,
+    pub features: Features,
+    /// With `Options::debug`.
+    pub messages: Option<Messages>,
+    lost: Cell<bool>,
+    alive: [Cell<usize>; KINDS.len()],
+    created: Cell<u64>,
+}
+
+macro_rules! objects {
+    ($($kind:ident $plural:literal $create:ident $delete:ident,)+) => {
+        const KINDS: &[&str] = &[$($plural),+];
+
+        enum Kind { $($kind,)+ }
+
+        impl Api {$(
+            pub fn $create(&self) -> Result<glow::$kind> {
+                // SAFETY: the context is current.
+                self.count(Kind::$kind, unsafe { self.gl.$create() })
+            }
+
+            /// The caller gives up the name. A lost context has freed the object already.
+            pub fn $delete(&self, name: glow::$kind) {
+                self.alive[Kind::$kind as usize].update(|alive| alive - 1);
+                if !self.lost.get() {
+                    // SAFETY: the context is current unless it is lost, and it made the name.
+                    unsafe { self.gl.$delete(name) }
+                }
+            }
+        )+}
+    };
+}
+
+objects! {
+    Texture "textures" create_texture delete_texture,
+    Renderbuffer "renderbuffers" create_renderbuffer delete_renderbuffer,
+    Framebuffer "framebuffers" create_framebuffer delete_framebuffer,
+    Buffer "buffers" create_buffer delete_buffer,
+    Sampler "samplers" create_sampler delete_sampler,
+    Program "programs" create_program delete_program,
+    Query "queries" create_query delete_query,
+    VertexArray "vertex arrays" create_vertex_array delete_vertex_array,
+}
+
+impl Api {
+    pub fn new(gl: Arc<glow::Context>, extensions: Extensions, features: Features) -> Self {
+        let (lost, alive, created) = Default::default();
+        Self { gl, extensions, features, messages: None, lost, alive, created }
+    }
+
+    fn count<T>(&self, kind: Kind, made: Result<T, String>) -> Result<T> {
+        let name = made.map_err(|_| self.refusal())?;
+        self.alive[kind as usize].update(|alive| alive + 1);
+        self.created.update(|created| created + 1);
+        Ok(name)
+    }
+
+    /// Why GL gave no object.
+    #[cold]
+    pub fn refusal(&self) -> Error {
+        self.check_reset().err().unwrap_or_else(out_of_memory)
+    }
+
+    /// Fences are left out: GL cannot reuse them, so every frame makes one.
+    pub fn usage(&self) -> DriverUsage {
+        DriverUsage {
+            objects: KINDS.iter().copied().zip(self.alive.iter().map(Cell::get)).collect(),
+            objects_created: self.created.get(),
+            allocated_bytes: None,
+            reserved_bytes: None,
+        }
+    }
+
+    /// Gives the context up for good.
+    #[cold]
+    pub fn lose(&self) -> Error {
+        self.lost.set(true);
+        error!(DeviceLost, "the GL context was lost; make a new device and new resources")
+    }
+
+    /// Fails if the context is known to be lost.
+    pub fn check_alive(&self) -> Result<()> {
+        if self.lost.get() { Err(self.lose()) } else { Ok(()) }
+    }
+
+    /// Asks the driver whether the context has been lost.
+    pub fn check_reset(&self) -> Result<()> {
+        if self.extensions.was_reset() { Err(self.lose()) } else { self.check_alive() }
+    }
+
+    /// Takes the oldest error. It waits for the driver, so it is not for the frame path.
+    pub fn take_error(&self) -> Option<u32> {
+        // SAFETY: the context is current.
+        Some(unsafe { self.gl.get_error() }).filter(|&code| code != glow::NO_ERROR)
+    }
+
+    /// Takes all errors. A lost context may repeat its own for ever, hence the bound.
+    pub fn take_errors(&self) -> impl Iterator<Item = u32> {
+        std::iter::from_fn(|| self.take_error()).take(8)
+    }
+
+    /// Tells whether the allocation of `bytes` that was just asked for happened.
+    pub fn check_allocation(&self, bytes: u64) -> Result<()> {
+        // In a browser the question is a round trip to another process, and a context that
+        // cannot find this little is lost instead.
+        if !NATIVE && bytes < 1 << 20 && self.messages.is_none() {
+            return Ok(());
+        }
+        let mut failure = None;
+        for code in self.take_errors() {
+            if failure != Some(glow::OUT_OF_MEMORY) {
+                failure = Some(code);
+            }
+            self.note_error(code);
+        }
+        let Some(code) = failure else { return Ok(()) };
+        self.check_reset()?;
+        ensure!(
+            code == glow::OUT_OF_MEMORY,
+            Driver,
+            "GL refused to allocate {bytes} bytes with error {code:#x}; try a smaller size"
+        );
+        Err(out_of_memory())
+    }
+
+    pub fn switch(&self, capability: u32, on: bool) {
+        // SAFETY: the context is current.
+        unsafe { if on { self.gl.enable(capability) } else { self.gl.disable(capability) } }
+    }
+}
+
+#[cold]
+pub(crate) fn out_of_memory() -> Error {
+    error!(OutOfMemory, "GL is out of memory; free some resources or ask for smaller ones")
+}

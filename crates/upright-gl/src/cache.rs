@@ -1,0 +1,92 @@
+//! The pipeline cache: the driver's program binaries, by a hash of their source.
+
+use crate::{Gl, api::Api};
+use glow::HasContext;
+use rustc_hash::FxHashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+#[derive(Default)]
+pub(crate) struct Binaries(FxHashMap<u64, glow::ProgramBinary>);
+
+pub(crate) fn key(texts: &[(u32, String)]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    texts.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Binaries {
+    /// Each entry is a key, a format, a length and so many bytes. A cut one ends the list.
+    pub fn parse(mut bytes: &[u8]) -> Self {
+        let mut next = || {
+            let (key, rest) = bytes.split_first_chunk()?;
+            let (format, rest) = rest.split_first_chunk()?;
+            let (length, rest) = rest.split_first_chunk()?;
+            let (binary, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+            bytes = rest;
+            let (buffer, format) = (binary.to_vec(), u32::from_le_bytes(*format));
+            Some((u64::from_le_bytes(*key), glow::ProgramBinary { buffer, format }))
+        };
+        Self(std::iter::from_fn(&mut next).collect())
+    }
+
+    fn serialize(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for (key, binary) in &self.0 {
+            bytes.extend(key.to_le_bytes());
+            bytes.extend(binary.format.to_le_bytes());
+            bytes.extend((binary.buffer.len() as u32).to_le_bytes());
+            bytes.extend(&binary.buffer);
+        }
+        bytes
+    }
+
+    /// The program that was saved under `key`, if the driver still takes it.
+    pub fn load(&mut self, api: &Api, key: u64) -> Option<glow::Program> {
+        let binary = self.0.get(&key)?;
+        let program = api.create_program().ok()?;
+        // SAFETY: the context is current and has program binaries; this driver wrote this one.
+        let linked = unsafe {
+            api.gl.program_binary(program, binary);
+            api.gl.get_program_link_status(program)
+        };
+        if !linked {
+            api.take_errors().for_each(drop);
+            api.delete_program(program);
+            self.0.remove(&key);
+        }
+        linked.then_some(program)
+    }
+}
+
+impl Gl {
+    /// What was loaded, with every program that is linked now.
+    pub(crate) fn save_binaries(&mut self) -> Vec<u8> {
+        // glow takes any pending error for its own.
+        self.api.take_errors().for_each(|code| self.api.note_error(code));
+        for linked in self.programs.iter().flat_map(|(_, program)| program.linked.iter().flatten())
+        {
+            if self.binaries.0.contains_key(&linked.key) {
+                continue;
+            }
+            // SAFETY: the context is current and has program binaries, and the program is linked.
+            if let Some(binary) = unsafe { self.api.gl.get_program_binary(linked.raw) } {
+                self.binaries.0.insert(linked.key, binary);
+            }
+        }
+        self.binaries.serialize()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn binaries_survive_saving_and_a_cut_entry_is_dropped() {
+        let binary = glow::ProgramBinary { buffer: vec![1, 2, 3], format: 7 };
+        let bytes = Binaries([(9, binary)].into_iter().collect()).serialize();
+        let loaded = Binaries::parse(&bytes);
+        assert_eq!((&loaded.0[&9].buffer[..], loaded.0[&9].format), (&[1, 2, 3][..], 7));
+        assert!((0..bytes.len()).all(|length| Binaries::parse(&bytes[..length]).0.is_empty()));
+    }
+}

@@ -1,0 +1,29 @@
+//! Draw lists. GL has nothing that stores commands, so a list is a stream that is replayed, less
+//! whatever would not change a draw.
+
+use crate::pipeline::Pipeline;
+use upright_core::command::{Command, Stream};
+use upright_core::{MAX_GROUPS, Slab};
+
+/// Drops the commands that set what is set already.
+pub(crate) fn prune(mut stream: Stream, pipelines: &Slab<Pipeline>) -> Stream {
+    let (mut pipeline, mut groups, mut uniforms) = (None, [None; MAX_GROUPS], None);
+    let mut length = 0;
+    let data = &stream.data;
+    stream.commands.retain(|command| match *command {
+        Command::Pipeline(id) if pipeline == Some(id) => false,
+        Command::Pipeline(id) => {
+            (pipeline, groups, uniforms) = (Some(id), [None; MAX_GROUPS], None);
+            let stages = &pipelines[id.0].program.uniforms;
+            length = stages.iter().map(|&(_, length)| length).max().unwrap_or(0);
+            true
+        }
+        Command::Bind(index, group) => groups[index as usize].replace(group) != Some(group),
+        Command::Uniforms(start) => {
+            let values = &data[start as usize..][..length];
+            uniforms.replace(values) != Some(values)
+        }
+        _ => true,
+    });
+    stream
+}
