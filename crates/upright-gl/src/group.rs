@@ -1,6 +1,6 @@
 //! Groups, resolved to GL's names, and what binding one does for a program.
 
-use crate::image::{Image, Owner};
+use crate::image::{Image, LEVEL_NAMES, Owner};
 use crate::{Gl, api::Api, convert, state::State};
 use glow::HasContext;
 use upright_core::Slab;
@@ -51,6 +51,11 @@ pub(crate) enum Role {
 
 impl Gl {
     pub(crate) fn new_group(&mut self, entries: &[Entry]) -> GroupId {
+        for mirror in &mut self.mirrors {
+            let shows =
+                |entry: &Entry| matches!(entry, Entry::Image(view) if view.image == mirror.image);
+            mirror.sampled |= entries.iter().any(shows);
+        }
         let resolve = |entry: &Entry| match *entry {
             Entry::Buffer(id, offset, size) => {
                 Resource::Buffer(self.buffers[id.0].raw, offset, size)
@@ -96,8 +101,8 @@ impl Binder<'_> {
                         state.bind_sampler(api, unit, self.nearest);
                     }
                     if texture.levels_vary {
-                        let image = &self.images[texture.image.0];
-                        levels_changed |= image.show_levels(api, state, unit, texture.levels);
+                        levels_changed |=
+                            self.show_levels(state, unit, texture.image, texture.levels);
                     }
                 }
                 (&Resource::Sampler(sampler), _) => state.bind_sampler(api, unit, sampler),
@@ -109,6 +114,33 @@ impl Binder<'_> {
             }
         }
         levels_changed
+    }
+
+    /// Shows shaders these levels alone, and tells whether that is a change. If it is, the texture
+    /// ends up bound to `unit`.
+    #[inline]
+    fn show_levels(&self, state: &mut State, unit: u32, id: ImageId, levels: [u8; 2]) -> bool {
+        let changed = self.images[id.0].levels.get() != Some(levels);
+        if changed {
+            self.change_levels(state, unit, id, levels);
+        }
+        changed
+    }
+
+    #[inline(never)]
+    fn change_levels(&self, state: &mut State, unit: u32, id: ImageId, levels: [u8; 2]) {
+        let image = &self.images[id.0];
+        let (before, (texture, target)) = (image.levels.replace(Some(levels)), image.texture());
+        if before.is_none() {
+            state.borrowed.push(id);
+        }
+        state.edit_texture(self.api, unit, target, texture);
+        for (i, name) in LEVEL_NAMES.into_iter().enumerate() {
+            if before.is_none_or(|before| before[i] != levels[i]) {
+                // SAFETY: the context is current, and the texture is bound.
+                unsafe { self.api.gl.tex_parameter_i32(target, name, levels[i].into()) }
+            }
+        }
     }
 
     #[inline(never)]
@@ -143,8 +175,12 @@ impl Binder<'_> {
             if let (Resource::Texture(texture), Role::StorageTexture { .. }) =
                 (&group[usize::from(place.entry)], place.role)
             {
-                let image = &self.images[texture.image.0];
-                image.show_levels(self.api, state, 0, image.all_levels());
+                self.show_levels(
+                    state,
+                    0,
+                    texture.image,
+                    self.images[texture.image.0].all_levels(),
+                );
             }
         }
     }

@@ -1,11 +1,13 @@
 //! Textures and renderbuffers.
 
-use crate::{Gl, api::Api, convert, debug::label, state::State};
+use crate::{Gl, api::Api, convert, debug::label};
 use glow::HasContext;
 use rustc_hash::FxHashSet;
 use std::cell::Cell;
 use upright_core::backend::ImageId;
 use upright_core::{ImageDesc, ImageUsage, Result, TextureKind};
+
+pub(crate) const LEVEL_NAMES: [u32; 2] = [glow::TEXTURE_BASE_LEVEL, glow::TEXTURE_MAX_LEVEL];
 
 #[derive(Clone, Copy)]
 pub(crate) enum Storage {
@@ -26,8 +28,11 @@ pub(crate) struct Image {
     pub storage: Storage,
     pub desc: ImageDesc,
     pub owner: Owner,
-    /// The base and max level that the texture is set to: GL's stand-in for a view.
+    /// The base and max level that the texture is set to: GL's stand-in for a view. `None`
+    /// while a host has it.
     pub levels: Cell<Option<[u8; 2]>>,
+    /// The base and max level that a host expects to find, if it sees the texture.
+    pub hosts_levels: Option<[i32; 2]>,
     /// The cached framebuffers that it is attached to.
     pub framebuffers: FxHashSet<u32>,
 }
@@ -35,7 +40,14 @@ pub(crate) struct Image {
 impl Image {
     pub fn new(storage: Storage, desc: ImageDesc, owner: Owner) -> Self {
         let levels = Cell::new((owner == Owner::Device).then_some([0, desc.levels as u8 - 1]));
-        Self { storage, desc, owner, levels, framebuffers: FxHashSet::default() }
+        Self {
+            storage,
+            desc,
+            owner,
+            levels,
+            hosts_levels: None,
+            framebuffers: FxHashSet::default(),
+        }
     }
 
     /// The texture and its target. Images that are renderbuffers are only ever attached.
@@ -48,24 +60,6 @@ impl Image {
 
     pub fn all_levels(&self) -> [u8; 2] {
         [0, self.desc.levels as u8 - 1]
-    }
-
-    /// Shows shaders these levels alone. The texture ends up bound to `unit` if that is a change.
-    pub fn show_levels(&self, api: &Api, state: &mut State, unit: u32, levels: [u8; 2]) -> bool {
-        let before = self.levels.replace(Some(levels));
-        if before == Some(levels) {
-            return false;
-        }
-        let (texture, target) = self.texture();
-        state.edit_texture(api, unit, target, texture);
-        for (i, name) in [glow::TEXTURE_BASE_LEVEL, glow::TEXTURE_MAX_LEVEL].into_iter().enumerate()
-        {
-            if before.is_none_or(|before| before[i] != levels[i]) {
-                // SAFETY: the context is current, and the texture is bound.
-                unsafe { api.gl.tex_parameter_i32(target, name, levels[i].into()) }
-            }
-        }
-        true
     }
 
     pub fn delete(self, api: &Api) {
@@ -141,6 +135,7 @@ impl Gl {
 
     pub(crate) fn destroy_image(&mut self, id: ImageId) {
         self.evict_framebuffers(id);
+        self.mirrors.retain(|mirror| mirror.image != id);
         let image = self.images.remove(id.0);
         if let Storage::Texture(texture, _) = image.storage {
             self.state.forget_texture(texture);

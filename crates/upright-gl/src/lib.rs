@@ -69,6 +69,7 @@ pub struct Gl {
     lists: Slab<Stream>,
     reads: readback::Reads,
     framebuffers: framebuffer::Framebuffers,
+    mirrors: Vec<host::Mirror>,
     binaries: cache::Binaries,
     staging: upload::Staging,
     queue: submit::Queue,

@@ -49,6 +49,7 @@ impl Gl {
             lists: Default::default(),
             reads: Default::default(),
             framebuffers: Default::default(),
+            mirrors: Vec::new(),
             binaries: Binaries::parse(if NATIVE { &options.pipeline_cache } else { &[] }),
             staging: Default::default(),
             queue: Default::default(),
@@ -68,6 +69,9 @@ impl Gl {
 impl Drop for Gl {
     fn drop(&mut self) {
         if self.reach().is_ok() {
+            if self.shared {
+                self.take_from_host();
+            }
             self.state.hand_back(&self.api);
         }
         let api = &self.api;

@@ -4,6 +4,7 @@ use crate::caps::MAX_UNITS;
 use crate::vertex::VertexState;
 use crate::{NATIVE, api::Api, convert};
 use glow::HasContext;
+use upright_core::backend::ImageId;
 use upright_core::{Blend, BlendFactor, ColorMask, Compare, Rect, Stencil};
 
 /// One bit for each of `glEnable`'s capabilities that changes within a frame.
@@ -84,6 +85,8 @@ pub(crate) struct State {
     samplers: [Option<glow::Sampler>; MAX_UNITS],
     uniform_buffers: [Option<(glow::Buffer, u32, u32)>; MAX_UNITS],
     pub vertex: VertexState,
+    /// The textures that a host sees whose levels have been changed, to be put back.
+    pub borrowed: Vec<ImageId>,
 }
 
 /// Stores `value` and tells whether that was a change.
@@ -299,7 +302,8 @@ impl State {
         const UNPACK_FLIP_Y_WEBGL: u32 = 0x9240;
         const UNPACK_PREMULTIPLY_ALPHA_WEBGL: u32 = 0x9241;
         // The vertex array is ours alone, so what it holds is still known.
-        *self = Self { vertex: std::mem::take(&mut self.vertex), ..Self::default() };
+        let Self { vertex, borrowed, .. } = std::mem::take(self);
+        *self = Self { vertex, borrowed, ..Self::default() };
         let (gl, features) = (&api.gl, api.features);
         let mut present = switch::SAMPLE_MASK - 1;
         if features.since(31, 0) {

@@ -58,6 +58,7 @@ impl Gl {
     }
 
     fn execute(&mut self, submission: &Submission, serial: u64) -> Result<glow::Fence> {
+        self.sync_mirrors(submission, true)?;
         let (mut steps, mut passes) = (submission.steps.iter(), 0);
         while let Some(step) = steps.next() {
             match *step {
@@ -96,6 +97,7 @@ impl Gl {
                 }
             }
         }
+        self.sync_mirrors(submission, false)?;
         // SAFETY: the context is current.
         let fence = unsafe {
             let fence = self.api.gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0);

@@ -64,7 +64,6 @@ impl Gl {
         state.vertex.set_attributes(api, &[]);
         state.bind_texture(api, 0, target, texture);
         state.bind_sampler(api, 0, self.nearest);
-        image.show_levels(api, state, 0, image.all_levels());
         state.draw_framebuffer = None;
         let encode = image.desc.format == Format::Rgba8Srgb;
         // SAFETY: the context is current, the program is in use, and it reads no attribute.

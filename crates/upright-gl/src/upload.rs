@@ -49,7 +49,12 @@ impl Gl {
         bytes: &[u8],
         may_write_now: bool,
     ) -> Result<Option<Staged>> {
-        if may_write_now && bytes.len() >= SMALL {
+        // A host's framebuffer gets only what a submission writes to its mirror.
+        let mirrored = |id| self.mirrors.iter().any(|mirror| mirror.image == id);
+        if may_write_now
+            && bytes.len() >= SMALL
+            && !matches!(*to, Upload::Image(id, _) if mirrored(id))
+        {
             return self.with(|gl| {
                 gl.write(to, bytes);
                 Ok(None)
