@@ -13,7 +13,7 @@ pub enum Rule {
     Std430,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     /// With one element of a trailing array.
     pub size: u32,
@@ -21,7 +21,7 @@ pub struct Layout {
     pub shape: Shape,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Shape {
     /// A scalar or vector.
     #[default]

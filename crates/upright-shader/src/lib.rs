@@ -29,6 +29,7 @@ pub use upright_core::{Error, Result};
 
 use fault::Outcome;
 use front::{Language, Parsed};
+use limits::Budget;
 use std::io::Read;
 use std::path::Path;
 use upright_core::shader::EntryPoint;
@@ -48,11 +49,12 @@ pub fn compile(file_name: &str, source: &[u8]) -> Result<Module> {
     let text =
         if language == Language::Spirv { None } else { Some(front::text(file_name, source)?) };
     let entry_points = isolated(file_name, || {
-        let text = text.as_deref();
-        front::parse(language, source, text.unwrap_or_default())
+        let (text, budget) = (text.as_deref(), Budget::default());
+        front::parse(language, source, text.unwrap_or_default(), &budget)
             .map_err(|fault| fault.into_error(file_name, text))
             .and_then(|parsed| {
-                translate(&parsed).map_err(|fault| parsed.locate(fault).into_error(file_name, text))
+                translate(&parsed, &budget)
+                    .map_err(|fault| parsed.locate(fault).into_error(file_name, text))
             })
     })?;
     let name = file_name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
@@ -69,18 +71,15 @@ pub fn compile_file(path: impl AsRef<Path>) -> Result<Module> {
     compile(&path.to_string_lossy(), &source)
 }
 
-fn translate(parsed: &Parsed) -> Outcome<Vec<EntryPoint>> {
-    limits::check_module(&parsed.module)?;
-    support::check_module(&parsed.module)?;
-    let budget = limits::Budget::default();
-    let whole = lower::checked(parsed.module.clone(), &budget)?;
+fn translate(parsed: &Parsed, budget: &Budget) -> Outcome<Vec<EntryPoint>> {
+    let whole = lower::checked(parsed.module.clone(), budget)?;
     (whole.entry_points.iter().enumerate())
         .map(|(index, naga::EntryPoint { name, .. })| {
-            let mut module = lower::isolate_entry_point(&whole, index, &budget)?;
+            let mut module = lower::isolate_entry_point(&whole, index, budget)?;
             let mut entry = reflect::entry_point(&mut module, name, &parsed.layouts)?;
-            lower::guard_and_flatten(&mut module, &parsed.layouts, &budget)?;
-            entry.spirv = Some(back::spirv(&module, &parsed.layouts, &budget)?);
-            entry.glsl = Some(back::glsl(module, &parsed.layouts, &entry, &budget)?);
+            lower::guard_and_flatten(&mut module, &parsed.layouts, budget)?;
+            entry.spirv = Some(back::spirv(&module, &parsed.layouts, budget)?);
+            entry.glsl = Some(back::glsl(module, &parsed.layouts, &entry, budget)?);
             Ok(entry)
         })
         .collect()

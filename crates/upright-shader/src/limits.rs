@@ -46,6 +46,9 @@ pub struct Nesting {
 impl Nesting {
     /// Takes the next word or punctuation character.
     pub fn feed(&mut self, token: &str, span: Span) -> Outcome {
+        if token == "\n" {
+            return Ok(());
+        }
         let outside = self.open.last().copied().unwrap_or(0);
         if std::mem::take(&mut self.statement_ended) && token != "else" {
             self.pending = outside;
@@ -77,11 +80,28 @@ impl Nesting {
     }
 }
 
+/// naga's GLSL and SPIR-V parsers copy every global and constant into every function.
+pub fn check_declarations(functions: usize, globals: usize) -> Outcome {
+    if functions.saturating_mul(globals) > 1 << 20 {
+        refuse!(Limit: Span::UNDEFINED, "{functions} functions with {globals} globals and constants are too many; remove the unused");
+    }
+    Ok(())
+}
+
+fn block_depth(block: &naga::Block) -> usize {
+    block.iter().flat_map(crate::ir::inner_blocks).map(block_depth).max().unwrap_or(0) + 1
+}
+
 pub fn check_module(module: &Module) -> Outcome {
     if module.entry_points.len() > MAX_ENTRY_POINTS {
         refuse!(Limit: Span::UNDEFINED, "a file may have at most {MAX_ENTRY_POINTS} entry points");
     }
     check_types(module)?;
+    if let Some(deep) =
+        crate::ir::functions(module).find(|function| block_depth(&function.body) > MAX_CHAIN)
+    {
+        refuse!(Limit: crate::ir::span_of(deep), "branches nest deeper than {MAX_CHAIN}; use a switch");
+    }
     let mut depths = Vec::new();
     for (handle, function) in module.functions.iter() {
         let mut depth = 1;
@@ -111,13 +131,15 @@ fn check_types(module: &Module) -> Outcome {
         let parts = parts.iter().filter_map(|part| shapes.get(part.index()));
         let (depth, members) =
             parts.fold((0, 0), |(d, m), part| (d.max(part.0 + 1), m + part.1 + 1));
-        if depth > MAX_NESTING || members > MAX_MEMBERS {
-            refuse!(
-                Limit: module.types.get_span(handle),
-                "a type may nest {MAX_NESTING} deep and have {MAX_MEMBERS} members in all"
-            );
-        }
+        check_shape(depth, members, module.types.get_span(handle))?;
         shapes.push((depth, members));
+    }
+    Ok(())
+}
+
+pub fn check_shape(depth: usize, members: usize, span: Span) -> Outcome {
+    if depth > MAX_NESTING || members > MAX_MEMBERS {
+        refuse!(Limit: span, "a type may nest {MAX_NESTING} deep and have {MAX_MEMBERS} members in all");
     }
     Ok(())
 }

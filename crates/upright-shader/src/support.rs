@@ -32,8 +32,13 @@ pub fn check_module(module: &Module) -> Outcome {
             refuse!(span, "mesh shaders are not supported");
         }
     }
+    for locals in crate::ir::functions(module).map(|function| &function.local_variables) {
+        for (handle, local) in locals.iter() {
+            check_width(&module.types[local.ty].inner, locals.get_span(handle))?;
+        }
+    }
     for (handle, ty) in module.types.iter() {
-        check_type(&ty.inner, module.types.get_span(handle))?;
+        check_width(&ty.inner, module.types.get_span(handle))?;
     }
     for (handle, constant) in module.overrides.iter() {
         if constant.init.is_none() {
@@ -56,7 +61,7 @@ pub fn check_module(module: &Module) -> Outcome {
     module.entry_points.iter().try_for_each(|entry| check_entry_point(module, entry))
 }
 
-fn check_type(ty: &TypeInner, span: Span) -> Outcome {
+fn check_width(ty: &TypeInner, span: Span) -> Outcome {
     let scalar = if let TypeInner::Atomic(scalar) = ty { Some(*scalar) } else { ty.scalar() };
     if let Some(scalar) = scalar
         && matches!(scalar.kind, ScalarKind::Float | ScalarKind::Sint | ScalarKind::Uint)
@@ -65,6 +70,11 @@ fn check_type(ty: &TypeInner, span: Span) -> Outcome {
         let bits = u32::from(scalar.width) * 8;
         refuse!(span, "{bits}-bit numbers are not supported; use 32-bit ones");
     }
+    Ok(())
+}
+
+fn check_type(ty: &TypeInner, span: Span) -> Outcome {
+    check_width(ty, span)?;
     let (what, way_out) = match *ty {
         TypeInner::Image { dim: ImageDimension::D1, .. } => {
             ("1D textures", "a 2D texture of one row")
@@ -114,7 +124,8 @@ fn check_entry_point(module: &Module, entry: &naga::EntryPoint) -> Outcome {
                 | LocalInvocationId
                 | LocalInvocationIndex
                 | WorkGroupId
-                | NumWorkGroups,
+                | NumWorkGroups
+                | WorkGroupSize,
             ) => continue,
             Binding::BuiltIn(other) => format!("the built-in {other:?}"),
         };

@@ -105,3 +105,25 @@ pub fn name_long_expressions(function: &mut naga::Function) {
         });
     }
 }
+
+/// GLSL cannot ask for the first vertex; the backend does where it can.
+pub fn let_driver_pick_flat_vertex(module: &mut naga::Module) {
+    let relax = |binding: &mut Option<naga::Binding>| match binding {
+        Some(naga::Binding::Location {
+            sampling: sampling @ Some(naga::Sampling::First), ..
+        }) => sampling.take().is_some(),
+        _ => false,
+    };
+    for argument in &mut module.entry_points[0].function.arguments {
+        relax(&mut argument.binding);
+    }
+    for (handle, mut ty) in
+        module.types.iter().map(|(handle, ty)| (handle, ty.clone())).collect::<Vec<_>>()
+    {
+        if let TypeInner::Struct { members, .. } = &mut ty.inner
+            && members.iter_mut().fold(false, |any, member| relax(&mut member.binding) | any)
+        {
+            module.types.replace(handle, ty);
+        }
+    }
+}

@@ -5,7 +5,7 @@
 
 use super::textures::Textures;
 use super::{es, has_binding, is_per_sample, polyfills, spill};
-use crate::fault::{Outcome, fault, refuse};
+use crate::fault::{Outcome, fault};
 use crate::ir;
 use crate::layout::Layouts;
 use crate::limits::Budget;
@@ -38,6 +38,8 @@ pub fn glsl(
     module.functions.iter_mut().for_each(|(_, function)| es::name_long_expressions(function));
     es::name_long_expressions(&mut module.entry_points[0].function);
 
+    es::let_driver_pick_flat_vertex(&mut module);
+
     let slots = |wanted: fn(&BindingKind) -> bool| -> Vec<_> {
         entry
             .bindings
@@ -53,7 +55,7 @@ pub fn glsl(
 
     let mut glsl = Glsl {
         version: if needs_310(&module) { 310 } else { 300 },
-        source: fit(&text, &module, entry.stage, &storage_textures)?,
+        source: fit(&text, &module, entry.stage, &storage_textures),
         uniform_blocks: Vec::new(),
         textures: Vec::new(),
         storage_blocks,
@@ -114,6 +116,10 @@ struct Budgeted<'a>(String, &'a Budget);
 
 impl Write for Budgeted<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
+        // Indentation grows with the square of the depth.
+        if text == naga::back::INDENT {
+            return Ok(());
+        }
         self.1.spend(text.len()).map_err(|_| fmt::Error)?;
         self.0.write_str(text)
     }
@@ -183,7 +189,7 @@ fn unreserved(name: &str) -> String {
     }
 }
 
-fn fit(text: &str, module: &Module, stage: Stage, storage_textures: &[Slot]) -> Outcome<String> {
+fn fit(text: &str, module: &Module, stage: Stage, storage_textures: &[Slot]) -> String {
     let mut head = String::new();
     let mut extension =
         |name| _ = write!(head, "#ifdef GL_ES\n#extension {name} : require\n#endif\n");
@@ -195,12 +201,6 @@ fn fit(text: &str, module: &Module, stage: Stage, storage_textures: &[Slot]) -> 
     }
     let (mut body, mut words) = (String::new(), BTreeSet::new());
     for line in text.lines().map(str::trim_start) {
-        if line.contains("#extension GL_EXT_texture_shadow_lod") {
-            refuse!(
-                Span::UNDEFINED,
-                "GL ES cannot compare a depth array with an offset; add it to the coordinate"
-            );
-        }
         if line.is_empty() || line.starts_with(['#']) || line.starts_with("precision ") {
             continue;
         }
@@ -221,10 +221,7 @@ fn fit(text: &str, module: &Module, stage: Stage, storage_textures: &[Slot]) -> 
         let call = format!("imageSize({}", variable(slot, stage));
         body = body.replace(&format!("{call}, 0)"), &format!("{call})"));
     }
-    Ok(head
-        + "precision highp float;\nprecision highp int;\n"
-        + &polyfills::for_words(&words)
-        + &body)
+    head + "precision highp float;\nprecision highp int;\n" + &polyfills::for_words(&words) + &body
 }
 
 fn rename(word: &str, stage: Stage) -> String {
@@ -252,6 +249,13 @@ fn fit_line(line: String) -> String {
         "UPRIGHT_POSITION(gl_Position);\n".into()
     } else if let Some(rest) = line.strip_prefix("uniform uvec4 upright_uniforms_") {
         format!("uniform highp uvec4 upright_uniforms_{rest}\n")
+    } else if line.contains("= textureGather") {
+        // naga gives a gather of a depth array or cube gradients, which it does not take.
+        let mend = |line: String, zero| {
+            let line = line.replace(&format!(", {zero}, {zero});"), ");");
+            line.replace(&format!(", {zero}, {zero}, ivec2("), ", ivec2(")
+        };
+        ["vec2(0.0)", "vec3(0.0)"].into_iter().fold(line, mend) + "\n"
     } else if let Some(value) = line.strip_prefix("gl_SampleMask = ") {
         format!("gl_SampleMask[0] = int({});\n", value.trim_end_matches(';'))
     } else if let Some((_, _, after)) =

@@ -1,6 +1,6 @@
 //! GL has one uniform per texture and sampler, and a depth texture either compares or does not.
 
-use crate::fault::{Outcome, fault};
+use crate::fault::{Outcome, fault, refuse};
 use crate::ir::{self, Builder, Expr, Global, Pass, Uses};
 use crate::reflect::slot;
 use naga::BinaryOperator::{Divide, Less, LogicalAnd, NotEqual, ShiftRight, Subtract};
@@ -65,6 +65,18 @@ impl Pass for Textures {
         let is_depth = |to: &Builder, image| matches!(to.ty(image), TypeInner::Image { class, .. } if class.is_depth());
         let mut only_red = false;
         match &mut expression {
+            Expression::ImageSample {
+                array_index: Some(_),
+                offset: Some(_),
+                depth_ref: Some(_),
+                level: SampleLevel::Auto,
+                ..
+            } => {
+                refuse!(
+                    to.span,
+                    "GL ES cannot compare a depth array with an offset; compare at level 0, or add it to the coordinate"
+                )
+            }
             Expression::ImageSample {
                 image,
                 sampler,

@@ -1,11 +1,14 @@
 //! From a file's bytes to naga's IR.
 
 mod glsl;
+mod mend;
+mod scan;
 mod spirv;
 mod wgsl;
 
 use crate::fault::{Fault, Outcome};
 use crate::layout::Layouts;
+use crate::limits::Budget;
 use naga::{ShaderStage, Span};
 use upright_core::{Result, bail, ensure, error};
 
@@ -59,11 +62,11 @@ impl Parsed {
     }
 }
 
-pub fn parse(language: Language, bytes: &[u8], text: &str) -> Outcome<Parsed> {
+pub fn parse(language: Language, bytes: &[u8], text: &str, budget: &Budget) -> Outcome<Parsed> {
     match language {
         Language::Wgsl => wgsl::parse(text),
-        Language::Glsl(stage) => glsl::parse(text, stage),
-        Language::Spirv => spirv::parse(bytes),
+        Language::Glsl(stage) => glsl::parse(text, stage, budget),
+        Language::Spirv => spirv::parse(bytes, budget),
     }
 }
 

@@ -22,21 +22,20 @@ pub fn functions(module: &Module) -> impl Iterator<Item = &Function> {
     module.functions.iter().map(|(_, function)| function).chain(entry_points)
 }
 
+pub fn inner_blocks(statement: &Statement) -> Vec<&Block> {
+    match statement {
+        Statement::Block(inner) => vec![inner],
+        Statement::If { accept, reject, .. } => vec![accept, reject],
+        Statement::Loop { body, continuing, .. } => vec![body, continuing],
+        Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
+        _ => Vec::new(),
+    }
+}
+
 pub fn each_statement(block: &Block, visit: &mut impl FnMut(&Statement)) {
     for statement in block {
         visit(statement);
-        match statement {
-            Statement::Block(inner) => each_statement(inner, visit),
-            Statement::If { accept: first, reject: second, .. }
-            | Statement::Loop { body: first, continuing: second, .. } => {
-                each_statement(first, visit);
-                each_statement(second, visit);
-            }
-            Statement::Switch { cases, .. } => {
-                cases.iter().for_each(|case| each_statement(&case.body, visit));
-            }
-            _ => {}
-        }
+        inner_blocks(statement).into_iter().for_each(|inner| each_statement(inner, visit));
     }
 }
 
@@ -100,5 +99,21 @@ pub fn add_global(
 /// A binding for the next global that collides with none of the user's.
 pub fn spare_binding(module: &Module) -> naga::ResourceBinding {
     let group = upright_core::MAX_GROUPS as u32 + 1;
-    naga::ResourceBinding { group, binding: module.global_variables.len() as u32 }
+    let mut bindings = module.global_variables.iter().filter_map(|(_, global)| global.binding);
+    let last = bindings.rfind(|binding| binding.group == group);
+    naga::ResourceBinding { group, binding: last.map_or(0, |last| last.binding + 1) }
+}
+
+/// The type of a member, element, column or component.
+pub fn part_type(module: &mut Module, ty: Handle<Type>, index: u32) -> Option<Handle<Type>> {
+    match module.types[ty].inner.component_type(index as usize)? {
+        naga::proc::TypeResolution::Handle(part) => Some(part),
+        naga::proc::TypeResolution::Value(part) => Some(add_type(module, part)),
+    }
+}
+
+/// Scalars have none.
+pub fn part_types(module: &mut Module, ty: Handle<Type>) -> Vec<Handle<Type>> {
+    let count = module.types[ty].inner.components().unwrap_or(0);
+    (0..count).filter_map(|index| part_type(module, ty, index)).collect()
 }

@@ -16,7 +16,7 @@ pub fn validate(module: &Module, budget: &Budget) -> Outcome<ModuleInfo> {
         return run(module, flags);
     }
     // naga emits sampling of integer textures rightly, but refuses it because WGSL has none.
-    let info = run(module, flags - ValidationFlags::EXPRESSIONS)?;
+    let info = run(module, flags - ValidationFlags::EXPRESSIONS - ValidationFlags::BLOCKS)?;
     let mut disguised = module.clone();
     rewrite_all(&mut disguised, budget, &mut SampleAsFloat)?;
     run(&disguised, flags).map(|_| info)

@@ -1,9 +1,12 @@
 //! An index out of range reads the last element and writes nothing.
 
-use crate::fault::Outcome;
+use crate::fault::{Outcome, refuse};
 use crate::ir::{Builder, Expr, Pass};
 use naga::proc::IndexableLength;
-use naga::{BinaryOperator, Block, Expression, MathFunction, Scalar, Statement, TypeInner};
+use naga::{
+    Arena, BinaryOperator, Block, Expression, Literal, MathFunction, Module, Scalar, Statement,
+    TypeInner,
+};
 use std::collections::HashMap;
 
 #[derive(Default)]
@@ -17,7 +20,10 @@ impl Pass for Bounds {
         self.in_range.clear();
     }
 
-    fn expression(&mut self, to: &mut Builder, expression: Expression) -> Outcome<Expr> {
+    fn expression(&mut self, to: &mut Builder, mut expression: Expression) -> Outcome<Expr> {
+        if let Expression::ImageSample { offset: Some(offset), .. } = &mut expression {
+            *offset = texel_offset(to, *offset)?;
+        }
         Ok(match expression {
             Expression::Access { base, index } => self.access(to, base, index),
             Expression::AccessIndex { base, index } => {
@@ -48,6 +54,38 @@ impl Pass for Bounds {
         to.push(Statement::If { condition, accept, reject: Block::new() });
         to.result = kept.map(|(pointer, _)| to.load(pointer));
         Ok(())
+    }
+}
+
+/// As plain literals, the only form that naga writes in GLSL, and in the range of every device.
+fn texel_offset(to: &mut Builder, offset: Expr) -> Outcome<Expr> {
+    let ty = to.ty(offset).clone();
+    let values = integers(to.module, &to.function.expressions, offset);
+    if !values.iter().all(|value| (-8..8).contains(value)) {
+        refuse!(
+            to.span,
+            "a texel offset must be a constant from -8 to 7; add it to the coordinate instead"
+        );
+    }
+    let literals =
+        values.into_iter().map(|value| to.add(Expression::Literal(Literal::I32(value)))).collect();
+    Ok(to.compose(ty, literals))
+}
+
+/// The components of a constant. `i32::MAX` stands for one that is not.
+fn integers(module: &Module, arena: &Arena<Expression>, expr: Expr) -> Vec<i32> {
+    let zeros = |ty: &TypeInner| vec![0; ty.components().unwrap_or(1) as usize];
+    match arena[expr] {
+        Expression::Literal(Literal::I32(value)) => vec![value],
+        Expression::ZeroValue(ty) => zeros(&module.types[ty].inner),
+        Expression::Constant(constant) => {
+            integers(module, &module.global_expressions, module.constants[constant].init)
+        }
+        Expression::Splat { size, value } => integers(module, arena, value).repeat(size as usize),
+        Expression::Compose { ref components, .. } => {
+            components.iter().flat_map(|&part| integers(module, arena, part)).collect()
+        }
+        _ => vec![i32::MAX],
     }
 }
 

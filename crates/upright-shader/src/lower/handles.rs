@@ -3,9 +3,9 @@
 //! A function that takes them is copied for each set that it is called with. The front ends pair
 //! combined textures with a placeholder sampler, which becomes the texture's own sampler here.
 
-use crate::fault::{Outcome, fault};
+use crate::fault::{Outcome, fault, refuse};
 use crate::ir::{self, Builder, Expr, Global, Pass};
-use crate::limits::Budget;
+use crate::limits::{Budget, MAX_NESTING};
 use naga::{
     AddressSpace, Expression, Function, GlobalVariable, Handle, Module, Statement, TypeInner,
 };
@@ -20,16 +20,24 @@ pub fn is_placeholder(global: &GlobalVariable) -> bool {
 }
 
 pub fn resolve(module: &mut Module, budget: &Budget) -> Outcome {
-    let old = std::mem::take(&mut module.entry_points[0].function);
-    let mut pass = Resolve { bound: &vec![None; old.arguments.len()], made: &mut Made::default() };
-    module.entry_points[0].function =
-        ir::rewrite(module, budget, &old, old.arguments.clone(), &mut pass)?;
+    let made = &mut Made::default();
+    for index in 0..module.entry_points.len() {
+        let old = std::mem::take(&mut module.entry_points[index].function);
+        let mut pass = Resolve { bound: &vec![None; old.arguments.len()], made };
+        module.entry_points[index].function =
+            ir::rewrite(module, budget, &old, old.arguments.clone(), &mut pass)?;
+    }
+    ir::compact(module);
     Ok(())
 }
 
+/// A function, and the texture or sampler that each argument stands for.
+type Call = (Handle<Function>, Vec<Option<Global>>);
+
 #[derive(Default)]
 struct Made {
-    functions: HashMap<(Handle<Function>, Vec<Option<Global>>), Handle<Function>>,
+    functions: HashMap<Call, Handle<Function>>,
+    depth: usize,
     samplers: HashMap<Global, Global>,
 }
 
@@ -93,6 +101,10 @@ impl Resolve<'_> {
         if let Some(&copy) = self.made.functions.get(&key) {
             return Ok(copy);
         }
+        self.made.depth += 1;
+        if self.made.depth > MAX_NESTING {
+            refuse!(to.span, "functions call themselves, or nest deeper than {MAX_NESTING}");
+        }
         let old = to.module.functions[original].clone();
         to.budget.spend(64 + old.expressions.len())?;
         let plain = old.arguments.iter().zip(&key.1).filter(|(_, global)| global.is_none());
@@ -100,6 +112,7 @@ impl Resolve<'_> {
         let mut pass = Resolve { bound: &key.1, made: self.made };
         let copy = ir::rewrite(to.module, to.budget, &old, arguments, &mut pass)?;
         let copy = to.module.functions.append(copy, to.module.functions.get_span(original));
+        self.made.depth -= 1;
         self.made.functions.insert(key, copy);
         Ok(copy)
     }

@@ -2,21 +2,29 @@
 
 mod bounds;
 mod handles;
-mod interface;
 pub mod words;
 
-pub use handles::is_placeholder;
+pub use handles::{PLACEHOLDER_SAMPLERS, is_placeholder, resolve as resolve_handles};
 
 use crate::fault::{Fault, Outcome, fault};
 use crate::ir;
 use crate::layout::{Layouts, Rule};
 use crate::limits::{self, Budget};
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
-use naga::{AddressSpace, Module, Span, StorageAccess};
+use naga::{AddressSpace, ImageClass, Module, Span, StorageAccess, TypeInner};
 
 /// Validates the user's module and gives overrides their defaults.
 pub fn checked(mut module: Module, budget: &Budget) -> Outcome<Module> {
-    interface::flatten(&mut module, budget)?;
+    // naga lets only a global storage texture be written.
+    let is_storage = |ty| {
+        matches!(module.types[ty].inner, TypeInner::Image { class: ImageClass::Storage { .. }, .. })
+    };
+    if ir::functions(&module)
+        .flat_map(|function| &function.arguments)
+        .any(|argument| is_storage(argument.ty))
+    {
+        handles::resolve(&mut module, budget)?;
+    }
     // naga allows no bools in uniforms and no arrays in per-draw ones. Those are later read as
     // words, so uniforms are checked as private variables.
     let mut hidden = Vec::new();
@@ -72,7 +80,6 @@ pub fn isolate_entry_point(whole: &Module, index: usize, budget: &Budget) -> Out
     // Compaction keeps named constants, used or not.
     module.constants.iter_mut().for_each(|(_, constant)| constant.name = None);
     handles::resolve(&mut module, budget)?;
-    ir::compact(&mut module);
     limits::check_variables(&module)?;
     Ok(module)
 }

@@ -163,16 +163,6 @@ fn at(to: &mut Builder, base: Expr, index: Option<Expr>, plus: u32) -> Expr {
     to.add(Expression::Access { base, index })
 }
 
-/// The types of the members, elements, columns or components. Scalars have none.
-fn parts(to: &mut Builder, ty: Handle<Type>) -> Vec<Handle<Type>> {
-    let inner = to.module.types[ty].inner.clone();
-    let mut part = |index| match inner.component_type(index)? {
-        naga::proc::TypeResolution::Handle(part) => Some(part),
-        naga::proc::TypeResolution::Value(part) => Some(add_type(to.module, part)),
-    };
-    (0..inner.components().unwrap_or(0) as usize).filter_map(&mut part).collect()
-}
-
 /// `fields` caches a struct of words as an array, which alone can take an index that varies.
 fn read(to: &mut Builder, place: Place, ty: Handle<Type>, fields: &mut Option<Expr>) -> Expr {
     let view = place.buffer.view;
@@ -213,7 +203,7 @@ fn read(to: &mut Builder, place: Place, ty: Handle<Type>, fields: &mut Option<Ex
             )
         }
         _ => {
-            let parts = (0..).zip(parts(to, ty));
+            let parts = (0..).zip(ir::part_types(to.module, ty));
             let components =
                 parts.map(|(index, ty)| read(to, place.part(index), ty, fields)).collect();
             return to.add(Expression::Compose { ty, components });
@@ -228,7 +218,7 @@ fn read(to: &mut Builder, place: Place, ty: Handle<Type>, fields: &mut Option<Ex
 
 fn write(to: &mut Builder, place: Place, value: Expr) {
     let ty = to.ty_handle(value);
-    let count = parts(to, ty).len() as u32;
+    let count = ir::part_types(to.module, ty).len() as u32;
     if count == 0 {
         let (pointer, value) = (place.word_pointer(to), to.bitcast(value, Scalar::U32));
         to.push(Statement::Store { pointer, value });

@@ -1,0 +1,38 @@
+//! Splits text into words and punctuation, to measure it before a recursive parser sees it.
+
+use naga::Span;
+
+/// Leaves out comments, and all white space but line ends.
+pub fn scan(text: &str, is_wgsl: bool) -> impl Iterator<Item = (&str, Span)> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_line_end = move |c| {
+        c == '\n' || is_wgsl && matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+    };
+    let (mut comments, mut start) = (0usize, 0);
+    std::iter::from_fn(move || {
+        loop {
+            let rest = &text[start..];
+            let first = rest.chars().next()?;
+            let (mut length, mut is_token) = (first.len_utf8(), false);
+            if rest.starts_with("/*") && (is_wgsl || comments == 0) {
+                (comments, length) = (comments + 1, 2);
+            } else if comments > 0 {
+                if rest.starts_with("*/") {
+                    (comments, length) = (comments - 1, 2);
+                }
+            } else if rest.starts_with("//") {
+                length = rest.find(is_line_end).unwrap_or(rest.len());
+            } else if rest.starts_with("\\\n") {
+                length = 2;
+            } else if is_word(first) {
+                (length, is_token) = (rest.find(|c| !is_word(c)).unwrap_or(rest.len()), true);
+            } else {
+                is_token = first == '\n' || !first.is_whitespace();
+            }
+            start += length;
+            if is_token {
+                return Some((&rest[..length], Span::from(start - length..start)));
+            }
+        }
+    })
+}
