@@ -1,0 +1,17 @@
+//! Compiles the shaders ahead of time.
+
+use naga::back::spv;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use std::{env, error::Error, fs, path::Path};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=shaders");
+
+    // Raw Vulkan's module owes nothing to upright.
+    let module = naga::front::wgsl::parse_str(include_str!("shaders/sprite.wgsl"))?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)?;
+    let options = spv::Options { flags: spv::WriterFlags::empty(), ..Default::default() };
+    let words = spv::write_vec(&module, &info, &options, None)?;
+    let bytes: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("raw.spv"), bytes)?)
+}
