@@ -99,7 +99,7 @@ fn isolated<T: Send>(file_name: &str, work: impl FnOnce() -> Result<T> + Send) -
         thread.join().unwrap_or_else(|panic| {
             let owned = panic.downcast_ref::<String>().map(String::as_str);
             let why = owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
-            Err(error!(Shader, "{file_name}: the shader is malformed or unsupported: {why}"))
+            Err(error!(Shader, "{file_name}: the compiler failed on this shader: {why}"))
         })
     })
 }

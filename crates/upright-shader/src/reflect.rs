@@ -42,6 +42,9 @@ pub fn entry_point(module: &mut Module, name: &str, layouts: &Layouts) -> Outcom
         let global = &module.global_variables[handle];
         match global.space {
             AddressSpace::Private => {}
+            AddressSpace::WorkGroup if stage != Stage::Compute => {
+                refuse!(span, "only compute shaders have workgroup memory; use a private variable")
+            }
             AddressSpace::WorkGroup => {
                 let bytes = round_up(module.types[global.ty].inner.size(module.to_ctx()), 16);
                 entry.workgroup_bytes = entry.workgroup_bytes.saturating_add(bytes);

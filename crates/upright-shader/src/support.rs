@@ -5,8 +5,12 @@ use naga::{
     AddressSpace, Binding, BuiltIn, ImageClass, ImageDimension, ImageQuery, Interpolation, Module,
     ScalarKind, ShaderStage, Span, TypeInner,
 };
-use upright_core::MAX_GROUPS;
 use upright_core::shader::COMBINED_SAMPLER;
+use upright_core::{MAX_COLOR_BUFFERS, MAX_GROUPS};
+
+/// What common desktop GPUs have. Pipelines are checked against the device's own limits.
+const MAX_LOCATIONS: u32 = 32;
+const MAX_WORKGROUP_SIZE: [u32; 3] = [1024, 1024, 64];
 
 pub fn check_module(module: &Module) -> Outcome {
     if module.entry_points.is_empty() {
@@ -102,6 +106,28 @@ fn check_entry_point(module: &Module, entry: &naga::EntryPoint) -> Outcome {
         refuse!(span, "\"{name}\" is not a vertex, fragment or compute shader");
     }
     let [inputs, outputs] = crate::ir::interface(module, &entry.function);
+    let most_outputs =
+        if entry.stage == ShaderStage::Fragment { MAX_COLOR_BUFFERS as u32 } else { MAX_LOCATIONS };
+    for (values, most) in [(&inputs, MAX_LOCATIONS), (&outputs, most_outputs)] {
+        for (binding, _) in values {
+            if let Binding::Location { location, .. } = binding
+                && *location >= most
+            {
+                refuse!(
+                    span,
+                    "\"{name}\" uses location {location}, which is too high; use 0 to {}",
+                    most - 1
+                );
+            }
+        }
+    }
+    if entry.workgroup_size.iter().zip(MAX_WORKGROUP_SIZE).any(|(&side, most)| side > most) {
+        refuse!(
+            span,
+            "the workgroup size {:?} is over {MAX_WORKGROUP_SIZE:?}; use more workgroups",
+            entry.workgroup_size
+        );
+    }
     for (binding, _) in inputs.into_iter().chain(outputs) {
         use BuiltIn::*;
         let what = match binding {

@@ -62,7 +62,9 @@ impl Pass for Meanings {
         if let Statement::ControlBarrier(flags) | Statement::MemoryBarrier(flags) = &mut statement {
             flags.remove(Barrier::SUB_GROUP);
         }
-        to.push(statement);
+        if !matches!(statement, Statement::MemoryBarrier(flags) if flags.is_empty()) {
+            to.push(statement);
+        }
         Ok(())
     }
 }

@@ -75,6 +75,9 @@ fn wgsl_beyond_the_backends_is_refused() {
             "with an offset",
         ),
         (bound("<uniform> a: u32; @group(0) @binding(0) var<uniform> b: u32", "if a > b { discard; }"), "both at group 0"),
+        (using("var<workgroup> w: u32;", "w = 1;"), "only compute shaders have workgroup"),
+        ("@fragment fn f(@location(32) x: f32) {}".into(), "use 0 to 31"),
+        ("@fragment fn f(@location(0) x: f32) -> @location(8) f32 { return x; }".into(), "use 0 to 7"),
         ("@fragment fn f(@location(0) @interpolate(linear) x: f32) {}".into(), "noperspective"),
         (
             "enable dual_source_blending; struct O { @location(0) @blend_src(0) a: vec4f, @location(0) @blend_src(1) b: vec4f } \

@@ -1,5 +1,6 @@
 //! SPIR-V. It is split into instructions, reshaped into what naga knows, and parsed.
 
+mod check;
 mod operations;
 mod samplers;
 mod types;
@@ -37,11 +38,12 @@ pub fn parse(bytes: &[u8], budget: &Budget) -> Outcome<Parsed> {
     let types = types::Types::new(&code)?;
     let layouts = types.layouts(&code)?;
     let mut annotations = types.member_locations(&code);
-    let mut next_id = header[3];
-    annotations.extend(samplers::pair(&mut code, &mut next_id));
-    samplers::mark_compared(&mut code, &mut next_id);
+    let mut next_id = MAX_ID + 1;
     code.retain(is_needed);
     operations::spell_out(&mut code, &types, &mut next_id, budget)?;
+    check::check(&code, &types, next_id)?;
+    annotations.extend(samplers::pair(&mut code, &mut next_id));
+    samplers::mark_compared(&mut code, &mut next_id);
     for instruction in annotations {
         let is_later = |other: &Instruction| {
             other.op.is_type() || instruction.op == Op::Name && other.op.is_annotation()
@@ -71,8 +73,7 @@ fn split(bytes: &[u8]) -> Outcome<([u32; 5], Vec<Instruction>)> {
     let is_big_endian = words.first() == Some(&spirv::MAGIC_NUMBER.to_be_bytes());
     let decode = if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
     let words: Vec<u32> = words.iter().copied().map(decode).collect();
-    let Some((&header @ [spirv::MAGIC_NUMBER, _, _, 0..=MAX_ID, _], mut rest)) =
-        words.split_first_chunk()
+    let Some((&header @ [spirv::MAGIC_NUMBER, _, _, _, _], mut rest)) = words.split_first_chunk()
     else {
         refuse!(Span::UNDEFINED, "this is not binary SPIR-V: its header is missing or wrong");
     };

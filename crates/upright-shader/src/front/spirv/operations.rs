@@ -4,9 +4,10 @@ use super::types::Types;
 use super::{Instruction, fresh};
 use crate::fault::Outcome;
 use crate::limits::Budget;
-use spirv::{GlslStd450Op, Op};
+use spirv::{GlslStd450Op, ImageOperands, Op};
 use std::collections::HashMap;
 
+const LOD_AND_OFFSET: u32 = ImageOperands::LOD.union(ImageOperands::CONST_OFFSET).bits();
 const MODF: u32 = GlslStd450Op::Modf as u32;
 
 pub fn spell_out(
@@ -40,6 +41,23 @@ pub fn spell_out(
                     &[selector, default].iter().chain(own).copied().collect::<Vec<_>>(),
                 );
             }
+            // naga would drop the offset.
+            (Op::ImageFetch, &[ty, id, image, at, LOD_AND_OFFSET, level, offset])
+                if type_of.contains_key(&at) =>
+            {
+                let (moved, at_type) = (fresh(next_id), type_of[&at]);
+                let mut by = offset;
+                if type_of.get(&offset) != Some(&at_type) {
+                    let [layer, none] = [(); 2].map(|()| fresh(next_id));
+                    let int = types.component(at_type, 0).unwrap_or(0);
+                    by = fresh(next_id);
+                    push(Op::CompositeExtract, &[int, layer, at, 2]);
+                    push(Op::ISub, &[int, none, layer, layer]);
+                    push(Op::CompositeConstruct, &[at_type, by, offset, none]);
+                }
+                push(Op::IAdd, &[at_type, moved, at, by]);
+                push(Op::ImageFetch, &[ty, id, image, moved, ImageOperands::LOD.bits(), level]);
+            }
             (Op::TerminateInvocation, _) => push(Op::Kill, &[]),
             (Op::CopyLogical, &[ty, id, value]) if type_of.contains_key(&value) => {
                 Copy { code, types, next_id, budget }.value((ty, id), (type_of[&value], value))?;
@@ -47,10 +65,7 @@ pub fn spell_out(
             (op, operands) => push(op, operands),
         }
         if let &[ty, id, ..] = &instruction.operands[..]
-            && !instruction.op.is_type()
-            && !instruction.op.is_annotation()
-            && !instruction.op.is_debug()
-            && types.part(ty, 0).is_some()
+            && super::check::has_value(instruction.op)
         {
             type_of.insert(id, ty);
         }

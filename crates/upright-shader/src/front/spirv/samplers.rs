@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 const HANDLE: u32 = StorageClass::UniformConstant as u32;
 
 /// Whether an instruction that takes a sampled image compares.
-fn compares(op: Op) -> Option<bool> {
+pub fn compares(op: Op) -> Option<bool> {
     use Op::*;
     match op {
         Image
@@ -35,6 +35,14 @@ pub fn pair(code: &mut Vec<Instruction>, next_id: &mut u32) -> Vec<Instruction> 
         Instruction::new(Op::TypeSampler, &[sampler]),
         Instruction::new(Op::TypePointer, &[pointer, HANDLE, sampler]),
     ];
+    // naga expects to find the type of a coordinate without its layer.
+    for signed in [0, 1] {
+        let int = fresh(next_id);
+        declarations.push(Instruction::new(Op::TypeInt, &[int, 32, signed]));
+        declarations.extend(
+            [2, 3].map(|size| Instruction::new(Op::TypeVector, &[fresh(next_id), int, size])),
+        );
+    }
     for (id, name) in [plain, comparing].into_iter().zip(PLACEHOLDER_SAMPLERS) {
         let text = format!("{name}\0\0\0\0");
         let text = text.as_bytes().as_chunks().0.iter().copied().map(u32::from_le_bytes);

@@ -89,7 +89,7 @@ impl Types {
         Ok(types)
     }
 
-    fn parts(&self, id: u32) -> (Op, &[u32]) {
+    pub fn parts(&self, id: u32) -> (Op, &[u32]) {
         self.definitions.get(&id).map_or((Op::Nop, &[]), Instruction::parts)
     }
 
@@ -104,12 +104,22 @@ impl Types {
         }
     }
 
-    fn constant(&self, id: u32) -> u32 {
-        if let (Op::Constant | Op::SpecConstant, &[_, _, value]) = self.parts(id) {
-            value
-        } else {
-            0
+    /// Like [`Self::part`], for vectors, matrices and arrays without a length too.
+    pub fn component(&self, ty: u32, index: u32) -> Option<u32> {
+        match self.parts(ty) {
+            (Op::TypeVector | Op::TypeMatrix, &[_, part, count]) => (index < count).then_some(part),
+            (Op::TypeRuntimeArray, &[_, element]) => Some(element),
+            _ => self.part(ty, index),
         }
+    }
+
+    pub fn known_constant(&self, id: u32) -> Option<u32> {
+        let (Op::Constant | Op::SpecConstant, &[_, _, value]) = self.parts(id) else { return None };
+        Some(value)
+    }
+
+    fn constant(&self, id: u32) -> u32 {
+        self.known_constant(id).unwrap_or(0)
     }
 
     fn decoration(&self, id: u32, member: u32, decoration: Decoration) -> Option<u32> {
@@ -158,7 +168,7 @@ impl Types {
     }
 
     fn layout(&self, ty: u32, matrix_stride: Option<u32>, row_major: bool) -> Option<Layout> {
-        let is_stride = |bytes: &u32| *bytes > 0 && bytes % 4 == 0;
+        let is_stride = |bytes: &u32| *bytes > 0 && bytes.is_multiple_of(4);
         let array = |element, count| {
             let stride = self.decoration(ty, WHOLE, Decoration::ArrayStride).filter(is_stride)?;
             Some(Layout::array(self.layout(element, matrix_stride, row_major)?, count, stride))
