@@ -35,6 +35,9 @@ pub(crate) use {fault, refuse};
 /// Characters of a source line that are shown on each side of the fault.
 const CONTEXT: usize = 100;
 
+/// Characters of a message, which may quote a name of any length.
+const MESSAGE: usize = 600;
+
 impl Fault {
     /// An error of naga's with its causes, at its innermost place.
     pub fn of_validation(error: &WithSpan<naga::valid::ValidationError>) -> Self {
@@ -53,6 +56,10 @@ impl Fault {
     /// `text` is None for SPIR-V.
     pub fn into_error(self, file_name: &str, text: Option<&str>) -> Error {
         let Self { kind, span, message } = self;
+        // The message may quote the source, whose control characters must not reach a terminal.
+        let shown =
+            |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+        let message: String = message.chars().take(MESSAGE).map(shown).collect();
         let (Some(range), Some(text)) = (span.to_range(), text) else {
             return Error::new(kind, format_args!("{file_name}: {message}"));
         };

@@ -150,8 +150,7 @@ fn check_entry_point(module: &Module, entry: &naga::EntryPoint) -> Outcome {
                 | LocalInvocationId
                 | LocalInvocationIndex
                 | WorkGroupId
-                | NumWorkGroups
-                | WorkGroupSize,
+                | NumWorkGroups,
             ) => continue,
             Binding::BuiltIn(other) => format!("the built-in {other:?}"),
         };

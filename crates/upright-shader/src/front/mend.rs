@@ -4,9 +4,9 @@ use crate::fault::{Outcome, refuse};
 use crate::ir::{self, Builder, Expr, Pass, Uses, add_type};
 use crate::limits::Budget;
 use naga::{
-    ArraySize, Barrier, Binding, BuiltIn, Expression, FunctionArgument, FunctionResult, Handle,
-    ImageQuery, Interpolation, MathFunction, Module, PredeclaredType, Scalar, ScalarKind,
-    ShaderStage, Span, Statement, StructMember, Type, TypeInner, VectorSize,
+    ArraySize, Barrier, Binding, Expression, FunctionArgument, FunctionResult, Handle, ImageQuery,
+    Interpolation, MathFunction, Module, PredeclaredType, Scalar, ScalarKind, ShaderStage, Span,
+    Statement, StructMember, Type, TypeInner, VectorSize,
 };
 
 /// More than any device has.
@@ -14,7 +14,31 @@ const MAX_LOCATIONS: usize = 256;
 
 pub fn module(module: &mut Module, is_spirv: bool, budget: &Budget) -> Outcome {
     ir::rewrite_all(module, budget, &mut Meanings { is_spirv })?;
+    drop_early_tests(module)?;
     (0..module.entry_points.len()).try_for_each(|index| flatten_interface(module, index, budget))
+}
+
+/// Fragment shaders write no storage, so early tests show only with `discard` or a written depth.
+fn drop_early_tests(module: &mut Module) -> Outcome {
+    let mut discards = false;
+    for function in ir::functions(module) {
+        ir::each_statement(&function.body, &mut |statement| {
+            discards |= matches!(statement, Statement::Kill)
+        });
+    }
+    for index in 0..module.entry_points.len() {
+        let is_early = module.entry_points[index].early_depth_test.take().is_some();
+        let [_, outputs] = ir::interface(module, &module.entry_points[index].function);
+        if is_early
+            && (discards || outputs.iter().any(|(binding, _)| binding.to_built_in().is_some()))
+        {
+            refuse!(
+                Span::UNDEFINED,
+                "WebGL2 cannot test early before a discard or a written depth; remove early_fragment_tests"
+            );
+        }
+    }
+    Ok(())
 }
 
 struct Meanings {
@@ -86,18 +110,15 @@ fn flatten_interface(module: &mut Module, index: usize, budget: &Budget) -> Outc
     if let Some(result) = &old.result {
         leaves(module, result.ty, &mut result.binding.clone(), &mut Vec::new(), &mut outputs)?;
     }
-    inputs.retain(|leaf| leaf.binding != Binding::BuiltIn(BuiltIn::WorkGroupSize));
     let entry = &module.entry_points[index];
     let unwritten = (entry.stage == ShaderStage::Fragment).then(|| Uses::of(module));
-    let workgroup_size = entry.workgroup_size;
     let argument = |leaf: &Leaf| FunctionArgument {
         name: None,
         ty: leaf.ty,
         binding: Some(leaf.binding.clone()),
     };
     let arguments = inputs.iter().map(argument).collect();
-    let mut pass =
-        Flatten { old: &old, inputs, outputs, workgroup_size, uses: unwritten, result: None };
+    let mut pass = Flatten { old: &old, inputs, outputs, uses: unwritten, result: None };
     let mut new = ir::rewrite(module, budget, &old, arguments, &mut pass)?;
     new.result = pass.result.map(|ty| FunctionResult { ty, binding: None });
     module.entry_points[index].function = new;
@@ -151,7 +172,6 @@ struct Flatten<'a> {
     old: &'a naga::Function,
     inputs: Vec<Leaf>,
     outputs: Vec<Leaf>,
-    workgroup_size: [u32; 3],
     /// In a fragment shader, to find the outputs that are declared but never written.
     uses: Option<Uses>,
     result: Option<Handle<Type>>,
@@ -184,12 +204,7 @@ impl Flatten<'_> {
 impl Pass for Flatten<'_> {
     fn expression(&mut self, to: &mut Builder, expression: Expression) -> Outcome<Expr> {
         let Expression::FunctionArgument(index) = expression else { return Ok(to.add(expression)) };
-        let argument = &self.old.arguments[index as usize];
-        if argument.binding == Some(Binding::BuiltIn(BuiltIn::WorkGroupSize)) {
-            let components = self.workgroup_size.map(|count| to.uint(count)).into();
-            return Ok(to.add(Expression::Compose { ty: argument.ty, components }));
-        }
-        Ok(self.input(to, argument.ty, &mut vec![index]))
+        Ok(self.input(to, self.old.arguments[index as usize].ty, &mut vec![index]))
     }
 
     fn statement(&mut self, to: &mut Builder, mut statement: Statement) -> Outcome {

@@ -1,11 +1,11 @@
 //! An index out of range reads the last element and writes nothing.
 
 use crate::fault::{Outcome, refuse};
-use crate::ir::{Builder, Expr, Pass};
+use crate::ir::{self, Builder, Expr, Pass};
 use naga::proc::IndexableLength;
 use naga::{
-    Arena, BinaryOperator, Block, Expression, Literal, MathFunction, Module, Scalar, Statement,
-    TypeInner,
+    AddressSpace, Arena, BinaryOperator, Block, Expression, Literal, MathFunction, Module, Scalar,
+    Statement, TypeInner,
 };
 use std::collections::HashMap;
 
@@ -35,6 +35,9 @@ impl Pass for Bounds {
     }
 
     fn statement(&mut self, to: &mut Builder, statement: Statement) -> Outcome {
+        if matches!(statement, Statement::Call { .. }) {
+            return self.call(to, statement);
+        }
         let condition = match statement {
             Statement::Store { pointer, .. } | Statement::Atomic { pointer, .. } => {
                 self.in_range.get(&pointer)
@@ -90,6 +93,39 @@ fn integers(module: &Module, arena: &Arena<Expression>, expr: Expr) -> Vec<i32> 
 }
 
 impl Bounds {
+    /// SPIR-V passes only whole variables by pointer, so a part is copied in and out.
+    fn call(&mut self, to: &mut Builder, mut call: Statement) -> Outcome {
+        let Statement::Call { arguments, .. } = &mut call else { return Ok(()) };
+        let mut copies = Vec::new();
+        for argument in arguments {
+            let is_part = matches!(
+                to.function.expressions[*argument],
+                Expression::Access { .. } | Expression::AccessIndex { .. }
+            );
+            let Some(space) = to.ty(*argument).pointer_space().filter(|_| is_part) else {
+                continue;
+            };
+            let value = to.load(*argument);
+            let pointer = if space == AddressSpace::Function {
+                to.local(value)
+            } else {
+                let ty = to.ty_handle(value);
+                let global = ir::add_global(to.module, space, None, ty);
+                to.global(global)
+            };
+            to.push(Statement::Store { pointer, value });
+            copies.push((std::mem::replace(argument, pointer), pointer));
+        }
+        to.push(call);
+        let result = to.result.take();
+        for (pointer, copy) in copies {
+            let value = to.load(copy);
+            self.statement(to, Statement::Store { pointer, value })?;
+        }
+        to.result = result;
+        Ok(())
+    }
+
     fn access(&mut self, to: &mut Builder, base: Expr, index: Expr) -> Expr {
         let count = match to.pointee(base) {
             TypeInner::Struct { members, .. } => Some(members.len() as u32),

@@ -1,13 +1,15 @@
 //! Damaged input gives an error or valid output.
 
 use crate::tools::{self, glslang};
-use crate::valid_output::glsl_samples;
+use crate::valid_output::{files, glsl_samples};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use upright_core::ErrorKind;
-use upright_shader::compile;
+use upright_shader::{Module, compile};
 
 /// `UPRIGHT_MUTATIONS` raises the number of mutations per sample.
 fn mutations() -> u32 {
-    std::env::var("UPRIGHT_MUTATIONS").map_or(150, |count| count.parse().unwrap())
+    std::env::var("UPRIGHT_MUTATIONS").map_or(100, |count| count.parse().unwrap())
 }
 
 struct Random(u64);
@@ -32,34 +34,62 @@ fn mutate(words: &mut Vec<u32>, random: &mut Random) {
     }
 }
 
-#[test]
-fn mutated_spirv_is_refused_or_emitted_validly() {
-    let (mut faults, mut seen) = (Vec::new(), std::collections::HashSet::new());
-    for file in glsl_samples() {
-        let plain = glslang(&file, &["-g0"]);
-        let originals = [tools::optimise(&plain), plain];
+/// Compiles each mutation that `mutated` makes of each file, as the name that it gives.
+fn assert_survives(files: Vec<PathBuf>, mutated: impl Fn(&Path) -> Mutator) {
+    let (mut faults, mut seen) = (Vec::new(), HashSet::new());
+    for file in files {
+        let mutated = mutated(&file);
         for seed in 0..mutations() {
-            let words =
-                originals[seed as usize % 2].as_chunks().0.iter().copied().map(u32::from_le_bytes);
-            let (mut words, mut random) = (Vec::from_iter(words), Random(seed.into()));
-            mutate(&mut words, &mut random);
-            let fault = match compile("a.spv", &tools::bytes(&words)) {
-                Ok(module) if seen.insert(module.clone()) => tools::check(&module).err(),
-                Ok(_) => None,
+            let (name, bytes) = mutated(&mut Random(seed.into()));
+            let fault = match compile(&name, &bytes) {
+                Ok(module) => {
+                    let mut entry_points = module.entry_points;
+                    entry_points.retain(|entry| seen.insert(entry.clone()));
+                    tools::check(&Module { name, entry_points }).err()
+                }
                 Err(error) => {
                     Some(error.to_string()).filter(|said| said.contains("the compiler failed"))
                 }
             };
-            faults.extend(fault.map(|fault| {
-                format!(
-                    "{} {seed}: {}",
-                    file.display(),
-                    fault.chars().take(330).collect::<String>()
-                )
-            }));
+            faults.extend(fault.map(|fault| format!("{} {seed}: {fault:.400}", file.display())));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+type Mutator = Box<dyn Fn(&mut Random) -> (String, Vec<u8>)>;
+
+#[test]
+fn mutated_spirv_is_refused_or_emitted_validly() {
+    assert_survives(glsl_samples(), |file| {
+        let plain = glslang(file, &["-g0"]);
+        let originals = [tools::optimise(&plain), plain];
+        Box::new(move |random| {
+            let words = originals[random.below(2)].as_chunks().0.iter().copied();
+            let mut words = Vec::from_iter(words.map(u32::from_le_bytes));
+            mutate(&mut words, random);
+            ("a.spv".into(), tools::bytes(&words))
+        })
+    });
+}
+
+#[test]
+fn typos_are_refused_or_emitted_validly() {
+    assert_survives(files(&tools::sample("")), |file| {
+        let (name, text) = (file.display().to_string(), std::fs::read_to_string(file).unwrap());
+        Box::new(move |random| {
+            let mut tokens =
+                Vec::from_iter(text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_'));
+            tokens = tokens
+                .iter()
+                .flat_map(|token| <[_; 2]>::from(token.split_at(token.len() - 1)))
+                .collect();
+            tokens.retain(|token| !token.is_empty());
+            let [at, other] = [(); 2].map(|()| random.below(tokens.len()));
+            tokens[at] = [tokens[other], ""][random.below(2)];
+            (name.clone(), tokens.concat().into())
+        })
+    });
 }
 
 #[test]

@@ -118,6 +118,7 @@ fn glsl_beyond_the_backends_is_refused() {
             ("#include \"common.glsl\"", "#include"),
             ("void main() { double d = 1.0; }", "64-bit"),
             ("void main() { float x = 1.0 }", "found `}`"),
+            ("void main() { gl_FragColor = vec4(1); }", "declare `layout"),
             ("void main() {", "end of file"),
             (
                 "void f(); void g() { f(); } void f() { g(); } void main() { f(); }",

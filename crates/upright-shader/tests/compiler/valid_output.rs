@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use upright_core::shader::{Binding, BindingKind, EntryPoint, Member};
 use upright_shader::{compile, compile_file};
 
-fn files(folder: &Path) -> Vec<PathBuf> {
+pub fn files(folder: &Path) -> Vec<PathBuf> {
     let files: Vec<_> =
         std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!files.is_empty());

@@ -9,12 +9,14 @@ layout(push_constant) uniform Steps {
     float scale;
 };
 
-bool hit(float x, out float depth) {
+bool hit(const in float x, out float depth) {
     depth = x * scale;
     return depth > 1.0;
 }
 
 void main() {
+    const float weights[] = float[](0.25, 0.5, 0.25);
+    color = vec4(at.x > 0) * weights[at.y];
     float depth = 0.0;
     int i = 0, exponent;
     do {

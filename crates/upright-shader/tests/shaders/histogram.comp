@@ -6,7 +6,7 @@ layout(constant_id = 0) const float GAIN = 2.0;
 
 layout(binding = 0, rgba8) uniform readonly image2D source;
 layout(binding = 1, rgba16f) uniform image2D result;
-layout(binding = 2) buffer Histogram {
+layout(binding = 2) coherent buffer Histogram {
     uint total;
     int lowest;
     uint bins[];
@@ -18,7 +18,7 @@ layout(std140, binding = 4) buffer Wide {
     float spaced[];
 };
 
-shared uint local_bins[16];
+shared uint local_bins[2 * gl_WorkGroupSize.x];
 
 void main() {
     ivec2 at = ivec2(gl_GlobalInvocationID.xy);

@@ -35,9 +35,9 @@ layout(location = 0) in vec3 position;
 layout(location = 1) in mat4 instance;
 layout(location = 5) in uint id;
 
-layout(location = 0) out mat3 tangents;
-layout(location = 3) flat out uint picked;
-layout(location = 4) out Surface {
+layout(location = 0) out Surface {
+    mat3 tangents;
+    flat uint picked;
     vec2 uv;
     vec3 normal;
 } surface;
@@ -54,8 +54,8 @@ void main() {
     int corner = gl_VertexIndex % 3;
     Light light = scene.lights[gl_InstanceIndex & 1];
     float whole;
-    tangents = matrixCompMult(mat3(instance), mat3(scene.by_rows));
-    picked = id;
+    surface.tangents = matrixCompMult(mat3(instance), mat3(scene.by_rows));
+    surface.picked = id;
     surface.uv = draw.turn * corners[corner] + draw.shift + scene.two_rows[corner];
     surface.normal = light.direction * (scene.enabled ? scene.weights[corner] : scene.after_small + scene.small.x);
     gl_PointSize = draw.sizes[corner] + modf(scene.after, whole);

@@ -15,6 +15,12 @@ fn bump(_webgl_p: ptr<function, array<f32, 3>>, i: u32) -> u32 {
     return i + 1u;
 }
 
+var<private> totals: array<f32, 2>;
+
+fn double(local: ptr<function, f32>, global: ptr<private, f32>) {
+    *global = *local * 2.0;
+}
+
 @fragment
 fn bits(@location(0) @interpolate(flat) u: vec4u, @location(1) @interpolate(flat) i: vec2i) -> @location(0) vec4u {
     let signed = countOneBits(i) + firstLeadingBit(i) + firstTrailingBit(i) + countLeadingZeros(i) + reverseBits(i)
@@ -49,6 +55,7 @@ fn control(@location(0) @interpolate(perspective, centroid) x: f32, @builtin(fro
             break if next > u32(x);
         }
     }
+    double(&values[i], &totals[i]);
     let named = UPRIGHT_POSITION(values[i], TABLE[i], x);
     upright_uniforms_fs += named.webgl_x;
     return upright_uniforms_fs + named.GL_ES + named.größe;

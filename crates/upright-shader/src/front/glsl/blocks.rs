@@ -29,10 +29,6 @@ pub fn rewrite(items: &mut [Vec<Token>]) -> Outcome<HashMap<String, Block>> {
         };
         let (head, name, close) = (&item[..open - 1], &item[open - 1], closing(item, open));
         let has = |word: &str| head.iter().any(|token| token == word);
-        if name == "gl_PerVertex" {
-            item.clear();
-            continue;
-        }
         if name == ")" || !(has("uniform") || has("buffer")) || close == item.len() {
             continue;
         }

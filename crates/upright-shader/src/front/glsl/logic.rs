@@ -42,7 +42,7 @@ fn is_assignment(token: &Token) -> bool {
 }
 
 /// How many tokens an operand has, going right (1) or left (-1) from its operator.
-fn operand<'a>(
+pub fn operand<'a>(
     tokens: impl Iterator<Item = &'a Token>,
     way: i32,
     ends: impl Fn(&Token) -> bool,

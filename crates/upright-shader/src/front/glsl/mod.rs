@@ -7,7 +7,9 @@ mod blocks;
 mod builtins;
 mod logic;
 mod samplers;
+mod syntax;
 mod tokens;
+mod varyings;
 
 use super::{Parsed, mend};
 use crate::fault::{Outcome, fault, refuse};
@@ -18,7 +20,9 @@ use naga::{ShaderStage, Span};
 use tokens::{Token, made, split, step};
 
 pub fn parse(text: &str, stage: ShaderStage, budget: &Budget) -> Outcome<Parsed> {
-    let mut items = items(plain(tokens::preprocess(text)?));
+    let tokens = tokens::preprocess(text)?;
+    let mut items = items(syntax::simplify(&tokens)?);
+    items.retain(|item| !syntax::is_redundant(item));
     let is_function = |item: &&Vec<Token>| item.last().is_some_and(|last| last == "}");
     limits::check_declarations(
         items.iter().filter(is_function).count(),
@@ -31,6 +35,7 @@ pub fn parse(text: &str, stage: ShaderStage, budget: &Budget) -> Outcome<Parsed>
     let missing = builtins::missing(&mut items);
     items.insert(0, missing);
     check_interface(&items, stage)?;
+    varyings::unpack_blocks(&mut items);
     let mut parsed = parse_items(&items, stage)?;
     if add_initialisers(&mut items, &parsed.module)? {
         parsed = parse_items(&items, stage)?;
@@ -44,6 +49,14 @@ pub fn parse(text: &str, stage: ShaderStage, budget: &Budget) -> Outcome<Parsed>
         .and_then(|()| mend::module(&mut parsed.module, false, budget))
         .map_err(|fault| parsed.locate(fault))?;
     ir::compact(&mut parsed.module);
+    if tokens.iter().any(|token| token == "coherent" || token == "volatile") {
+        let globals = parsed.module.global_variables.iter_mut().map(|(_, global)| global);
+        for buffer in
+            globals.filter(|global| matches!(global.space, naga::AddressSpace::Storage { .. }))
+        {
+            buffer.memory_decorations = naga::MemoryDecorations::COHERENT;
+        }
+    }
     parsed.layouts = blocks::layouts(&parsed.module, &blocks);
     Ok(parsed)
 }
@@ -100,23 +113,6 @@ fn check_interface(items: &[Vec<Token>], stage: ShaderStage) -> Outcome {
     limits::check_variables(&probe.module).map_err(|fault| probe.locate(fault))
 }
 
-/// Without precision, which Vulkan ignores too, and with the built-ins that naga makes unsigned
-/// signed again.
-fn plain(tokens: Vec<Token>) -> Vec<Token> {
-    let (mut plain, mut tokens) = (Vec::new(), tokens.into_iter());
-    while let Some(token) = tokens.next() {
-        match &*token.text {
-            "precision" => _ = tokens.find(|token| token == ";"),
-            "highp" | "mediump" | "lowp" | "precise" | "restrict" => {}
-            name @ ("gl_VertexIndex" | "gl_InstanceIndex" | "gl_SampleID") => {
-                plain.extend(made(&format!("int ( {name} )"), token.span));
-            }
-            _ => plain.push(token),
-        }
-    }
-    plain
-}
-
 /// The declarations and functions at the top level.
 fn items(tokens: Vec<Token>) -> Vec<Vec<Token>> {
     let (mut items, mut item) = (Vec::new(), Vec::<Token>::new());
@@ -157,6 +153,9 @@ fn parse_items(items: &[Vec<Token>], stage: ShaderStage) -> Outcome<Parsed> {
                 ErrorKind::UnsupportedMatrixWithTwoRowsInStd140 { .. } => {
                     "a GLSL struct cannot hold a matrix of two rows; make it a member of the block"
                         .into()
+                }
+                ErrorKind::SemanticError(said) if said == "Missing entry point" => {
+                    "there is no `void main()`".into()
                 }
                 other => other.to_string(),
             };

@@ -224,11 +224,11 @@ fn check_flow(code: &[Instruction]) -> Outcome {
             }
             (Op::LoopMerge, &[merge, next, ..]) => {
                 loops.insert(block, (merge, next));
-                merges.extend([merge, next]);
+                holds(merges.insert(merge) && merges.insert(next), instruction, "shares a block")?;
                 vec![(merge, std::mem::replace(&mut construct, block.unwrap_or(0))), (next, next)]
             }
             (Op::SelectionMerge, &[merge, ..]) => {
-                merges.insert(merge);
+                holds(merges.insert(merge), instruction, "shares a block")?;
                 vec![(merge, construct)]
             }
             (Op::BranchConditional, &[_, first, second, ..]) => {

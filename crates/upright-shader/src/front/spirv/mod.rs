@@ -12,6 +12,7 @@ use crate::support;
 use naga::Span;
 use naga::front::spv;
 use spirv::{Decoration, ExecutionMode, Op};
+use std::collections::HashSet;
 
 #[derive(Clone)]
 pub struct Instruction {
@@ -40,6 +41,7 @@ pub fn parse(bytes: &[u8], budget: &Budget) -> Outcome<Parsed> {
     let mut annotations = types.member_locations(&code);
     let mut next_id = MAX_ID + 1;
     code.retain(is_needed);
+    drop_unreachable(&mut code);
     operations::spell_out(&mut code, &types, &mut next_id, budget)?;
     check::check(&code, &types, next_id)?;
     annotations.extend(samplers::pair(&mut code, &mut next_id));
@@ -91,6 +93,46 @@ fn split(bytes: &[u8]) -> Outcome<([u32; 5], Vec<Instruction>)> {
         refuse!(Span::UNDEFINED, "the SPIR-V is cut short or damaged at its end");
     }
     Ok((header, code))
+}
+
+/// naga would run a block that nothing branches to.
+fn drop_unreachable(code: &mut Vec<Instruction>) {
+    let (mut named, mut dropped, mut is_live, mut is_first) =
+        (HashSet::new(), HashSet::new(), true, true);
+    code.retain(|instruction| {
+        match instruction.parts() {
+            (Op::FunctionEnd, _) => (is_live, is_first) = (true, true),
+            (Op::Label, &[id]) => {
+                is_live = std::mem::take(&mut is_first) || named.contains(&id);
+                dropped.extend((!is_live).then_some(id));
+            }
+            (
+                Op::Branch
+                | Op::BranchConditional
+                | Op::Switch
+                | Op::LoopMerge
+                | Op::SelectionMerge,
+                ids,
+            ) if is_live => {
+                named.extend(ids.iter().copied());
+            }
+            _ => {}
+        }
+        is_live
+    });
+    for phi in code.iter_mut().filter(|instruction| instruction.op == Op::Phi) {
+        let is_kept = |&(at, pair): &(usize, &[u32])| {
+            at == 0 || pair.get(1).is_none_or(|block| !dropped.contains(block))
+        };
+        phi.operands = phi
+            .operands
+            .chunks(2)
+            .enumerate()
+            .filter(is_kept)
+            .flat_map(|(_, pair)| pair)
+            .copied()
+            .collect();
+    }
 }
 
 fn fresh(next_id: &mut u32) -> u32 {
