@@ -1,0 +1,35 @@
+//! Saving and loading the driver's compiled pipelines.
+
+use super::{Device, DeviceBuilder};
+use upright_core::{Backend, Result, stored};
+
+const MAGIC: [u8; 4] = *b"UPPC";
+/// Version 1: an index into `BACKENDS`, then the driver's own bytes.
+const VERSION: u32 = 1;
+const BACKENDS: [Backend; 2] = [Backend::Vulkan, Backend::Gl];
+
+impl Device {
+    /// The driver's compiled pipelines, to save and give to [`DeviceBuilder::pipeline_cache`].
+    pub fn pipeline_cache(&self) -> Result<Vec<u8>> {
+        let mut payload = vec![u8::from(self.caps.backend == BACKENDS[1])];
+        payload.append(&mut self.state().driver.pipeline_cache()?);
+        Ok(stored::seal(MAGIC, VERSION, &payload))
+    }
+}
+
+impl DeviceBuilder {
+    /// Starts from what [`Device::pipeline_cache`] gave in an earlier run. A cache that is
+    /// damaged, cut short or from another driver is ignored.
+    ///
+    /// # Safety
+    /// Drivers trust their caches, and a checksum cannot tell a forgery: the bytes must not come
+    /// from anyone who might have crafted them.
+    #[allow(unsafe_code)]
+    pub unsafe fn pipeline_cache(mut self, bytes: &[u8]) -> Self {
+        let payload = stored::unseal(MAGIC, VERSION, bytes).ok().and_then(<[u8]>::split_first);
+        self.pipeline_cache = payload.and_then(|(backend, bytes)| {
+            Some((*BACKENDS.get(usize::from(*backend))?, bytes.to_vec()))
+        });
+        self
+    }
+}

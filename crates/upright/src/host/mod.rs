@@ -1,0 +1,61 @@
+//! Living inside another program: sharing its device, its images and ours.
+//!
+//! This file has what both backends need; each one's own file has its public, `unsafe` calls.
+#![allow(dead_code)]
+
+use crate::device::{Allocated, State};
+use crate::resource::{Backed, NewTexture};
+use crate::{Device, Texture};
+use std::any::Any;
+use upright_core::backend::{Driver, ImageId};
+use upright_core::plan::{Op, Role};
+use upright_core::{ImageDesc, Result, ensure, error};
+
+impl State {
+    /// The backend itself.
+    fn driver_as<D: Driver>(&mut self) -> Result<&mut D> {
+        let backend = self.caps.backend;
+        let driver: &mut dyn Any = &mut *self.driver;
+        driver.downcast_mut().ok_or_else(|| {
+            error!(Invalid, "this call is for another backend; the device is on {backend:?}")
+        })
+    }
+}
+
+impl Texture {
+    /// A handle for an image that the driver has wrapped. It counts as written, in any row order,
+    /// and cannot be resized.
+    fn of_host(state: &mut State, id: ImageId, desc: ImageDesc, name: &str) -> Self {
+        let memory = Some(Allocated { id, desc, fresh: false });
+        let (role, backed) = (Role::Foreign, Backed::Uncounted);
+        Self::register(
+            state,
+            NewTexture {
+                desc,
+                full_chain: false,
+                name: Some(name.into()),
+                label: name.into(),
+                role,
+                backed,
+                memory,
+            },
+        )
+    }
+
+    /// Its image, for a host to use: all work on it is submitted, and what is unwritten is zero.
+    fn image_for_host(&self, device: &Device) -> Result<ImageId> {
+        let state = &mut *device.state();
+        ensure!(
+            !state.frame.is_open,
+            Invalid,
+            "texture \"{}\" cannot be lent during a frame; submit that first",
+            self.name()
+        );
+        let image = self.image(state)?;
+        if !state.contents.is_settled(image) {
+            state.push_op(Op::Settle(image))?;
+        }
+        state.flush()?;
+        Ok(state.memory_of(image, true)?.id)
+    }
+}

@@ -1,0 +1,307 @@
+//! Checks of shader stages against each other, their vertex buffers, their target and the device.
+
+use super::{PipelineKey, Signature};
+use arrayvec::ArrayVec;
+use upright_core::backend::ColorTarget;
+use upright_core::shader::{Binding, BindingKind, EntryPoint, Slot, Stage, Varying};
+use upright_core::{
+    Backend, Capability, Caps, ColorMask, Format, MAX_COLOR_BUFFERS, MAX_VERTEX_BUFFERS, Result,
+    Scalar, VertexLayout, ensure, error,
+};
+
+/// What a pipeline's stages use between them.
+pub(super) struct Interface {
+    pub bindings: Vec<Binding>,
+    pub pairs: Vec<(Slot, Slot)>,
+    pub uniform_size: u32,
+}
+
+pub(super) fn link(caps: &Caps, stages: &[&EntryPoint]) -> Result<Interface> {
+    let mut interface = Interface { bindings: Vec::new(), pairs: Vec::new(), uniform_size: 0 };
+    for stage in stages {
+        check_stage(caps, stage)?;
+        for binding in &stage.bindings {
+            match interface.bindings.binary_search_by_key(&binding.slot, |known| known.slot) {
+                Ok(index) => unite(&mut interface.bindings[index], binding)?,
+                Err(index) => interface.bindings.insert(index, binding.clone()),
+            }
+        }
+        for pair in &stage.sampled_pairs {
+            if let Err(index) = interface.pairs.binary_search(pair) {
+                interface.pairs.insert(index, *pair);
+            }
+        }
+        let size = stage.uniforms.as_ref().map_or(0, |block| block.size);
+        interface.uniform_size = interface.uniform_size.max(size);
+    }
+    if let [vertex, fragment] = stages {
+        for input in &fragment.inputs {
+            let output = vertex.outputs.iter().find(|output| output.location == input.location);
+            ensure!(
+                output == Some(input),
+                Shader,
+                "at location {}, fragment shader \"{}\" reads {} but vertex shader \"{}\" writes {}",
+                input.location,
+                fragment.name,
+                describe(Some(input)),
+                vertex.name,
+                describe(output)
+            );
+        }
+    }
+    check_counts(caps, &interface)?;
+    Ok(interface)
+}
+
+fn describe(varying: Option<&Varying>) -> String {
+    varying.map_or("nothing".into(), |Varying { scalar, components, flat, .. }| {
+        format!("{components} x {scalar:?}{}", if *flat { ", flat," } else { "" })
+    })
+}
+
+fn unite(known: &mut Binding, other: &Binding) -> Result<()> {
+    match (&mut known.kind, other.kind) {
+        (BindingKind::Uniform { size }, BindingKind::Uniform { size: other })
+        | (BindingKind::Storage { size, .. }, BindingKind::Storage { size: other, .. }) => {
+            *size = other.max(*size);
+        }
+        (kind, other) => {
+            let Slot { group, binding } = known.slot;
+            ensure!(
+                *kind == other,
+                Shader,
+                "the stages declare group {group}, binding {binding} as {kind:?} and as {other:?}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn check_stage(caps: &Caps, stage: &EntryPoint) -> Result<()> {
+    let (name, limits) = (&stage.name, &caps.limits);
+    let has_code = match caps.backend {
+        Backend::Vulkan => stage.spirv.is_some(),
+        Backend::Gl => stage.glsl.is_some(),
+    };
+    ensure!(
+        has_code,
+        Shader,
+        "\"{name}\" was compiled without code for {:?}; compile it for this target",
+        caps.backend
+    );
+    for binding in &stage.bindings {
+        match binding.kind {
+            BindingKind::Storage { .. } if stage.stage != Stage::Compute => {
+                caps.require(
+                    Capability::StorageInDraws,
+                    "a storage buffer in a vertex or fragment shader",
+                )?;
+            }
+            BindingKind::Texture { multisampled: true, .. } => {
+                caps.require(Capability::MultisampledTextures, "a shader that loads samples")?;
+            }
+            BindingKind::StorageTexture { format, .. } => {
+                ensure!(
+                    caps.format(format).storage,
+                    Format,
+                    "this device cannot use {format:?} for storage"
+                );
+            }
+            _ => {}
+        }
+    }
+    if stage.stage != Stage::Compute && stage.glsl.as_ref().is_some_and(|glsl| glsl.version > 300) {
+        caps.require(Capability::MultisampledTextures, "a shader that uses features of ES 3.1")?;
+    }
+    let most = match stage.stage {
+        Stage::Vertex => limits.varyings,
+        Stage::Fragment => limits.color_buffers,
+        Stage::Compute => return check_workgroup(caps, stage),
+    };
+    let highest = stage.outputs.last().map_or(0, |varying| varying.location);
+    ensure!(
+        highest < most,
+        Limit,
+        "\"{name}\" writes location {highest}; this device has 0..{most}"
+    );
+    Ok(())
+}
+
+fn check_workgroup(caps: &Caps, stage: &EntryPoint) -> Result<()> {
+    let (size, limits) = (stage.workgroup_size, &caps.limits);
+    let invocations = size.iter().fold(1, |product: u32, side| product.saturating_mul(*side));
+    ensure!(
+        invocations <= limits.workgroup_invocations
+            && size.iter().zip(limits.workgroup_size).all(|(side, most)| *side <= most)
+            && stage.workgroup_bytes <= limits.workgroup_bytes,
+        Limit,
+        "a workgroup of {size:?} with {} bytes is over this device's {:?}, {} invocations and {} bytes",
+        stage.workgroup_bytes,
+        limits.workgroup_size,
+        limits.workgroup_invocations,
+        limits.workgroup_bytes
+    );
+    Ok(())
+}
+
+fn check_counts(caps: &Caps, interface: &Interface) -> Result<()> {
+    let limits = &caps.limits;
+    let mut counts = [
+        ("textures", 0, limits.textures),
+        ("uniform buffers", 0, limits.uniform_buffers),
+        ("storage buffers", 0, limits.storage_buffers),
+        ("storage textures", 0, limits.storage_textures),
+    ];
+    for Binding { name, slot, kind, .. } in &interface.bindings {
+        let (index, bytes, most) = match *kind {
+            BindingKind::Texture { .. } => {
+                let samplers = interface.pairs.iter().filter(|pair| pair.0 == *slot).count();
+                counts[0].1 += samplers.max(1) as u32;
+                continue;
+            }
+            BindingKind::Uniform { size } => (1, size, limits.uniform_block_bytes),
+            BindingKind::Storage { size, .. } => (2, size, limits.storage_block_bytes),
+            BindingKind::StorageTexture { .. } => (3, 0, 0),
+            BindingKind::Sampler { .. } => continue,
+        };
+        ensure!(
+            bytes <= most,
+            Limit,
+            "block \"{name}\" has {bytes} bytes; this device allows {most}"
+        );
+        counts[index].1 += 1;
+    }
+    for (what, count, most) in counts {
+        ensure!(count <= most, Limit, "the shaders use {count} {what}; this device allows {most}");
+    }
+    Ok(())
+}
+
+/// The layouts, with only the attributes that the shader reads.
+pub(super) fn used_vertex_buffers(
+    caps: &Caps,
+    shader: &EntryPoint,
+    layouts: &[VertexLayout],
+) -> Result<Vec<VertexLayout>> {
+    let limits = &caps.limits;
+    ensure!(
+        layouts.len() <= MAX_VERTEX_BUFFERS,
+        Limit,
+        "{} vertex buffers are more than {MAX_VERTEX_BUFFERS}",
+        layouts.len()
+    );
+    let (mut locations, longest) = (0u64, limits.vertex_stride.min(2048));
+    for VertexLayout { stride, attributes, .. } in layouts {
+        ensure!(
+            stride.is_multiple_of(4) && (4..=longest).contains(stride),
+            Invalid,
+            "a vertex stride of {stride} is no multiple of 4 in 4..={longest}"
+        );
+        for attribute in attributes {
+            let (location, offset, most) =
+                (attribute.location, attribute.offset, limits.vertex_attributes.min(64));
+            ensure!(
+                location < most,
+                Limit,
+                "vertex location {location} is outside this device's 0..{most}"
+            );
+            ensure!(
+                locations & 1 << location == 0,
+                Invalid,
+                "vertex location {location} is given twice"
+            );
+            locations |= 1 << location;
+            ensure!(
+                offset.is_multiple_of(4)
+                    && offset.saturating_add(attribute.format.bytes()) <= *stride,
+                Invalid,
+                "vertex location {location}, at offset {offset}, must start at a multiple of 4 and \
+                 end within the stride of {stride}"
+            );
+        }
+    }
+    for &Varying { location, scalar, .. } in &shader.inputs {
+        let mut attributes = layouts.iter().flat_map(|layout| &layout.attributes);
+        let given = attributes.find(|attribute| attribute.location == location).ok_or_else(|| {
+            error!(Shader, "the shader reads vertex location {location}, which no buffer gives; add it with vertices(..)")
+        })?;
+        let given = given.format.scalar();
+        ensure!(
+            given == scalar,
+            Shader,
+            "the shader reads vertex location {location} as {scalar:?}, but it is {given:?}"
+        );
+    }
+    let mut used = layouts.to_vec();
+    for layout in &mut used {
+        layout
+            .attributes
+            .retain(|given| shader.inputs.iter().any(|input| input.location == given.location));
+    }
+    Ok(used)
+}
+
+/// How a pipeline writes each colour buffer of one kind of target.
+pub(super) fn color_targets(
+    caps: &Caps,
+    key: &PipelineKey,
+    signature: &Signature,
+) -> Result<ArrayVec<ColorTarget, MAX_COLOR_BUFFERS>> {
+    let outputs = key.stages.get(1).map_or(&[][..], |fragment| &fragment.get().outputs);
+    let output_at = |index| outputs.iter().find(|output| output.location == index);
+    let has_alpha = |index| {
+        output_at(index)
+            .is_some_and(|output| (output.scalar, output.components) == (Scalar::Float, 4))
+    };
+    let mut targets = ArrayVec::<ColorTarget, MAX_COLOR_BUFFERS>::new();
+    for ((index, &format), (blend, mut mask)) in (0..).zip(&signature.colors).zip(key.colors) {
+        let (output, channels) = (output_at(index), format.channels());
+        ensure!(
+            output.is_none_or(
+                |output| output.scalar == format.scalar() && output.components >= channels
+            ),
+            Shader,
+            "output {index} is {}, but colour buffer {index} is {format:?} and takes at least \
+             {channels} x {:?}",
+            describe(output),
+            format.scalar()
+        );
+        if output.is_none() {
+            mask = ColorMask::empty();
+        } else if format == Format::Rgb8 {
+            mask -= ColorMask::A;
+        }
+        let blend = blend.filter(|_| !format.is_integer() && !mask.is_empty());
+        if let Some(blend) = blend {
+            use upright_core::BlendFactor::{OneMinusSrcAlpha, SrcAlpha};
+            ensure!(
+                caps.format(format).blendable,
+                Format,
+                "this device cannot blend into {format:?}; use Rgba16F, or turn blending off"
+            );
+            let by_alpha = [blend.color.src, blend.color.dst]
+                .iter()
+                .any(|factor| matches!(factor, SrcAlpha | OneMinusSrcAlpha));
+            ensure!(
+                !by_alpha || has_alpha(index),
+                Shader,
+                "output {index} is blended by its alpha, so it needs four components"
+            );
+        }
+        targets.push(ColorTarget { format: format.stored(), blend, mask });
+    }
+    let written = || targets.iter().filter(|target| !target.mask.is_empty());
+    let differ = |a: &ColorTarget, b: &ColorTarget| {
+        a.mask != b.mask || (a.blend != b.blend && !a.format.is_integer() && !b.format.is_integer())
+    };
+    if written().any(|a| written().any(|b| differ(a, b))) {
+        let what = "blending or masks that differ between colour buffers (Rgb8 masks alpha)";
+        caps.require(Capability::IndependentBlend, what)?;
+    }
+    ensure!(
+        has_alpha(0) || !key.raster.alpha_to_coverage,
+        Shader,
+        "alpha to coverage needs four floats at output 0"
+    );
+    Ok(targets)
+}
