@@ -89,6 +89,9 @@ fn check_type(ty: &TypeInner, span: Span) -> Outcome {
         TypeInner::Image { arrayed: true, class, .. } if class.is_multisampled() => {
             ("multisampled arrays", "separate textures")
         }
+        TypeInner::Image {
+            dim: ImageDimension::Cube, class: ImageClass::Storage { .. }, ..
+        } => ("storage cubes", "a 2D array"),
         TypeInner::Image { class: ImageClass::External, .. } => {
             ("external textures", "a 2D texture")
         }

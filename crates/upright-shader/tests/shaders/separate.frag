@@ -3,7 +3,7 @@
 
 layout(binding = 0) uniform texture2D depth;
 layout(binding = 1) uniform sampler nearest;
-layout(binding = 2) uniform samplerShadow comparing;
+layout(binding = 2) uniform sampler comparing;
 layout(binding = 3) uniform usampler2DMS samples;
 
 layout(location = 0) in vec2 uv;

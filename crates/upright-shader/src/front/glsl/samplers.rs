@@ -22,6 +22,8 @@ fn texture_of(word: &str) -> Option<String> {
 }
 
 pub fn rewrite(items: &mut Vec<Vec<Token>>) -> Outcome {
+    refuse_arrays(items)?;
+    mark_comparing(items);
     add_twins(items);
     let mut globals = HashMap::new();
     for item in items.iter_mut() {
@@ -35,12 +37,6 @@ pub fn rewrite(items: &mut Vec<Vec<Token>>) -> Outcome {
                 && reads_texture(&item[at - 2].text)
                 && matches!(next(1), "," | ")");
             if let Some(texture) = texture_of(&token.text).filter(|_| next(1) != "(") {
-                if next(1) == "[" || next(2) == "[" {
-                    refuse!(
-                        token.span,
-                        "arrays of samplers are not supported; use an array texture or one binding each"
-                    );
-                }
                 let names = if is_uniform { &mut globals } else { &mut parameters };
                 names.insert(next(1).to_owned(), token.text.clone());
                 new.extend(made(&texture, token.span));
@@ -87,12 +83,41 @@ fn unpair_gathers(item: &mut Vec<Token>) {
     item.retain(|_| indices.next().is_some_and(|at| !dropped.contains(&at)));
 }
 
+fn refuse_arrays(items: &[Vec<Token>]) -> Outcome {
+    for three in items.iter().flat_map(|item| item.windows(3)) {
+        let word = three[0].text.replacen("texture", "sampler", 1).replacen("image", "sampler", 1);
+        let is_handle =
+            texture_of(&word).is_some() || matches!(&*three[0].text, "sampler" | "samplerShadow");
+        if is_handle && (three[1] == *"[" || three[2] == *"[") {
+            refuse!(
+                three[0].span,
+                "arrays of samplers or textures are not supported; use an array texture or one binding each"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Whether the tokens start like `sampler2DShadow(`.
+fn is_comparison(tokens: &[Token]) -> bool {
+    tokens[0].text.ends_with("Shadow") && texture_of(&tokens[0].text).is_some() && tokens[1] == *"("
+}
+
+/// GLSL lets a plain `sampler` compare, but naga does not.
+fn mark_comparing(items: &mut [Vec<Token>]) {
+    let windows = items.iter().flat_map(|item| item.windows(5));
+    let comparing: HashSet<_> =
+        windows.filter(|five| is_comparison(five)).map(|five| five[4].text.clone()).collect();
+    for item in items {
+        for at in 1..item.len() {
+            if item[at - 1] == *"sampler" && comparing.contains(&item[at].text) {
+                item[at - 1].text += "Shadow";
+            }
+        }
+    }
+}
+
 fn add_twins(items: &mut [Vec<Token>]) {
-    let is_comparison = |three: &[Token]| {
-        three[0].text.ends_with("Shadow")
-            && texture_of(&three[0].text).is_some()
-            && three[1] == *"("
-    };
     let windows = items.iter().flat_map(|item| item.windows(3));
     let compared: HashSet<_> =
         windows.filter(|three| is_comparison(three)).map(|three| three[2].text.clone()).collect();

@@ -4,7 +4,8 @@ use super::tokens::{Token, closing, made, split};
 use crate::fault::{Outcome, refuse};
 
 /// Names from other dialects, and what to write instead.
-const ELSEWHERE: [(&str, &str); 6] = [
+const ELSEWHERE: [(&str, &str); 7] = [
+    ("imageCube", "write an image2DArray"),
     ("gl_VertexID", "use gl_VertexIndex"),
     ("gl_InstanceID", "use gl_InstanceIndex"),
     ("gl_FragColor", "declare `layout(location = 0) out vec4 color;`"),
