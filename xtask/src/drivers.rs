@@ -21,7 +21,7 @@ pub struct Driver {
 pub const SYSTEM: &str = "system";
 
 /// Each backend's default comes first.
-pub static DRIVERS: [Driver; 8] = [
+pub static DRIVERS: &[Driver] = &[
     Driver {
         name: "lavapipe",
         backend: "vulkan",
@@ -62,6 +62,21 @@ pub static DRIVERS: [Driver; 8] = [
         },
     },
     Driver {
+        name: "llvmpipe-gl33",
+        backend: "gl",
+        about: "llvmpipe as desktop GL 3.3 with few extensions, like macOS",
+        needs: system::LLVMPIPE,
+        select: |command| {
+            llvmpipe(command);
+            command.env("MESA_GLES_VERSION_OVERRIDE", "2.0").env("MESA_GL_VERSION_OVERRIDE", "3.3");
+            command.env(
+                "MESA_EXTENSION_OVERRIDE",
+                "-GL_ARB_robust_buffer_access_behavior -GL_ARB_ES3_compatibility \
+                 -GL_ARB_clip_control",
+            );
+        },
+    },
+    Driver {
         name: "chromium",
         backend: "webgl",
         about: "headless Chromium",
@@ -84,13 +99,17 @@ pub static DRIVERS: [Driver; 8] = [
     },
 ];
 
-/// Makes a program's Vulkan lavapipe.
-pub fn lavapipe(command: &mut Command) {
+/// Makes a program that picks its own device find lavapipe and llvmpipe.
+pub fn software_only(command: &mut Command) {
+    lavapipe(command);
+    llvmpipe(command.env_remove("UPRIGHT_BACKEND"));
+}
+
+fn lavapipe(command: &mut Command) {
     only_vulkan_driver(command, system::find_lavapipe());
 }
 
-/// Makes a program's GL llvmpipe.
-pub fn llvmpipe(command: &mut Command) {
+fn llvmpipe(command: &mut Command) {
     command.env("__EGL_VENDOR_LIBRARY_FILENAMES", system::find_mesa_egl().unwrap_or_default());
     command.env("LIBGL_ALWAYS_SOFTWARE", "1").env("GALLIUM_DRIVER", "llvmpipe");
 }
@@ -99,6 +118,8 @@ fn only_vulkan_driver(command: &mut Command, manifest: Option<std::path::PathBuf
     let manifest = manifest.unwrap_or_default();
     // Loaders before 1.3.207 know only the first name, and later ones prefer the second.
     command.env("VK_ICD_FILENAMES", &manifest).env("VK_DRIVER_FILES", &manifest);
+    // Mesa's layer for choosing among GPUs complains wherever there is no Wayland.
+    command.env("NODEVICE_SELECT", "1");
 }
 
 /// The drivers that these options ask for.
@@ -137,7 +158,7 @@ mod tests {
         assert_eq!(names(Some("gl"), None), ["gl/llvmpipe"]);
         assert_eq!(names(None, Some("swiftshader")), ["vulkan/swiftshader"]);
         assert_eq!(names(None, Some("system")), ["vulkan/system", "gl/system"]);
-        assert_eq!(names(None, None).len(), 6);
+        assert_eq!(names(None, None).len(), 7);
         assert!(choose(Some("gl"), Some("lavapipe")).is_err());
         assert!(choose(Some("metal"), None).is_err());
     }

@@ -1,8 +1,111 @@
-//! `cargo xtask package-test`.
+//! `cargo xtask package-test`: a new project outside the checkout uses the crates as others would.
 
-use crate::Result;
+use crate::cargo::{cargo, root, target_dir};
+use crate::process::Run;
+use crate::{Result, drivers, system};
+use std::path::{Path, PathBuf};
+use std::{env, fs, process::Command};
 
-/// Runs it.
+const CRATES: [&str; 5] =
+    ["upright", "upright-core", "upright-gl", "upright-shader", "upright-vulkan"];
+const REQUIRED_FILES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
+const PROJECT_FILES: [&str; 3] = ["build.rs", "src/main.rs", "shaders/corners.wgsl"];
+const PICTURE: &str = "[[0, 0, 0, 255], [255, 0, 0, 255], [0, 255, 0, 255], [255, 255, 0, 255]]";
+
+/// Draws a picture with each backend alone, from the packaged crates and from a git URL.
 pub fn run() -> Result {
-    Err("package-test needs the public API".into())
+    system::require(&[system::LAVAPIPE, system::LLVMPIPE, system::GIT])?;
+    let scratch = Scratch::new()?;
+    let patches = unpack_packages(&scratch.0)?;
+    try_project(&scratch.0.join("packaged"), "version = \"*\"", &patches)?;
+    try_project(&scratch.0.join("git"), &format!("git = {:?}", snapshot_url()?), "")?;
+
+    let files = CRATES.iter().flat_map(|name| REQUIRED_FILES.map(|file| format!("{name}/{file}")));
+    match &files.filter(|file| !scratch.0.join(file).is_file()).collect::<Vec<_>>()[..] {
+        [] => Ok(()),
+        missing => Err(format!("the packages lack {}", missing.join(", ")).into()),
+    }
+}
+
+/// Unpacks each crate's package, and returns the manifest section that puts them in use.
+fn unpack_packages(into: &Path) -> Result<String> {
+    let selection = CRATES.iter().flat_map(|name| ["-p", name]);
+    cargo("package --quiet --no-verify --allow-dirty").args(selection).run()?;
+    let mut patches = String::from("[patch.crates-io]\n");
+    for name in CRATES {
+        let id = cargo("pkgid -p").arg(name).read()?;
+        let version = id.rsplit(['#', '@']).next().unwrap_or_default();
+        let archive = target_dir().join(format!("package/{name}-{version}.crate"));
+        let folder = into.join(name);
+        fs::create_dir(&folder)?;
+        let mut tar = Command::new("tar");
+        tar.args(["--strip-components=1", "-xzf"]).arg(archive).current_dir(folder).run()?;
+        patches += &format!("{name} = {{ path = \"../{name}\" }}\n");
+    }
+    Ok(patches)
+}
+
+/// Commits the working tree, as it is now, to a repository of its own.
+fn snapshot_url() -> Result<String> {
+    let repository = target_dir().join("package-test.git");
+    Command::new("git").args(["init", "--quiet", "--bare"]).arg(&repository).run()?;
+    let git = |arguments: &str| {
+        Command::new("git")
+            .env("GIT_DIR", &repository)
+            .env("GIT_WORK_TREE", root())
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .args(["-c", "user.name=xtask", "-c", "user.email="])
+            .args(arguments.split(' '))
+            .current_dir(root())
+            .run()
+    };
+    git("add --all")?;
+    git("commit --quiet --allow-empty --message snapshot")?;
+    Ok(format!("file://{}", repository.display()))
+}
+
+fn try_project(folder: &Path, source: &str, patches: &str) -> Result {
+    for file in PROJECT_FILES {
+        let copy = folder.join(file);
+        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+        fs::copy(root().join("xtask/consumer").join(file), copy)?;
+    }
+    // With the checkout's lock file and profile, what the checkout has built serves again.
+    fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+    let manifest = format!(
+        "[package]\nname = \"stranger\"\nedition = \"2024\"\n\
+         [dependencies]\nupright = {{ {source}, default-features = false }}\n\
+         [build-dependencies]\nupright-shader = {{ {source} }}\n\
+         [profile.dev]\ndebug = false\n\
+         [workspace]\n{patches}"
+    );
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+
+    for (feature, backend) in [("upright/vulkan", "Vulkan"), ("upright/gl", "Gl")] {
+        let mut program = cargo("run --quiet --features");
+        drivers::software_only(program.arg(feature).current_dir(folder));
+        let printed = program.read()?;
+        println!("{}: {printed}", folder.display());
+        if printed != format!("{backend} {PICTURE}") {
+            return Err(format!("expected {backend} {PICTURE}").into());
+        }
+    }
+    Ok(())
+}
+
+/// A new folder outside the checkout, which goes when this is dropped.
+struct Scratch(PathBuf);
+
+impl Scratch {
+    fn new() -> Result<Self> {
+        let folder = env::temp_dir().join(format!("upright-package-test-{}", std::process::id()));
+        fs::create_dir(&folder).map_err(|error| format!("{}: {error}", folder.display()))?;
+        Ok(Self(folder))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        _ = fs::remove_dir_all(&self.0);
+    }
 }

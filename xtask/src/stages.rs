@@ -109,9 +109,8 @@ pub fn shaders(build: Build, arguments: &[OsString]) -> Result {
 fn unit() -> Result {
     system::require(&[system::LAVAPIPE, system::LLVMPIPE, system::VALIDATION])?;
     let mut command = cargo("test --workspace --no-fail-fast --quiet");
-    drivers::lavapipe(&mut command);
-    drivers::llvmpipe(&mut command);
-    command.env_remove("UPRIGHT_BACKEND").run()
+    drivers::software_only(&mut command);
+    command.run()
 }
 
 fn suite(suite: &Suite, is_wanted: fn(&drivers::Driver) -> bool) -> Result {

@@ -1,0 +1,17 @@
+//! What cases are written with. `use crate::kit::*` brings all of upright too.
+//!
+//! A case is an `async fn(cx: &mut Context) -> Outcome`. It ends at its first `?` that fails, or
+//! at a panic, so `assert!` works as well. It uses no files or threads, so that a browser can run
+//! it, and it awaits readbacks.
+
+mod context;
+mod outcome;
+mod paint;
+mod pixels;
+
+pub use crate::cases;
+pub use context::{Context, shader, shader_file};
+pub use outcome::{Outcome, Stop, expect_error};
+pub use paint::*;
+pub use pixels::{ExpectPixels, Texel, compare};
+pub use upright::*;

@@ -1,0 +1,104 @@
+//! The command line, and the device that it asks for.
+
+use upright::{Backend, Device, DeviceBuilder};
+
+const USAGE: &str = "\
+Options: --backend vulkan|gl [OPTIONS] [FILTER..]
+  FILTER                 Runs the cases whose names hold this
+  --driver NAME          Demands this driver, and exactly its expected skips. Without it, a
+                         case may skip for any capability that the device lacks
+  --portable             Limits the device to WebGL2's capabilities
+  --allow-no-validation  Runs on Vulkan without the validation layer
+  --jobs N               Runs so many cases at once
+  --list                 Prints the names of the cases
+  --worker               Runs the cases named on standard input in this process, for debuggers";
+
+/// A driver whose skips are known.
+#[derive(Clone, Copy)]
+pub struct Driver {
+    pub name: &'static str,
+    /// What its device's name or its version holds, in lower case.
+    sign: &'static str,
+}
+
+pub const DRIVERS: [Driver; 7] = [
+    Driver { name: "lavapipe", sign: "llvmpipe" },
+    Driver { name: "swiftshader", sign: "swiftshader" },
+    Driver { name: "portable", sign: "llvmpipe" },
+    Driver { name: "llvmpipe", sign: "llvmpipe" },
+    Driver { name: "llvmpipe-es30", sign: "es 3.0" },
+    Driver { name: "llvmpipe-gl33", sign: "3.3 (core" },
+    Driver { name: "chromium", sign: "webgl" },
+];
+
+#[derive(Clone, Default)]
+pub struct Options {
+    backend: Option<Backend>,
+    pub driver: Option<Driver>,
+    pub portable: bool,
+    allow_no_validation: bool,
+    pub jobs: Option<std::num::NonZero<usize>>,
+    pub list: bool,
+    pub worker: bool,
+    /// The tally before a case that took its page down, and why it did.
+    pub resume: Option<(String, String)>,
+    pub filters: Vec<String>,
+}
+
+impl Options {
+    pub fn parse(arguments: Vec<String>) -> Result<Self, String> {
+        let (mut options, mut words) = (Self::default(), arguments.into_iter());
+        while let Some(word) = words.next() {
+            let mut value = || words.next().ok_or(format!("{word} needs a value"));
+            let bad = |error: &dyn std::fmt::Display| format!("{word}: {error}");
+            match &*word {
+                "--backend" => options.backend = Some(value()?.parse().map_err(|e| bad(&e))?),
+                "--driver" => options.driver = Some(find_driver(&value()?)?),
+                "--portable" => options.portable = true,
+                "--allow-no-validation" => options.allow_no_validation = true,
+                "--jobs" => options.jobs = Some(value()?.parse().map_err(|e| bad(&e))?),
+                "--list" => options.list = true,
+                "--worker" => options.worker = true,
+                "--resume" => options.resume = Some((value()?, value()?)),
+                _ if word.starts_with('-') => return Err(format!("{word} is unknown\n{USAGE}")),
+                _ => options.filters.push(word),
+            }
+        }
+        if options.backend.is_none() && !options.list {
+            return Err(format!("name a backend\n{USAGE}"));
+        }
+        options.portable |= options.driver.is_some_and(|driver| driver.name == "portable");
+        Ok(options)
+    }
+
+    pub fn wants(&self, case: &str) -> bool {
+        self.filters.is_empty() || self.filters.iter().any(|filter| case.contains(filter))
+    }
+
+    pub fn builder(&self) -> DeviceBuilder {
+        Device::builder().backend(self.backend).debug(true).portable(self.portable).size(64, 64)
+    }
+
+    /// Names the device, or says why cases that pass on it would prove nothing.
+    pub fn check_device(&self) -> Result<String, String> {
+        let device = self.builder().build().map_err(|error| error.to_string())?;
+        let caps = device.caps();
+        let title = format!("{:?} on {} ({})", caps.backend, caps.device_name, caps.driver);
+        if let Some(driver) = self.driver.filter(|d| !title.to_lowercase().contains(d.sign)) {
+            return Err(format!("{title} is not {}", driver.name));
+        }
+        let unchecked = caps.backend == Backend::Vulkan && !caps.driver.contains("validation");
+        if unchecked && !self.allow_no_validation {
+            return Err(format!(
+                "{title} has no validation layer; install it, or pass --allow-no-validation"
+            ));
+        }
+        Ok(if self.portable { format!("{title}, portable") } else { title })
+    }
+}
+
+pub fn find_driver(name: &str) -> Result<Driver, String> {
+    DRIVERS.into_iter().find(|driver| driver.name == name).ok_or_else(|| {
+        format!("there is no driver \"{name}\"; there are {}", DRIVERS.map(|d| d.name).join(", "))
+    })
+}
