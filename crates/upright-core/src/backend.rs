@@ -177,9 +177,9 @@ pub struct DriverUsage {
     pub objects: Vec<(&'static str, usize)>,
     /// How many objects have ever been made.
     pub objects_created: u64,
-    /// Bytes that the allocator has handed out; `None` on GL, which does not tell.
+    /// Bytes that the allocator has handed to images and buffers; `None` on GL, which does not tell.
     pub allocated_bytes: Option<u64>,
-    /// Bytes that the allocator has taken from the driver; `None` on GL.
+    /// Bytes that the allocator has taken from the driver, staging included; `None` on GL.
     pub reserved_bytes: Option<u64>,
 }
 
@@ -220,6 +220,8 @@ pub trait Driver: Any {
     fn create_surface(&mut self, window: Rc<dyn Window>) -> Result<SurfaceId>;
     /// Frees an object now, with whatever was cached for it.
     fn destroy(&mut self, object: Object);
+    /// Frees the staging and other memory that is only being kept for reuse.
+    fn trim(&mut self) {}
 
     /// Readies a surface and returns the size that it really has, which may be zero. Called at
     /// the start of every frame, so it is cheap when nothing has changed.

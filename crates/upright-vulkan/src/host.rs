@@ -45,7 +45,7 @@ pub struct Enabled<'a> {
 /// The entry's functions implement Vulkan, and stay callable until the device is dropped.
 pub unsafe fn open_with(entry: ash::Entry, options: &Options) -> Result<Vulkan> {
     // SAFETY: the caller's promise.
-    best_device(unsafe { Instance::new(entry, options.debug) }?, options)
+    best_device(unsafe { Instance::new(entry, options) }?, options)
 }
 
 /// Draws with a host's device, and never destroys it.

@@ -4,8 +4,10 @@ use crate::debug::Debug;
 use crate::gpu::failure;
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
+use raw_window_handle::RawDisplayHandle;
 use std::ffi::{CStr, c_char};
 use std::sync::{Mutex, PoisonError};
+use upright_core::backend::Options;
 use upright_core::{Result, ensure, error};
 
 const VALIDATION: &CStr = c"VK_LAYER_KHRONOS_validation";
@@ -13,11 +15,10 @@ const VALIDATION: &CStr = c"VK_LAYER_KHRONOS_validation";
 pub(crate) const API_VERSION: u32 = vk::API_VERSION_1_2;
 
 /// All are enabled where they exist, so that a headless device can be given a window later.
-const SURFACES: [&CStr; 7] = [
+const SURFACES: [&CStr; 6] = [
     khr::surface::NAME,
     khr::xlib_surface::NAME,
     khr::xcb_surface::NAME,
-    khr::wayland_surface::NAME,
     khr::win32_surface::NAME,
     khr::android_surface::NAME,
     ext::metal_surface::NAME,
@@ -74,7 +75,7 @@ impl Instance {
 
     /// # Safety
     /// The entry's functions are those of a Vulkan implementation.
-    pub unsafe fn new(entry: ash::Entry, debug: bool) -> Result<Self> {
+    pub unsafe fn new(entry: ash::Entry, options: &Options) -> Result<Self> {
         // SAFETY: the caller's promise.
         let version = unsafe { entry.try_enumerate_instance_version() };
         ensure!(
@@ -83,7 +84,7 @@ impl Instance {
             "the Vulkan loader is older than version 1.1; update the graphics driver"
         );
         // SAFETY: the caller's promise.
-        let created = exclusively(|| unsafe { create(&entry, debug) });
+        let created = exclusively(|| unsafe { create(&entry, options) });
         let (raw, extensions, validated) = created.map_err(|code| match code {
             vk::Result::ERROR_INCOMPATIBLE_DRIVER => {
                 error!(NoDevice, "no Vulkan driver is installed; install the one for your GPU")
@@ -92,7 +93,7 @@ impl Instance {
         })?;
         let mut instance = Self::borrowed(entry, raw, extensions);
         (instance.owned, instance.validated) = (true, validated);
-        instance.collect_messages(debug)?;
+        instance.collect_messages(options.debug)?;
         Ok(instance)
     }
 
@@ -104,8 +105,22 @@ impl Instance {
     }
 }
 
+/// With the Wayland extension on, Mesa looks for a compositor, and prints an error on a machine
+/// that cannot have one.
+fn may_meet_wayland(options: &Options) -> bool {
+    let display = options.window.as_ref().and_then(|window| window.display_handle().ok());
+    display.is_some_and(|display| matches!(display.as_raw(), RawDisplayHandle::Wayland(_)))
+        || ["XDG_RUNTIME_DIR", "WAYLAND_DISPLAY"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some())
+}
+
 /// Also returns the enabled extensions, and whether validation is on.
-unsafe fn create(entry: &ash::Entry, debug: bool) -> VkResult<(ash::Instance, Extensions, bool)> {
+unsafe fn create(
+    entry: &ash::Entry,
+    options: &Options,
+) -> VkResult<(ash::Instance, Extensions, bool)> {
+    let debug = options.debug;
     // SAFETY: the entry is valid, by the promise of `Instance::new`'s caller.
     let offered = |layer| unsafe { entry.enumerate_instance_extension_properties(layer) };
     let mut extensions = Extensions::default();
@@ -114,6 +129,9 @@ unsafe fn create(entry: &ash::Entry, debug: bool) -> VkResult<(ash::Instance, Ex
     let validated = validation.is_some();
     all.extend(validation.unwrap_or_default());
     extensions.add(&SURFACES, &all);
+    if may_meet_wayland(options) {
+        extensions.add(&[khr::wayland_surface::NAME], &all);
+    }
     extensions.add(&[khr::portability_enumeration::NAME], &all);
     if debug {
         extensions.add(&[ext::debug_utils::NAME], &all);

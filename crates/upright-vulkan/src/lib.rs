@@ -150,6 +150,12 @@ impl Driver for Vulkan {
         }
     }
 
+    fn trim(&mut self) {
+        self.frames.trim(&self.gpu, &mut self.staging);
+        self.staging.destroy_spares(&self.gpu, u64::MAX);
+        self.gpu.heaps.get_mut().free_spares();
+    }
+
     fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
         self.unless_lost(|this| this.fit(id, wanted, vsync))
     }

@@ -134,6 +134,11 @@ impl Heaps {
         self.spares.swap(0, 1);
     }
 
+    pub fn free_spares(&mut self) {
+        self.age_spares();
+        self.age_spares();
+    }
+
     fn allocator(&mut self, size: u64) -> &mut Allocator {
         &mut self.allocators[usize::from(size > SMALL_BYTES)]
     }
@@ -211,8 +216,7 @@ impl Gpu {
         let spare = if resource { heaps.take_spare(need) } else { None };
         let mut result = spare.map_or_else(|| heaps.reserve(need, purpose), Ok);
         if result.is_err() && heaps.spare_bytes > 0 {
-            heaps.age_spares();
-            heaps.age_spares();
+            heaps.free_spares();
             result = heaps.reserve(need, purpose);
         }
         let allocation = result.map_err(|_| {

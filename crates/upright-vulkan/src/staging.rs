@@ -104,7 +104,7 @@ impl Staging {
         }
     }
 
-    fn destroy_spares(&mut self, gpu: &Gpu, returned_before: u64) {
+    pub fn destroy_spares(&mut self, gpu: &Gpu, returned_before: u64) {
         for spares in &mut self.spares {
             while let Some((buffer, _)) = spares.pop_front_if(|(_, since)| *since < returned_before)
             {

@@ -100,6 +100,21 @@ impl Frames {
         &mut self.slots[(serial % FRAMES as u64) as usize]
     }
 
+    /// Lets go of what finished submissions still hold.
+    pub fn trim(&mut self, gpu: &Gpu, staging: &mut Staging) {
+        // These are the next serials whose frames are free.
+        for serial in self.submitted + 1..=self.completed + FRAMES as u64 {
+            let Some(frame) = self.slot(serial) else { continue };
+            frame.chunks.drain(..).for_each(|chunk| staging.give_back(chunk));
+            let release = vk::CommandPoolResetFlags::RELEASE_RESOURCES;
+            // SAFETY: its last submission has finished. If the reset fails, the memory just stays.
+            unsafe {
+                frame.ring.truncate(gpu, 0);
+                let _ = gpu.device.reset_command_pool(frame.pool, release);
+            }
+        }
+    }
+
     pub fn destroy_all(&mut self, gpu: &Gpu, staging: &mut Staging) {
         for frame in self.slots.iter_mut().flatten() {
             frame.chunks.drain(..).for_each(|chunk| staging.give_back(chunk));

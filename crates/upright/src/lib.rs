@@ -45,6 +45,8 @@ pub use device::{
     BackBufferOptions, Counters, Device, DeviceBuilder, Diagnostics, MemoryEntry, MemoryReport,
     PassTime, live_render_target_count, texture_memory_bytes,
 };
+#[cfg(all(feature = "vulkan", not(target_arch = "wasm32")))]
+pub use host::vulkan;
 pub use record::{
     Color, Compute, Draw, DrawList, Frame, Pixels, Readback, RenderPass, ResizeSource,
 };

@@ -74,7 +74,7 @@ pub struct MemoryEntry {
 pub struct MemoryReport {
     /// The images.
     pub entries: Vec<MemoryEntry>,
-    /// The driver's objects and the allocator's totals, which include buffers and staging.
+    /// The driver's objects and the allocator's totals, which include buffers.
     pub driver: DriverUsage,
 }
 

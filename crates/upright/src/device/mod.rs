@@ -95,7 +95,9 @@ impl Device {
         }
         state.locals.clear();
         state.evict(u64::MAX, u64::MAX);
-        state.drain()
+        state.drain()?;
+        state.driver.trim();
+        Ok(())
     }
 
     /// Whether the device is gone for good. Make a new one, and its resources again.

@@ -3,9 +3,12 @@
 //! This file has what both backends need; each one's own file has its public, `unsafe` calls.
 #![allow(dead_code)]
 
+#[cfg(all(feature = "vulkan", not(target_arch = "wasm32")))]
+pub mod vulkan;
+
 use crate::device::{Allocated, State};
-use crate::resource::{Backed, NewTexture};
-use crate::{Device, Texture};
+use crate::resource::{Backed, NewTexture, UNTITLED};
+use crate::{Device, Texture, TextureBuilder};
 use std::any::Any;
 use upright_core::backend::{Driver, ImageId};
 use upright_core::plan::{Op, Role};
@@ -19,6 +22,35 @@ impl State {
         driver.downcast_mut().ok_or_else(|| {
             error!(Invalid, "this call is for another backend; the device is on {backend:?}")
         })
+    }
+}
+
+impl TextureBuilder<'_> {
+    /// Makes a texture of a host's image, which `wrap` gives to the driver.
+    fn wrap(
+        self,
+        device: &Device,
+        wrap: impl FnOnce(&mut State, &ImageDesc) -> Result<ImageId>,
+    ) -> Result<Texture> {
+        let (state, name) = (&mut *device.state(), self.name.clone().unwrap_or(UNTITLED));
+        let wrapped = self.checked_desc(&state.caps).and_then(|desc| {
+            ensure!(
+                self.data.is_none(),
+                Invalid,
+                "a host's image takes no data; write it afterwards"
+            );
+            ensure!(
+                desc.format == desc.format.stored(),
+                Format,
+                "a host's image cannot be {:?}; use {:?}",
+                desc.format,
+                desc.format.stored()
+            );
+            state.make_room()?;
+            let id = wrap(state, &desc)?;
+            Ok(Texture::of_host(state, id, desc, &name))
+        });
+        wrapped.map_err(|error| error.within("texture", &name))
     }
 }
 

@@ -14,8 +14,8 @@ use upright_core::{Capability, Caps, Format, ImageDesc, ImageUsage, Result, Text
 pub struct TextureBuilder<'a> {
     desc: ImageDesc,
     full_chain: bool,
-    name: Option<SmolStr>,
-    data: Option<&'a [u8]>,
+    pub(crate) name: Option<SmolStr>,
+    pub(crate) data: Option<&'a [u8]>,
 }
 
 impl TextureBuilder<'_> {
