@@ -1,0 +1,285 @@
+//! The disguised device, and the record of its images and render passes.
+
+use crate::{Allocator, list, slice, with};
+use ash::vk::{self, Result as Code};
+use std::collections::HashMap;
+use std::ffi::c_char;
+
+/// An image, as the driver was told of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    /// The handle, which the driver may use again.
+    pub raw: vk::Image,
+    /// The texel format.
+    pub format: vk::Format,
+    /// Width and height.
+    pub size: [u32; 2],
+    /// Samples per texel.
+    pub samples: u32,
+    /// What it is for.
+    pub usage: vk::ImageUsageFlags,
+    /// Whether its memory is of the lazily allocated type.
+    pub lazy: bool,
+}
+
+/// One attachment of a render pass.
+#[derive(Clone, Copy, Debug)]
+pub struct Attachment {
+    /// What is attached.
+    pub image: Image,
+    /// How colour or depth starts.
+    pub load: vk::AttachmentLoadOp,
+    /// How colour or depth ends.
+    pub store: vk::AttachmentStoreOp,
+    /// How stencil ends.
+    pub stencil_store: vk::AttachmentStoreOp,
+}
+
+/// A render pass that was begun.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    /// In the order of its framebuffer.
+    pub attachments: Vec<Attachment>,
+    /// How many colour attachments it resolves.
+    pub color_resolves: usize,
+    /// How many draws were recorded into it, leaving out those of reused secondaries.
+    pub draws: usize,
+}
+
+type Ops = (vk::AttachmentLoadOp, vk::AttachmentStoreOp, vk::AttachmentStoreOp);
+
+#[derive(Default)]
+pub(crate) struct Objects {
+    pub physical: vk::PhysicalDevice,
+    pub queue_family: u32,
+    /// The index of the added memory type: one past the real ones.
+    lazy_type: Option<u32>,
+    lazy_memory: HashMap<vk::DeviceMemory, bool>,
+    views: HashMap<vk::ImageView, vk::Image>,
+    framebuffers: HashMap<vk::Framebuffer, Vec<vk::ImageView>>,
+    passes: HashMap<vk::RenderPass, (Vec<Ops>, usize)>,
+}
+
+fn newest(images: &mut [Image], raw: vk::Image) -> &mut Image {
+    images.iter_mut().rfind(|image| image.raw == raw).expect("an image that was made")
+}
+
+fn disguise(properties: &mut vk::PhysicalDeviceProperties) {
+    let disguise = with(|shim| shim.disguise);
+    if disguise.vulkan_1_1 {
+        properties.api_version = vk::API_VERSION_1_1;
+    }
+    if disguise.least_limits {
+        properties.limits.max_bound_descriptor_sets = 4;
+        properties.limits.max_push_constants_size = 128;
+    }
+}
+
+fn count_draw() {
+    with(|shim| shim.passes.last_mut().expect("an open pass").draws += 1);
+}
+
+/// Records a render pass from either version of its description.
+macro_rules! note_pass {
+    ($info:expr, $code:expr, $out:expr) => {{
+        let (code, info) = ($code, &*$info);
+        let attachments = slice(info.p_attachments, info.attachment_count).iter();
+        let ops = attachments.map(|it| (it.load_op, it.store_op, it.stencil_store_op)).collect();
+        let subpass = &*info.p_subpasses;
+        let resolves = slice(subpass.p_resolve_attachments, subpass.color_attachment_count);
+        let resolves = resolves.iter().filter(|it| it.attachment != vk::ATTACHMENT_UNUSED).count();
+        with(|shim| shim.objects.passes.insert(*$out, (ops, resolves)));
+        code
+    }};
+}
+
+hooks! {
+    next = crate::real;
+
+    fn vkCreateInstance(info: *const vk::InstanceCreateInfo, host: Allocator, out: *mut vk::Instance)
+    -> Code = |next| {
+        let code = next(info, host, out);
+        with(|shim| {
+            shim.real.clear();
+            shim.instance = if code == Code::SUCCESS { *out } else { vk::Instance::null() };
+        });
+        code
+    };
+    fn vkDestroyInstance(instance: vk::Instance, host: Allocator) = |next| {
+        next(instance, host);
+        with(|shim| {
+            shim.real.clear();
+            shim.instance = vk::Instance::null();
+        });
+    };
+    fn vkCreateDevice(
+        gpu: vk::PhysicalDevice, info: *const vk::DeviceCreateInfo, host: Allocator,
+        out: *mut vk::Device,
+    ) -> Code = |next| {
+        let family = (*(*info).p_queue_create_infos).queue_family_index;
+        with(|shim| (shim.objects.physical, shim.objects.queue_family) = (gpu, family));
+        next(gpu, info, host, out)
+    };
+    fn vkGetDeviceProcAddr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction
+    = |next| next(device, name).map(|real| crate::hook(name).unwrap_or(real));
+
+    fn vkGetPhysicalDeviceProperties(gpu: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties)
+    = |next| {
+        next(gpu, out);
+        disguise(&mut *out);
+    };
+    fn vkGetPhysicalDeviceProperties2(
+        gpu: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties2,
+    ) = |next| {
+        next(gpu, out);
+        disguise(&mut (*out).properties);
+    };
+    fn vkEnumerateDeviceExtensionProperties(
+        gpu: vk::PhysicalDevice, layer: *const c_char, count: *mut u32,
+        out: *mut vk::ExtensionProperties,
+    ) -> Code = |next| {
+        let (mut all, mut found) = (vec![vk::ExtensionProperties::default(); 1024], 1024);
+        assert_eq!(next(gpu, layer, &mut found, all.as_mut_ptr()), Code::SUCCESS);
+        all.truncate(found as usize);
+        let hidden = with(|shim| shim.disguise.hidden_extensions);
+        all.retain(|it| !hidden.contains(&it.extension_name_as_c_str().unwrap_or_default()));
+        list(&all, count, out)
+    };
+
+    fn vkGetPhysicalDeviceMemoryProperties(
+        gpu: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceMemoryProperties,
+    ) = |next| {
+        next(gpu, out);
+        if with(|shim| shim.disguise.lazy_memory) {
+            use vk::MemoryPropertyFlags as Flags;
+            let index = (*out).memory_type_count;
+            let property_flags = Flags::DEVICE_LOCAL | Flags::LAZILY_ALLOCATED;
+            (*out).memory_types[index as usize] = vk::MemoryType { property_flags, heap_index: 0 };
+            (*out).memory_type_count += 1;
+            with(|shim| shim.objects.lazy_type = Some(index));
+        }
+    };
+    fn vkGetImageMemoryRequirements(
+        device: vk::Device, image: vk::Image, out: *mut vk::MemoryRequirements,
+    ) = |next| {
+        next(device, image, out);
+        let usage = with(|shim| newest(&mut shim.images, image).usage);
+        if let Some(index) = with(|shim| shim.objects.lazy_type)
+            && usage.contains(vk::ImageUsageFlags::TRANSIENT_ATTACHMENT)
+        {
+            (*out).memory_type_bits |= 1 << index;
+        }
+    };
+    fn vkAllocateMemory(
+        device: vk::Device, info: *const vk::MemoryAllocateInfo, host: Allocator,
+        out: *mut vk::DeviceMemory,
+    ) -> Code = |next| {
+        let lazy = with(|shim| shim.objects.lazy_type) == Some((*info).memory_type_index);
+        let real = if lazy { (*info).memory_type_index(0) } else { *info };
+        let code = next(device, &real, host, out);
+        with(|shim| shim.objects.lazy_memory.insert(*out, lazy));
+        code
+    };
+    fn vkGetDeviceMemoryCommitment(_device: vk::Device, memory: vk::DeviceMemory, out: *mut u64)
+    = |_| {
+        assert!(with(|shim| shim.objects.lazy_memory[&memory]), "only lazy memory has a commitment");
+        *out = 0;
+    };
+    fn vkCreateImage(
+        device: vk::Device, info: *const vk::ImageCreateInfo, host: Allocator, out: *mut vk::Image,
+    ) -> Code = |next| {
+        let code = next(device, info, host, out);
+        let vk::ImageCreateInfo { format, extent, samples, usage, .. } = *info;
+        let (size, samples) = ([extent.width, extent.height], samples.as_raw());
+        with(|shim| shim.images.push(Image { raw: *out, format, size, samples, usage, lazy: false }));
+        code
+    };
+    fn vkBindImageMemory(device: vk::Device, image: vk::Image, memory: vk::DeviceMemory, at: u64)
+    -> Code = |next| {
+        with(|shim| newest(&mut shim.images, image).lazy = shim.objects.lazy_memory[&memory]);
+        next(device, image, memory, at)
+    };
+
+    fn vkCreateImageView(
+        device: vk::Device, info: *const vk::ImageViewCreateInfo, host: Allocator,
+        out: *mut vk::ImageView,
+    ) -> Code = |next| {
+        let code = next(device, info, host, out);
+        with(|shim| shim.objects.views.insert(*out, (*info).image));
+        code
+    };
+    fn vkCreateFramebuffer(
+        device: vk::Device, info: *const vk::FramebufferCreateInfo, host: Allocator,
+        out: *mut vk::Framebuffer,
+    ) -> Code = |next| {
+        let code = next(device, info, host, out);
+        let views = slice((*info).p_attachments, (*info).attachment_count).to_vec();
+        with(|shim| shim.objects.framebuffers.insert(*out, views));
+        code
+    };
+    fn vkCreateRenderPass(
+        device: vk::Device, info: *const vk::RenderPassCreateInfo, host: Allocator,
+        out: *mut vk::RenderPass,
+    ) -> Code = |next| note_pass!(info, next(device, info, host, out), out);
+    fn vkCreateRenderPass2(
+        device: vk::Device, info: *const vk::RenderPassCreateInfo2, host: Allocator,
+        out: *mut vk::RenderPass,
+    ) -> Code = |next| note_pass!(info, next(device, info, host, out), out);
+    fn vkCreateRenderPass2KHR(
+        device: vk::Device, info: *const vk::RenderPassCreateInfo2, host: Allocator,
+        out: *mut vk::RenderPass,
+    ) -> Code = |next| note_pass!(info, next(device, info, host, out), out);
+    fn vkCmdBeginRenderPass(
+        commands: vk::CommandBuffer, info: *const vk::RenderPassBeginInfo,
+        contents: vk::SubpassContents,
+    ) = |next| {
+        with(|shim| {
+            let (ops, color_resolves) = shim.objects.passes[&(*info).render_pass].clone();
+            let views = shim.objects.framebuffers[&(*info).framebuffer].iter();
+            let attachments = views.zip(ops).map(|(view, (load, store, stencil_store))| {
+                let image = *newest(&mut shim.images, shim.objects.views[view]);
+                Attachment { image, load, store, stencil_store }
+            });
+            let attachments = attachments.collect();
+            shim.passes.push(Pass { attachments, color_resolves, draws: 0 });
+        });
+        next(commands, info, contents)
+    };
+    fn vkBeginCommandBuffer(commands: vk::CommandBuffer, info: *const vk::CommandBufferBeginInfo)
+    -> Code = |next| {
+        let secondary = (*info).flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
+        with(|shim| shim.secondaries_begun += usize::from(secondary));
+        next(commands, info)
+    };
+    fn vkCmdDraw(commands: vk::CommandBuffer, count: u32, instances: u32, first: u32, base: u32)
+    = |next| {
+        count_draw();
+        next(commands, count, instances, first, base)
+    };
+    fn vkCmdDrawIndexed(
+        commands: vk::CommandBuffer, count: u32, instances: u32, first: u32, offset: i32, base: u32,
+    ) = |next| {
+        count_draw();
+        next(commands, count, instances, first, offset, base)
+    };
+    fn vkCmdResolveImage(
+        commands: vk::CommandBuffer, from: vk::Image, from_layout: vk::ImageLayout, to: vk::Image,
+        to_layout: vk::ImageLayout, count: u32, regions: *const vk::ImageResolve,
+    ) = |next| {
+        with(|shim| shim.resolve_commands += 1);
+        next(commands, from, from_layout, to, to_layout, count, regions)
+    };
+    fn vkCmdPipelineBarrier(
+        commands: vk::CommandBuffer, before: vk::PipelineStageFlags, after: vk::PipelineStageFlags,
+        flags: vk::DependencyFlags, memory_count: u32, memory: *const vk::MemoryBarrier,
+        buffer_count: u32, buffers: *const vk::BufferMemoryBarrier, image_count: u32,
+        images: *const vk::ImageMemoryBarrier,
+    ) = |next| {
+        // Layout transitions stay, so that the hazard is the only fault.
+        let memory_count = if with(|shim| shim.disguise.weak_barriers) { 0 } else { memory_count };
+        next(
+            commands, before, after, flags, memory_count, memory, buffer_count, buffers,
+            image_count, images,
+        )
+    };
+}

@@ -1,0 +1,141 @@
+//! Running out of memory and losing the device, at every call where that can happen.
+
+use crate::kit::*;
+use crate::scene::Scene;
+use std::collections::BTreeSet;
+use upright::{Color, Device, ErrorKind, RenderPass, RenderTarget, Result};
+use upright_vulkan_shim::{self as shim, Disguise, Fault, Site};
+
+/// What a program has made so far. It carries on from there after a failure.
+#[derive(Default)]
+struct Program {
+    device: Option<Device>,
+    scene: Option<Scene>,
+}
+
+impl Program {
+    fn run(&mut self, entry: &ash::Entry) -> Result<()> {
+        let device = match &mut self.device {
+            Some(device) => device,
+            none => none.insert(open_with(builder(), entry.clone())?),
+        };
+        let scene = match &mut self.scene {
+            Some(scene) => scene,
+            none => none.insert(Scene::new(device)?),
+        };
+        // The second frame encodes the list, and by the fourth a submit waits for the first.
+        let pending = [scene.submit(device)?, scene.submit(device)?, scene.submit(device)?];
+        scene.check(device)?;
+        pending.into_iter().try_for_each(|picture| picture.wait().map(drop))?;
+        device.wait_idle()
+    }
+}
+
+/// Fails each call of a kind in turn, and returns the names of those that failed.
+pub fn fail_each(
+    site: Site,
+    mut attempt: impl FnMut(&ash::Entry) -> Result<()>,
+) -> Result<BTreeSet<&'static str>> {
+    let mut failed = BTreeSet::new();
+    for after in 0.. {
+        let entry = shim::entry(Disguise::default());
+        shim::with(|shim| shim.fault = Some(Fault { site, after }));
+        attempt(&entry)?;
+        let Some(name) = shim::with(|shim| shim.failed) else { break };
+        failed.insert(name);
+    }
+    Ok(failed)
+}
+
+/// Calls off the fault if it has not happened, and says which call it hit if it has.
+pub fn disarm() -> Option<&'static str> {
+    shim::with(|shim| {
+        shim.fault = None;
+        shim.failed
+    })
+}
+
+#[test]
+fn each_failed_allocation_is_an_error_after_which_the_device_still_draws() -> Result<()> {
+    let failed = fail_each(Site::Allocation, |entry| {
+        let mut program = Program::default();
+        match (program.run(entry), disarm()) {
+            (Err(error), call) => {
+                assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{call:?}: {error}")
+            }
+            // The allocator may find memory elsewhere.
+            (Ok(()), call) => {
+                assert!(matches!(call, None | Some("Memory" | "MapMemory")), "{call:?}")
+            }
+        }
+        program.run(entry)?;
+        close(program.device.expect("an open device"));
+        Ok(())
+    })?;
+    let expected = [
+        "Buffer",
+        "CommandBuffer",
+        "DescriptorPool",
+        "DescriptorSet",
+        "Device",
+        "Framebuffer",
+        "Image",
+        "ImageView",
+        "Memory",
+        "Pipeline",
+        "QueryPool",
+        "QueueSubmit",
+        "RenderPass",
+        "Sampler",
+        "ShaderModule",
+    ];
+    assert!(failed.is_superset(&expected.into()), "{failed:?}");
+    Ok(())
+}
+
+#[test]
+fn a_loss_at_each_submit_and_wait_is_an_error_that_stays() -> Result<()> {
+    let failed = fail_each(Site::Queue, |entry| {
+        let mut program = Program::default();
+        let first = program.run(entry).map_err(|error| error.kind());
+        let expected = disarm().map_or(Ok(()), |_| Err(ErrorKind::DeviceLost));
+        assert_eq!(first, expected);
+        assert_eq!(program.run(entry).map_err(|error| error.kind()), expected);
+        let device = program.device.expect("an open device");
+        assert_eq!(device.is_lost(), expected.is_err());
+        close(device);
+        Ok(())
+    })?;
+    assert!(failed.is_superset(&["GetFenceStatus", "QueueSubmit"].into()), "{failed:?}");
+    Ok(())
+}
+
+#[test]
+fn after_a_loss_a_new_device_draws_and_refuses_the_old_handles() -> Result<()> {
+    let entry = shim::entry(Disguise::default());
+    let fill = |device: &mut Device, target: &RenderTarget, color| {
+        let mut pass = RenderPass::new(target);
+        pass.set_clear_color(color)?;
+        let mut frame = device.frame();
+        frame.run(&pass, |_| {});
+        let picture = frame.read(target);
+        let submitted = frame.submit();
+        Ok::<_, upright::Error>((submitted.map_err(|error| error.kind()), picture))
+    };
+    let mut device = open_with(builder(), entry.clone())?;
+    let old = RenderTarget::sized(4, 4).build(&device)?;
+    // The submit gets through, so the loss finds its readback under way.
+    shim::with(|shim| shim.fault = Some(Fault { site: Site::Queue, after: 1 }));
+    let (_, picture) = fill(&mut device, &old, Color::RED)?;
+    assert_eq!(picture.wait().err().map(|error| error.kind()), Some(ErrorKind::DeviceLost));
+    assert_eq!(fill(&mut device, &old, Color::RED)?.0, Err(ErrorKind::DeviceLost));
+    close(device);
+
+    let mut device = open_with(builder(), entry)?;
+    assert_eq!(fill(&mut device, &old, Color::RED)?.0, Err(ErrorKind::WrongDevice));
+    drop(old);
+    let new = RenderTarget::sized(4, 4).build(&device)?;
+    assert_eq!(fill(&mut device, &new, Color::GREEN)?.1.wait()?.to_vec::<Texel>(), [GREEN; 16]);
+    close(device);
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! upright's public API, watched and disturbed at the Vulkan entry points.
+
+mod failures;
+mod floor;
+mod host;
+mod kit;
+mod memoryless;
+mod passes;
+mod reuse;
+mod scene;
+mod validation;
+mod window;

@@ -1,0 +1,74 @@
+//! Driver objects are kept while they serve, and no longer.
+
+use crate::kit::*;
+use crate::scene::Scene;
+use upright::{Buffer, BufferUsage, Device, RenderTarget, Result, limits};
+use upright_vulkan_shim::{self as shim, Disguise};
+
+fn draw(device: &mut Device, target: &RenderTarget) -> Result<()> {
+    let mut frame = device.frame();
+    frame.run(&clearing(target)?, |_| {});
+    frame.submit()
+}
+
+/// Draws until whatever is kept for a while has been let go.
+fn settle(device: &mut Device, target: &RenderTarget) -> Result<()> {
+    (0..limits::POOL_FRAMES + 64).try_for_each(|_| draw(device, target))?;
+    device.wait_idle()
+}
+
+#[test]
+fn a_thousand_resizes_leave_as_many_objects_as_there_were() -> Result<()> {
+    let mut device = open(Disguise::default())?;
+    let target = RenderTarget::sized(256, 256).samples(4).build(&device)?;
+    let count = |device: &Device| {
+        let mut alive = shim::with(|shim| shim.alive.clone());
+        // The allocator keeps an empty block of each kind.
+        alive.remove("Memory");
+        (alive, device.memory_report().driver.allocated_bytes)
+    };
+    settle(&mut device, &target)?;
+    let start = count(&device);
+    let mut most_images = 0;
+    for index in 0..1000 {
+        target.resize(&device, 8 + index % 40, 8 + index / 40)?;
+        draw(&mut device, &target)?;
+        most_images = most_images.max(shim::with(|shim| shim.alive["Image"]));
+    }
+    target.resize(&device, 256, 256)?;
+    settle(&mut device, &target)?;
+    assert_eq!(count(&device), start);
+    let frames_held = 4 + limits::POOL_FRAMES as usize;
+    assert!(most_images <= start.0["Image"] + 3 * frames_held, "{most_images} images at once");
+    close(device);
+    Ok(())
+}
+
+#[test]
+fn a_steady_frame_makes_no_driver_object() -> Result<()> {
+    let mut device = open(Disguise::default())?;
+    let scene = Scene::new(&device)?;
+    (0..8).try_for_each(|_| scene.check(&mut device))?;
+    let created = shim::with(|shim| shim.created);
+    (0..100).try_for_each(|_| scene.check(&mut device))?;
+    assert_eq!(shim::with(|shim| shim.created), created);
+    close(device);
+    Ok(())
+}
+
+#[test]
+fn the_staging_of_a_large_upload_is_given_back() -> Result<()> {
+    const BYTES: u32 = 80 << 20;
+    let mut device = open(Disguise::default())?;
+    let target = RenderTarget::sized(1, 1).build(&device)?;
+    let buffer = Buffer::zeroed(BufferUsage::VERTEX, BYTES).build(&device)?;
+    let reserved = |device: &Device| device.memory_report().driver.reserved_bytes.unwrap_or(0);
+    settle(&mut device, &target)?;
+    let before = reserved(&device);
+    buffer.write(&device, 0, &vec![7u8; BYTES as usize])?;
+    assert!(reserved(&device) >= before + u64::from(BYTES));
+    settle(&mut device, &target)?;
+    assert_eq!(reserved(&device), before);
+    close(device);
+    Ok(())
+}
