@@ -32,6 +32,10 @@ pub(crate) fn exclusively<T>(call: impl FnOnce() -> T) -> T {
     call()
 }
 
+fn offers(offered: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name))
+}
+
 /// The names of some extensions.
 #[derive(Default)]
 pub(crate) struct Extensions(pub Vec<&'static CStr>);
@@ -39,11 +43,7 @@ pub(crate) struct Extensions(pub Vec<&'static CStr>);
 impl Extensions {
     /// Enables those of `wanted` that are `offered`.
     pub fn add(&mut self, wanted: &[&'static CStr], offered: &[vk::ExtensionProperties]) {
-        for name in wanted {
-            if offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name)) {
-                self.0.push(name);
-            }
-        }
+        self.0.extend(wanted.iter().filter(|name| offers(offered, name)));
     }
 
     pub fn has(&self, name: &CStr) -> bool {
@@ -136,11 +136,10 @@ unsafe fn create(
     if debug {
         extensions.add(&[ext::debug_utils::NAME], &all);
     }
-    if validated {
-        extensions.add(&[ext::layer_settings::NAME], &all);
-        if !extensions.has(ext::layer_settings::NAME) {
-            extensions.add(&[ext::validation_features::NAME], &all);
-        }
+    // A loader that is older than this extension refuses it, and the layer does not need it on.
+    let has_settings = validated && offers(&all, ext::layer_settings::NAME);
+    if validated && !has_settings {
+        extensions.add(&[ext::validation_features::NAME], &all);
     }
 
     let application =
@@ -162,7 +161,7 @@ unsafe fn create(
     let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&switches);
     let mut features = vk::ValidationFeaturesEXT::default()
         .enabled_validation_features(&[vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
-    if extensions.has(ext::layer_settings::NAME) {
+    if has_settings {
         info = info.push_next(&mut settings);
     } else if extensions.has(ext::validation_features::NAME) {
         info = info.push_next(&mut features);
