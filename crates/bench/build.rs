@@ -5,7 +5,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use std::{env, error::Error, fs, path::Path};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=shaders");
+    upright_shader::build("shaders")?;
 
     // Raw Vulkan's module owes nothing to upright.
     let module = naga::front::wgsl::parse_str(include_str!("shaders/sprite.wgsl"))?;

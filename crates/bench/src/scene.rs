@@ -18,8 +18,6 @@ pub struct Scene {
     pub frames: [Vec<Op>; 2],
     /// The target whose pixels are compared.
     pub output: Option<usize>,
-    /// Whether upright keeps its passes in a frame graph.
-    pub pass_objects: bool,
 }
 
 /// A square Rgba8 image: a texture if it has pixels, else a target without depth.

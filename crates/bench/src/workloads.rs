@@ -31,10 +31,6 @@ pub const WORKLOADS: &[Workload] = &[
     workload("empty", &[0], ALL, |_| Scene::default()),
     workload("draws", &[100, 10_000, 100_000], ALL, draws),
     workload("passes", &[10, 200, 2_000], ALL, |n| chain(n, Image::target(SIDE))),
-    workload("pass-objects", &[10, 200, 2_000], ALL, |n| Scene {
-        pass_objects: true,
-        ..chain(n, Image::target(SIDE))
-    }),
     workload("meshes", &[100, 10_000, 100_000], LIBRARIES, meshes),
     workload("static", &[100, 10_000, 100_000], WGPU, recorded),
     workload("layers", &[2, 8, 64], LIBRARIES, layers),
@@ -177,8 +173,9 @@ fn mesh_stage(output: Image) -> Scene {
 fn mesh_draws(range: Range<u32>, frame: u32) -> Draws {
     let first = range.start;
     let draw = |i: u32| MeshDraw {
-        pipeline: (i % 16 == 0 || i == first).then_some(i as usize / 16 % PIPELINE_MASKS.len()),
-        image: (i % 4 == 0 || i == first).then_some(1 + i as usize / 4 % 64),
+        pipeline: (i.is_multiple_of(16) || i == first)
+            .then_some(i as usize / 16 % PIPELINE_MASKS.len()),
+        image: (i.is_multiple_of(4) || i == first).then_some(1 + i as usize / 4 % 64),
         mesh: i as usize % 64,
         uniforms: mesh_uniforms(corner(2 * i + frame, SIDE), i),
     };

@@ -4,11 +4,13 @@
 mod blade;
 mod raw_gl;
 mod raw_vulkan;
+mod upright;
 #[cfg(feature = "peers")]
 mod wgpu;
 
 use crate::Result;
 use crate::scene::{Op, Scene};
+use ::upright::Backend;
 
 /// An open device.
 pub trait Library {
@@ -58,6 +60,7 @@ use {
 };
 
 contenders! {
+    "vulkan" "upright" "default" => upright::Upright::open(Backend::Vulkan),
     #[cfg(feature = "peers")]
     "vulkan" "wgpu" "immediates" => Wgpu::open(Backends::VULKAN, Style::Immediates),
     #[cfg(feature = "peers")]
@@ -67,6 +70,7 @@ contenders! {
     #[cfg(feature = "peers")]
     "vulkan" "blade" "default" => blade::Blade::open(),
     "vulkan" "raw" "push-constants" => raw_vulkan::RawVulkan::open(),
+    "gl" "upright" "default" => upright::Upright::open(Backend::Gl),
     #[cfg(feature = "peers")]
     "gl" "wgpu" "immediates" => Wgpu::open(Backends::GL, Style::Immediates),
     #[cfg(feature = "peers")]
@@ -77,7 +81,9 @@ contenders! {
     "gl" "raw" "ranges" => raw_gl::RawGl::open(true),
 }
 
+#[cfg(feature = "peers")]
 const SPRITE_WGSL: &str = include_str!("../../shaders/sprite.wgsl");
+#[cfg(feature = "peers")]
 const MESH_WGSL: &str = include_str!("../../shaders/mesh.wgsl");
 
 /// The error for an operation that no workload asks of a library.

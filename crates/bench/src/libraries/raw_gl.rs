@@ -47,8 +47,8 @@ impl RawGl {
         let gl = robust_context()?;
         let define = if buffer_ranges { "#define BUFFER_RANGES" } else { "" };
         let stages = [
-            (glow::VERTEX_SHADER, include_str!("../../shaders/raw.vert")),
-            (glow::FRAGMENT_SHADER, include_str!("../../shaders/raw.frag")),
+            (glow::VERTEX_SHADER, include_str!("raw_gl/sprite.vert")),
+            (glow::FRAGMENT_SHADER, include_str!("raw_gl/sprite.frag")),
         ];
         // SAFETY: the context is current, and every name comes from it.
         unsafe {

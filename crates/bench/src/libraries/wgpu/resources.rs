@@ -2,7 +2,7 @@
 
 use super::*;
 
-const SHRINK_WGSL: &str = include_str!("../../../shaders/halve.wgsl");
+const SHRINK_WGSL: &str = include_str!("halve.wgsl");
 
 pub struct Pipelines {
     image_layout: BindGroupLayout,

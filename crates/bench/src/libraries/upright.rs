@@ -1,0 +1,178 @@
+//! upright, through its public API, with all its checks on and its shaders compiled ahead of time.
+
+use super::{Library, Player};
+use crate::Result;
+use crate::scene::{self, Draws, Image, Op, PIPELINE_MASKS, Scene, Sprite, Start};
+use upright::{
+    Aspects, Backend, Bindings, Color, ColorMask, Device, Draw, DrawList, Mesh, Pipeline, Readback,
+    Rect, RenderPass, RenderTarget, Sampler, Texture, VertexFormat, Wrap, include_shader,
+};
+
+pub struct Upright(Device);
+
+impl Upright {
+    pub fn open(backend: Backend) -> Result<Self> {
+        Ok(Self(Device::builder().backend(backend).debug(false).build()?))
+    }
+}
+
+/// What draws use.
+struct Assets {
+    pipelines: Vec<Pipeline>,
+    /// By image.
+    bindings: Vec<Bindings>,
+    meshes: Vec<Mesh>,
+    recorded: Option<DrawList>,
+}
+
+enum Surface {
+    Texture(Texture),
+    /// With the pass on it, and how that starts.
+    Target(RenderTarget, Box<RenderPass>, Start),
+}
+
+struct Loaded<'a> {
+    device: &'a mut Device,
+    assets: Assets,
+    images: Vec<Surface>,
+    taps: Sampler,
+    readback: Option<Readback>,
+}
+
+impl Surface {
+    fn new(device: &Device, image: &Image, taps: &Sampler) -> Result<(Self, Bindings)> {
+        let (side, group) = (image.side, Bindings::group(0).set(1, taps));
+        if let Some(pixels) = &image.pixels {
+            let texture = Texture::sized(side, side).data(pixels).build(device)?;
+            let bindings = group.set(0, &texture).build(device)?;
+            return Ok((Self::Texture(texture), bindings));
+        }
+        let target = RenderTarget::sized(side, side).depth(false);
+        let target = target.samples(image.samples).mipmaps(image.mipmaps).build(device)?;
+        let (bindings, pass) = (group.set(0, &target).build(device)?, RenderPass::new(&target));
+        Ok((Self::Target(target, Box::new(pass), Start::Keep), bindings))
+    }
+
+    fn texture(&self) -> &Texture {
+        let Self::Texture(texture) = self else { unreachable!("only textures are written") };
+        texture
+    }
+
+    fn target(&self) -> &RenderTarget {
+        let Self::Target(target, ..) = self else { unreachable!("it is a texture") };
+        target
+    }
+
+    fn pass(&mut self, start: Start) -> Result<&RenderPass> {
+        let Self::Target(_, pass, current) = self else { unreachable!("it is a texture") };
+        if std::mem::replace(current, start) != start {
+            pass.set_clear_color(start.clear().map(|value| Color::from([value; 4])))?;
+        }
+        Ok(pass)
+    }
+}
+
+impl Assets {
+    fn sprites(&self, draw: &mut Draw<'_>, sprites: &[Sprite]) {
+        draw.pipeline(&self.pipelines[0]);
+        for sprite in sprites {
+            draw.bind(&self.bindings[sprite.image]);
+            draw.uniforms(&sprite.uniforms);
+            draw.draw(0..3);
+        }
+    }
+
+    fn draw(&self, draw: &mut Draw<'_>, draws: &Draws) {
+        match draws {
+            Draws::Sprites(sprites) => self.sprites(draw, sprites),
+            Draws::Meshes(meshes) => {
+                for mesh in meshes {
+                    if let Some(pipeline) = mesh.pipeline {
+                        draw.pipeline(&self.pipelines[pipeline]);
+                    }
+                    if let Some(image) = mesh.image {
+                        draw.bind(&self.bindings[image]);
+                    }
+                    draw.uniforms(&mesh.uniforms);
+                    draw.mesh(&self.meshes[mesh.mesh]);
+                }
+            }
+            Draws::Recorded => self.recorded.iter().for_each(|list| draw.list(list)),
+        }
+    }
+}
+
+fn pipelines(device: &Device, scene: &Scene) -> upright::Result<Vec<Pipeline>> {
+    if scene.meshes.is_empty() {
+        return Ok(vec![Pipeline::builder(&include_shader!("sprite.wgsl")?).build(device)?]);
+    }
+    let shader = include_shader!("mesh.wgsl")?;
+    let pipeline = |&mask| {
+        let builder = Pipeline::builder(&shader).vertices(&[VertexFormat::Float2; 2]);
+        builder.color_mask(ColorMask::from_bits_truncate(mask)).build(device)
+    };
+    PIPELINE_MASKS.iter().map(pipeline).collect()
+}
+
+impl Library for Upright {
+    fn device_name(&self) -> String {
+        self.0.caps().device_name.to_string()
+    }
+
+    fn load<'a>(&'a mut self, scene: &'a Scene) -> Result<Option<Box<dyn Player + 'a>>> {
+        let device = &mut self.0;
+        // So that the scene before does not count as this one's memory.
+        device.trim()?;
+        let taps = Sampler::nearest().wrap(Wrap::Repeat).build(device)?;
+        let surface = |image| Surface::new(device, image, &taps);
+        let (images, bindings) = scene.images.iter().map(surface).collect::<Result<_>>()?;
+        let mesh = |mesh: &scene::Mesh| Mesh::new(device, &mesh.vertices, &mesh.indices);
+        let meshes = scene.meshes.iter().map(mesh).collect::<upright::Result<_>>()?;
+        let pipelines = pipelines(device, scene)?;
+        let mut assets = Assets { pipelines, bindings, meshes, recorded: None };
+        assets.recorded = (!scene.recorded.is_empty())
+            .then(|| DrawList::record(|draw| assets.sprites(draw, &scene.recorded)));
+        Ok(Some(Box::new(Loaded { device, assets, images, taps, readback: None })))
+    }
+}
+
+impl Player for Loaded<'_> {
+    fn submit(&mut self, ops: &[Op]) -> Result<()> {
+        let Self { assets, images, .. } = self;
+        let mut frame = self.device.frame();
+        for op in ops {
+            match *op {
+                Op::Pass(ref pass) => {
+                    let settings = images[pass.target].pass(pass.start)?;
+                    frame.run(settings, |draw| assets.draw(draw, &pass.draws));
+                }
+                Op::WriteVertices { mesh, offset, ref bytes } => {
+                    assets.meshes[mesh].vertices.write(&frame, offset, bytes)?;
+                }
+                Op::WriteTexels { image, corner: [x, y], side, ref bytes } => {
+                    let rect = Rect::new(x as i32, y as i32, side, side);
+                    images[image].texture().rect(rect).write(&frame, bytes)?;
+                }
+                Op::Copy { from, to } => {
+                    images[to].target().copy(&mut frame, images[from].target(), Aspects::COLOR);
+                }
+                Op::Replace { image, side } => {
+                    (images[image], assets.bindings[image]) =
+                        Surface::new(&frame, &Image::target(side), &self.taps)?;
+                }
+                Op::Resize { image, side } => images[image].target().resize(&frame, side, side)?,
+                Op::Read(image) => self.readback = Some(frame.read(images[image].target())),
+            }
+        }
+        Ok(frame.submit()?)
+    }
+
+    fn finish(&mut self) -> Result<Option<Vec<u8>>> {
+        self.device.wait_idle()?;
+        Ok(self.readback.take().map(Readback::wait).transpose()?.map(|read| read.into_bytes()))
+    }
+
+    fn gpu_bytes(&self) -> Option<u64> {
+        self.device.memory_report().driver.allocated_bytes
+    }
+}
