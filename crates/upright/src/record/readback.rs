@@ -293,7 +293,7 @@ impl State {
             (format.stored().packed_bytes(size[0], size[1], 1), limits::READBACK_BYTES_PER_FRAME);
         self.frame.read_bytes += bytes;
         ensure!(
-            self.frame.read_bytes <= most.into(),
+            self.frame.read_bytes <= u64::from(most),
             Limit,
             "{bytes} more bytes pass the {most} that one frame may read back; read in parts"
         );

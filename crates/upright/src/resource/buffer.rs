@@ -110,7 +110,7 @@ impl Buffer {
 
     pub(crate) fn check_range(&self, offset: u32, length: u64) -> Result<()> {
         ensure!(
-            u64::from(offset) + length <= self.size.into(),
+            u64::from(offset) + length <= u64::from(self.size),
             OutOfRange,
             "{length} bytes from {offset} reach outside the {} of buffer \"{}\"",
             self.size,

@@ -100,7 +100,7 @@ impl State {
     pub(crate) fn check_room_for_upload(&self, bytes: u64) -> Result<()> {
         let before = if self.frame.is_open { self.frame.uploaded_bytes } else { 0 };
         ensure!(
-            before + bytes <= limits::UPLOAD_BYTES_PER_FRAME.into(),
+            before + bytes <= u64::from(limits::UPLOAD_BYTES_PER_FRAME),
             Limit,
             "{bytes} more bytes pass the {} that one frame or upload may send; send them in parts",
             limits::UPLOAD_BYTES_PER_FRAME
