@@ -14,9 +14,18 @@ const SAMPLEABLE: Feature = Feature::from_raw(
         | Feature::TRANSFER_DST.as_raw(),
 );
 
-/// Vulkan only recommends that a resolve decodes sRGB. The GPUs of these vendors (AMD, NVIDIA and
-/// Intel) must do so for Direct3D.
-const RESOLVE_IN_LINEAR_LIGHT: [u32; 3] = [0x1002, 0x10DE, 0x8086];
+/// Vulkan only recommends that a resolve decodes sRGB, so it is trusted vendor by vendor.
+fn resolves_in_linear_light(vendor: u32) -> bool {
+    const AMD: u32 = 0x1002;
+    const APPLE: u32 = 0x106B;
+    const INTEL: u32 = 0x8086;
+    const LAVAPIPE: u32 = 0x10005;
+    const NVIDIA: u32 = 0x10DE;
+    const SWIFTSHADER: u32 = 0x1AE0;
+    // AMD's Windows driver has darkened such resolves.
+    matches!(vendor, APPLE | INTEL | LAVAPIPE | NVIDIA | SWIFTSHADER)
+        || (vendor == AMD && !cfg!(windows))
+}
 
 /// What the backend itself needs to know about formats, in the order of [`Format::ALL`].
 pub(crate) struct Formats(Vec<(vk::Format, Feature)>);
@@ -107,7 +116,7 @@ impl<'a> Survey<'a> {
                 .collect(),
             native: Native {
                 depth_resolve_modes: self.depth_resolve_modes.clone(),
-                resolves_encoded_srgb: !RESOLVE_IN_LINEAR_LIGHT.contains(&vendor_id),
+                resolves_encoded_srgb: !resolves_in_linear_light(vendor_id),
                 wide_depth_stencil: formats.raw(Format::DepthStencil)
                     == vk::Format::D32_SFLOAT_S8_UINT,
             },
@@ -178,8 +187,8 @@ impl<'a> Survey<'a> {
             viewport_height,
         ]);
         let anisotropic = self.opened.features.sampler_anisotropy == vk::TRUE;
-        // A binding is visible to two stages. The fixed bounds keep the sum of all kinds, with
-        // the colour buffers, within the 128 resources that a stage is sure to have.
+        // The fixed bounds on bindings keep their sum, with the colour buffers, within the 128
+        // resources that a stage is sure to have.
         Limits {
             texture_size: limits.max_image_dimension2_d.min(attachable),
             cube_size: limits.max_image_dimension_cube.min(attachable),
@@ -198,12 +207,26 @@ impl<'a> Survey<'a> {
             textures: least(&[
                 limits.max_per_stage_descriptor_sampled_images,
                 limits.max_per_stage_descriptor_samplers,
+                limits.max_descriptor_set_sampled_images,
+                limits.max_descriptor_set_samplers,
                 64,
             ]),
             // One is kept for per-draw uniforms that do not fit in push constants.
-            uniform_buffers: limits.max_per_stage_descriptor_uniform_buffers.min(24) - 1,
-            storage_buffers: limits.max_per_stage_descriptor_storage_buffers.min(16),
-            storage_textures: limits.max_per_stage_descriptor_storage_images.min(16),
+            uniform_buffers: least(&[
+                limits.max_per_stage_descriptor_uniform_buffers,
+                limits.max_descriptor_set_uniform_buffers,
+                24,
+            ]) - 1,
+            storage_buffers: least(&[
+                limits.max_per_stage_descriptor_storage_buffers,
+                limits.max_descriptor_set_storage_buffers,
+                16,
+            ]),
+            storage_textures: least(&[
+                limits.max_per_stage_descriptor_storage_images,
+                limits.max_descriptor_set_storage_images,
+                16,
+            ]),
             storage_block_bytes: limits.max_storage_buffer_range,
             vertex_attributes: limits.max_vertex_input_attributes,
             vertex_stride: (limits.max_vertex_input_binding_stride)

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use upright_core::backend::{
     ColorTarget, LayoutId, PipelineDesc, PipelineId, ProgramDesc, ProgramId,
 };
-use upright_core::shader::EntryPoint;
+use upright_core::shader::{BindingKind, EntryPoint, Stage};
 use upright_core::{MAX_GROUPS, RasterState, Result, Slab, StencilFace, Topology, ensure, error};
 
 /// How a program receives its groups and per-draw uniforms.
@@ -163,6 +163,15 @@ impl Vulkan {
             !spirv.per_sample || self.gpu.sample_shading,
             Shader,
             "\"{name}\" runs per sample, which this GPU cannot do; interpolate per pixel"
+        );
+        let storage =
+            stage.bindings.iter().filter(|it| matches!(it.kind, BindingKind::Storage { .. }));
+        let most = self.gpu.limits.max_fragment_combined_output_resources;
+        ensure!(
+            stage.stage != Stage::Fragment
+                || storage.count() + stage.outputs.len() <= most as usize,
+            Limit,
+            "\"{name}\" has more outputs and storage buffers together than this GPU's {most}; use fewer"
         );
         let mut words = Cow::from(&spirv.words);
         if self.spills(stage) {

@@ -194,7 +194,8 @@ impl<'a> BufferBuilder<'a> {
         let id = state.driver.create_buffer(size as u32, usage, data, &self.name);
         let id = state.note_loss(id)?;
         state.frame.uploaded_bytes += data.len() as u64;
-        state.staged_bytes += data.len() as u64;
+        // Its zeros wait for a submission too.
+        state.staged_bytes += data.len().max(1) as u64;
         let guard = Guard::new(&state.shared, Released::Object(Object::Buffer(id)));
         let rest = Arc::new((self.name.clone(), guard));
         Ok(Buffer { id, device: state.shared.id, size: size as u32, usage, index_format, rest })

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use upright_core::plan::{ImageKey, Role};
 use upright_core::{
-    Capability, CubeFace, Format, ImageDesc, ImageUsage, Rect, Result, TextureKind, error,
+    Capability, ColorSpace, CubeFace, Format, ImageDesc, ImageUsage, Rect, Result, TextureKind,
+    error,
 };
 
 /// Texels that shaders sample and targets draw into. Until written it reads as zero.
@@ -176,6 +177,9 @@ impl Texture {
             tracked,
             relied_on: false,
         });
+        // A shader can only resolve samples that have been stored.
+        let resolved_by_shader = state.caps.native.resolves_encoded_srgb
+            && desc.format.color_space() == ColorSpace::Srgb;
         let inner = TextureInner {
             slot,
             name,
@@ -184,7 +188,9 @@ impl Texture {
             full_chain,
             role,
             backed,
-            memoryless: role == Role::Transient && state.caps.has(Capability::Memoryless),
+            memoryless: role == Role::Transient
+                && state.caps.has(Capability::Memoryless)
+                && !resolved_by_shader,
             version: AtomicU32::new(0),
             destroyed: AtomicBool::new(false),
             counted: AtomicU64::new(0),

@@ -4,7 +4,9 @@ use crate::kit::*;
 use crate::scene::Scene;
 use ash::vk;
 use upright::vulkan::{Enabled, Handles};
-use upright::{Buffer, Device, ErrorKind, Origin, RenderPass, RenderTarget, Result, Texture};
+use upright::{
+    Buffer, BufferUsage, Device, ErrorKind, Origin, RenderPass, RenderTarget, Result, Texture,
+};
 use upright_vulkan_shim::{self as shim, Disguise};
 
 const COLOR: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
@@ -146,10 +148,11 @@ fn a_hosts_image_is_drawn_over_in_the_row_order_that_the_host_states() -> Result
 fn a_host_reads_and_writes_lent_images_and_buffers() -> Result<()> {
     let mut host = Host::new()?;
     let texture = Texture::sized(1, 2).data(&[RED, GREEN]).build(&host.owner)?;
-    let buffer = Buffer::vertices(&[BLACK; 3]).build(&host.owner)?;
     // SAFETY: `run` waits for the host's work, and puts the image back in its layout.
-    let (image, raw_buffer) =
-        unsafe { (texture.vulkan_image(&host.owner)?, buffer.vulkan_buffer(&host.owner)?) };
+    let image = unsafe { texture.vulkan_image(&host.owner) }?;
+    let buffer = Buffer::zeroed(BufferUsage::VERTEX, 12).build(&host.owner)?;
+    // SAFETY: `run` waits for the host's work.
+    let raw_buffer = unsafe { buffer.vulkan_buffer(&host.owner) }?;
     assert_eq!(image.format, vk::Format::R8G8B8A8_UNORM);
     let layers =
         vk::ImageSubresourceLayers::default().aspect_mask(COLOR.aspect_mask).layer_count(1);
@@ -165,7 +168,7 @@ fn a_host_reads_and_writes_lent_images_and_buffers() -> Result<()> {
     let mut frame = host.owner.frame();
     let (bytes, picture) = (frame.read_buffer(&buffer), frame.read(&texture));
     frame.submit()?;
-    assert_eq!(bytes.wait()?, [RED, GREEN, BLACK].concat());
+    assert_eq!(bytes.wait()?, [RED, GREEN, [0; 4]].concat());
     assert_eq!(picture.wait()?.to_vec::<Texel>(), [BLUE; 2]);
     close(host.owner);
     Ok(())

@@ -69,6 +69,15 @@ fn the_staging_of_a_large_upload_is_given_back() -> Result<()> {
     assert!(reserved(&device) >= before + u64::from(BYTES));
     settle(&mut device, &target)?;
     assert_eq!(reserved(&device), before);
+
+    buffer.write(&device, 0, &vec![9u8; BYTES as usize])?;
+    drop(buffer);
+    device.trim()?;
+    assert_eq!(
+        reserved(&device),
+        before - u64::from(BYTES),
+        "trimming does not wait for it to age"
+    );
     close(device);
     Ok(())
 }
