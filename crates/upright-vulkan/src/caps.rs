@@ -14,14 +14,16 @@ const SAMPLEABLE: Feature = Feature::from_raw(
         | Feature::TRANSFER_DST.as_raw(),
 );
 
+// Vendor ids.
+const AMD: u32 = 0x1002;
+const APPLE: u32 = 0x106B;
+const INTEL: u32 = 0x8086;
+const LAVAPIPE: u32 = 0x10005;
+const NVIDIA: u32 = 0x10DE;
+const SWIFTSHADER: u32 = 0x1AE0;
+
 /// Vulkan only recommends that a resolve decodes sRGB, so it is trusted vendor by vendor.
 fn resolves_in_linear_light(vendor: u32) -> bool {
-    const AMD: u32 = 0x1002;
-    const APPLE: u32 = 0x106B;
-    const INTEL: u32 = 0x8086;
-    const LAVAPIPE: u32 = 0x10005;
-    const NVIDIA: u32 = 0x10DE;
-    const SWIFTSHADER: u32 = 0x1AE0;
     // AMD's Windows driver has darkened such resolves.
     matches!(vendor, APPLE | INTEL | LAVAPIPE | NVIDIA | SWIFTSHADER)
         || (vendor == AMD && !cfg!(windows))
@@ -85,6 +87,12 @@ impl<'a> Survey<'a> {
 
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.properties.limits
+    }
+
+    /// Version 22.3 does, and 26.2 does not.
+    pub fn misplaces_resolves(&self) -> bool {
+        self.properties.vendor_id == LAVAPIPE
+            && vk::api_version_major(self.properties.driver_version) < 26
     }
 
     pub fn caps(&self, lazy_memory: bool) -> (Caps, Formats) {

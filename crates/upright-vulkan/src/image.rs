@@ -22,6 +22,8 @@ pub(crate) struct Image {
     views: FxHashMap<(View, bool), vk::ImageView>,
     /// The cached framebuffers that it is part of.
     pub framebuffers: FxHashSet<u32>,
+    /// Images that resolves into this one pass through; see `detour`.
+    pub stand_ins: Vec<ImageId>,
 }
 
 impl Image {
@@ -32,8 +34,8 @@ impl Image {
         format: vk::Format,
         rest: ImageLayout,
     ) -> Self {
-        let (views, framebuffers) = Default::default();
-        Self { raw, memory, desc: *desc, format, rest, views, framebuffers }
+        let (views, framebuffers, stand_ins) = Default::default();
+        Self { raw, memory, desc: *desc, format, rest, views, framebuffers, stand_ins }
     }
 
     /// What shaders and copies see: never stencil.
@@ -218,6 +220,9 @@ impl Vulkan {
         self.evict_framebuffers(id);
         self.images.fresh.remove(&id.0);
         let image = self.images.all.remove(id.0);
+        for stand_in in image.stand_ins {
+            self.destroy_image(stand_in);
+        }
         for view in image.views.into_values() {
             // SAFETY: by the contract no submission uses the image, and its framebuffers are gone.
             unsafe { self.gpu.destroy(view) };

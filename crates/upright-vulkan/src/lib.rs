@@ -13,6 +13,7 @@ mod caps;
 mod convert;
 mod copy;
 mod debug;
+mod detour;
 mod framebuffer;
 mod gpu;
 mod group;
@@ -209,6 +210,8 @@ impl Drop for Vulkan {
         for id in ids(&self.surfaces) {
             self.destroy_surface(SurfaceId(id));
         }
+        // Stand-ins are among all images, and must not be destroyed a second time.
+        self.images.all.values_mut().for_each(|image| image.stand_ins.clear());
         for id in ids(&self.images.all) {
             self.destroy_image(ImageId(id));
         }

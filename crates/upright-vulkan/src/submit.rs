@@ -12,7 +12,7 @@ use crate::timer::Timer;
 use crate::upload::Uploads;
 use ash::vk::{self, CommandBufferLevel as Level};
 use upright_core::Result;
-use upright_core::step::{Render, Step, Submission};
+use upright_core::step::{ColorAttachment, Render, Step, Submission};
 
 /// How many submissions can be unfinished. They take turns with this many frames, so which
 /// objects a steady program needs does not depend on how far the GPU lags.
@@ -250,7 +250,17 @@ impl Vulkan {
             match step {
                 Step::Render(render) => {
                     self.end_transfers(frame);
-                    self.record_render(frame, &mut encoder, submission, render)?;
+                    if self.gpu.misplaces_resolves {
+                        self.record_render_with_detours(frame, &mut encoder, submission, render)?;
+                    } else {
+                        self.record_render(
+                            frame,
+                            &mut encoder,
+                            submission,
+                            render,
+                            submission.colors(render),
+                        )?;
+                    }
                     after_dispatch = false;
                 }
                 Step::Compute(span) => {
@@ -296,19 +306,19 @@ impl Vulkan {
         Ok(())
     }
 
-    #[inline]
-    fn record_render(
+    pub(crate) fn record_render(
         &mut self,
         frame: &mut Frame,
         encoder: &mut Encoder,
         submission: &Submission,
         render: &Render,
+        colors: &[ColorAttachment],
     ) -> Result<()> {
         use vk::SubpassContents as Contents;
         let secondaries = render.has_lists && self.lists.any_repeats(submission, render);
         let contents =
             if secondaries { Contents::SECONDARY_COMMAND_BUFFERS } else { Contents::INLINE };
-        let pass = self.begin_pass(frame.commands, render, submission.colors(render), contents)?;
+        let pass = self.begin_pass(frame.commands, render, colors, contents)?;
         encoder.target = (render.size, render.flipped);
         if secondaries {
             self.execute_lists(frame, submission, render, pass)?;
