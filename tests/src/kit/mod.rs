@@ -5,12 +5,14 @@
 //! it, and it awaits readbacks.
 
 mod context;
+mod look;
 mod outcome;
 mod paint;
 mod pixels;
 
 pub use crate::cases;
 pub use context::{Context, shader, shader_file};
+pub use look::*;
 pub use outcome::{Outcome, Stop, expect_error};
 pub use paint::*;
 pub use pixels::{ExpectPixels, Texel, compare};
