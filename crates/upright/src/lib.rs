@@ -36,6 +36,7 @@ mod device;
 mod host;
 pub mod limits;
 mod lower;
+mod number;
 mod record;
 mod resource;
 mod target;

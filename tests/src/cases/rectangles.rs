@@ -73,6 +73,7 @@ async fn viewports_place_and_confine_the_picture(cx: &mut Context) -> Outcome {
             (Rect::new(5, 1, 2, 3), Some(Rect::new(6, 0, 2, 2)), [6, 1, 1, 1]),
             (Rect::new(-3, 6, 5, 9), None, [0, 6, 2, 2]),
             (Rect::new(2, 2, 0, 3), None, [0; 4]),
+            (Rect::new(i32::MAX, i32::MIN, 8, 8), None, [0; 4]),
         ] {
             let drawn = picture(cx, &target, |draw| {
                 draw.viewport(viewport);
@@ -129,12 +130,12 @@ async fn each_pass_starts_in_the_default_state(cx: &mut Context) -> Outcome {
 async fn a_viewport_beyond_the_limit_is_refused(cx: &mut Context) -> Outcome {
     let (target, paint) = (RenderTarget::sized(2, 2).build(cx)?, Paint::new(cx, [2, 2])?);
     let most = cx.caps().limits.texture_size;
-    for viewport in [Rect::new(0, 0, most + 1, 1), Rect::new(0, i32::MIN, 1, 1)] {
+    for viewport in [Rect::new(0, 0, most + 1, 1), Rect::new(0, -9, 1, u32::MAX)] {
         let drawn = picture(cx, &target, |draw| draw.viewport(viewport)).await;
         expect_error(drawn, ErrorKind::OutOfRange, &["viewport", &most.to_string()])?;
     }
     let drawn = picture(cx, &target, |draw| {
-        draw.viewport(Rect::new(1 - most as i32 / 2, 1 - most as i32 / 2, most, most));
+        draw.viewport(Rect::new(1 - most as i32 / 2, 0, most, 2));
         paint.quadrants(draw);
     });
     drawn.await?.expect(&grid("RG BW"))

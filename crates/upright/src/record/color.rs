@@ -1,5 +1,6 @@
 //! Clear values.
 
+use crate::number::Number;
 use upright_core::{Format, Result, Scalar, ensure};
 
 /// A clear colour: what a fragment shader would output. It is linear for sRGB formats, and whole
@@ -57,7 +58,8 @@ impl Color {
                 !format.is_integer()
                     || (value.fract() == 0.0 && (low as f64..=high as f64).contains(value)),
                 Invalid,
-                "{format:?} cannot hold the clear colour's {name}; give a whole number from {low} to {high}"
+                "{format:?} cannot hold the clear colour's {name} of {}; give a whole number from {low} to {high}",
+                Number(*value)
             );
         }
         if format == Format::Rgb8 {
@@ -75,6 +77,11 @@ impl<T: Into<f64>> From<[T; 4]> for Color {
 }
 
 pub(super) fn check_depth(depth: f32) -> Result<()> {
-    ensure!((0.0..=1.0).contains(&depth), Invalid, "the clear depth is outside 0..=1");
+    ensure!(
+        (0.0..=1.0).contains(&depth),
+        Invalid,
+        "the clear depth {} is outside 0..=1",
+        Number(depth.into())
+    );
     Ok(())
 }

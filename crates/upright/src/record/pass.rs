@@ -1,6 +1,7 @@
 //! The settings of a render pass.
 
 use super::color::check_depth;
+use crate::number::Number;
 use crate::resource::Signature;
 use crate::target::{Purpose, WeakTarget};
 use crate::{Color, Device, Draw, Frame, RenderTarget, Texture};
@@ -252,7 +253,9 @@ impl RenderPass {
         ensure!(
             [x, y].iter().all(|scale| scale.is_finite() && *scale > 0.0),
             Invalid,
-            "pass \"{name}\" cannot scale by {x} x {y}; give positive, finite numbers"
+            "pass \"{name}\" cannot scale by {} x {}; give positive, finite numbers",
+            Number(x),
+            Number(y)
         );
         *scale = [x, y];
         Ok(())

@@ -6,6 +6,7 @@
 use super::IndirectCall;
 use super::color::check_depth;
 use crate::device::State;
+use crate::number::Number;
 use crate::resource::NO_LAYOUT;
 use crate::{Buffer, Color, Pipeline, limits};
 use std::ops::Range;
@@ -163,7 +164,7 @@ impl<'a> Recorder<'a> {
     pub fn reset(&mut self) {
         (self.pipeline, self.groups, self.uniforms_length) = (NONE, [NONE; MAX_GROUPS], 0);
         (self.vertices, self.indices, self.most_indices) = ([None; MAX_VERTEX_BUFFERS], None, 0);
-        (self.viewport, self.scissor) = (self.stored(None), self.stored(None));
+        [self.viewport, self.scissor] = [Rect::covering(self.shape.size); 2];
         (self.reference, self.constant) = (0, [0.0; 4]);
         self.emit_everything_again();
     }
@@ -250,22 +251,24 @@ impl<'a> Recorder<'a> {
 
     /// `None` is the whole target.
     pub fn set_viewport(&mut self, rect: Option<Rect>) {
-        let rect = self.stored(rect);
-        let most = i64::from(self.state.caps.limits.texture_size);
-        let fits = |start: i32, length: u32| {
-            let (start, length) = (i64::from(start), i64::from(length));
-            length <= most && start >= -most && start + length < 2 * most
-        };
-        if !fits(rect.x, rect.width) || !fits(rect.y, rect.height) {
-            return self.fail(error!(OutOfRange, "the viewport {rect:?} is larger than {most} pixels, or further than that from the target"));
+        let whole = Rect::covering(self.shape.size);
+        let (rect, most) = (rect.unwrap_or(whole), self.state.caps.limits.texture_size);
+        if rect.width.max(rect.height) > most {
+            return self.fail(error!(
+                OutOfRange,
+                "the viewport {rect:?} is larger than this device's {most} pixels"
+            ));
         }
-        self.viewport = rect;
+        // Drivers also limit how far away it lies, which one that touches the target cannot pass.
+        self.viewport =
+            self.stored(if rect.intersect(whole).is_empty() { Rect::default() } else { rect });
         self.dirty |= RECTANGLES;
     }
 
     /// `None` is the whole target.
     pub fn set_scissor(&mut self, rect: Option<Rect>) {
-        self.scissor = self.stored(rect).intersect(Rect::covering(self.shape.size));
+        let whole = Rect::covering(self.shape.size);
+        self.scissor = self.stored(rect.map_or(whole, |rect| rect.intersect(whole)));
         self.dirty |= RECTANGLES;
     }
 
@@ -277,14 +280,17 @@ impl<'a> Recorder<'a> {
     pub fn set_blend_constant(&mut self, color: Color) {
         self.constant = [color.r, color.g, color.b, color.a].map(|value| value as f32);
         self.dirty |= CONSTANT;
-        if !self.constant.iter().all(|value| (0.0..=1.0).contains(value)) {
-            self.fail(error!(Invalid, "the blend constant has a channel outside 0..=1"));
+        if let Some(value) = self.constant.into_iter().find(|value| !(0.0..=1.0).contains(value)) {
+            self.fail(error!(
+                Invalid,
+                "the blend constant's {} is outside 0..=1",
+                Number(value.into())
+            ));
         }
     }
 
-    fn stored(&self, rect: Option<Rect>) -> Rect {
-        let Shape { size, orientation, .. } = self.shape;
-        rect.map_or(Rect::covering(size), |rect| orientation.stored(rect, size[1]))
+    fn stored(&self, rect: Rect) -> Rect {
+        self.shape.orientation.stored(rect, self.shape.size[1])
     }
 
     pub fn clear(

@@ -2,13 +2,14 @@
 
 use super::{Entry, PipelineKey, debug_as};
 use crate::device::handle::{Guard, Released, check_device};
+use crate::number::Number;
 use crate::{Device, RenderTarget, Shader};
 use smol_str::SmolStr;
 use std::sync::Arc;
 use upright_core::shader::Stage;
 use upright_core::{
     Blend, Capability, ColorMask, Cull, Depth, FrontFace, MAX_COLOR_BUFFERS, RasterState, Result,
-    Stencil, Topology, VertexAttribute, VertexFormat, VertexLayout, bail, ensure,
+    Stencil, Topology, VertexAttribute, VertexFormat, VertexLayout, bail,
 };
 
 /// Shaders and state to draw with, on any target that the fragment shader's outputs suit.
@@ -236,11 +237,13 @@ impl PipelineBuilder {
                 "pipeline \"{name}\": colour index {index} is outside 0..{MAX_COLOR_BUFFERS}"
             );
         }
-        ensure!(
-            self.raster.depth_bias.iter().all(|bias| bias.is_finite()),
-            Invalid,
-            "pipeline \"{name}\": the depth bias is not finite"
-        );
+        if let Some(bias) = self.raster.depth_bias.into_iter().find(|bias| !bias.is_finite()) {
+            bail!(
+                Invalid,
+                "pipeline \"{name}\": the depth bias {} is not finite",
+                Number(bias.into())
+            );
+        }
         let Self { vertex_buffers, raster, colors, .. } = self;
         Pipeline::register(device, PipelineKey { name, stages, vertex_buffers, raster, colors })
     }

@@ -3,6 +3,7 @@
 use super::debug_as;
 use crate::Device;
 use crate::device::handle::{Guard, Released};
+use crate::number::Number;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use upright_core::backend::{Object, SamplerId};
@@ -88,7 +89,9 @@ impl SamplerBuilder {
         ensure!(
             0.0 <= low && low <= high,
             Invalid,
-            "a sampler's range of detail must start at 0 or above, and must not fall"
+            "a sampler's range of detail is {}..={}; it must start at 0 or above, and must not fall",
+            Number(low.into()),
+            Number(high.into())
         );
         desc.lod = desc.lod.map(|lod| lod.min(32.0));
         ensure!(desc.anisotropy > 0, Invalid, "a sampler's anisotropy cannot be 0; use 1 for none");
