@@ -33,10 +33,12 @@
 
 mod builtin;
 mod device;
+mod graph;
 mod host;
 pub mod limits;
 mod lower;
 mod number;
+pub mod plan;
 mod record;
 mod resource;
 mod target;
@@ -46,8 +48,13 @@ pub use device::{
     BackBufferOptions, Counters, Device, DeviceBuilder, Diagnostics, MemoryEntry, MemoryReport,
     PassTime, live_render_target_count, texture_memory_bytes,
 };
+pub use graph::{
+    ComputePass, DrawStep, ForwardPass, FrameGraph, FramePass, GrabPass, Hook, Node, QuadPass,
+    Setup,
+};
 #[cfg(all(feature = "vulkan", not(target_arch = "wasm32")))]
 pub use host::vulkan;
+pub use plan::Plan;
 pub use record::{
     Color, Compute, Draw, DrawList, Frame, Pixels, Readback, RenderPass, ResizeSource,
 };

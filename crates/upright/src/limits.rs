@@ -6,6 +6,8 @@
 pub const DRAWS_PER_FRAME: u32 = 1 << 22;
 /// Passes, dispatches, copies, uploads and readbacks in one frame.
 pub const PASSES_PER_FRAME: u32 = 1 << 20;
+/// Levels of child passes in a frame graph, its own passes being the first.
+pub const PASS_NESTING: u32 = 128;
 /// Bytes of per-draw uniforms in one frame or draw list.
 pub const UNIFORM_BYTES_PER_FRAME: u32 = 1 << 29;
 /// Bytes uploaded in one frame. Outside a frame, this limits each upload alone.

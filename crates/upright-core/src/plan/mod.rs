@@ -10,6 +10,7 @@ mod lifetimes;
 mod merge;
 mod planner;
 mod recording;
+pub mod report;
 mod run;
 
 pub use contents::{Contents, Image, ImageKey, Role};

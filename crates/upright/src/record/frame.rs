@@ -34,7 +34,7 @@ impl<'d> Frame<'d> {
         self.run_once(pass, &mut |draw| record.take().map_or((), |record| record(draw)));
     }
 
-    fn run_once(&mut self, pass: &RenderPass, record: &mut dyn FnMut(&mut Draw<'_>)) {
+    pub(crate) fn run_once(&mut self, pass: &RenderPass, record: &mut dyn FnMut(&mut Draw<'_>)) {
         self.record(|state| pass.record(state, record).map_err(|error| pass.named(error)));
     }
 

@@ -32,7 +32,8 @@ impl Locals {
 
 impl State {
     pub fn end_locals(&mut self) {
-        if self.frame.standalone {
+        if self.frame.standalone && self.locals.textures.live.is_empty() && self.locals.count() == 0
+        {
             return;
         }
         let mut locals = std::mem::take(&mut self.locals);

@@ -294,6 +294,17 @@ impl RenderPass {
         frame.submit()
     }
 
+    pub(crate) fn given_name(&self) -> Option<&SmolStr> {
+        self.name.as_ref()
+    }
+
+    #[inline]
+    pub(crate) fn set_default_name(&mut self, name: &SmolStr) {
+        if self.default_name != *name {
+            self.default_name = name.clone();
+        }
+    }
+
     pub(crate) fn label(&self) -> &SmolStr {
         self.name.as_ref().unwrap_or(&self.default_name)
     }

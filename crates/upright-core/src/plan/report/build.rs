@@ -1,0 +1,162 @@
+//! From a schedule to a [`Plan`].
+
+use super::{Attachment, Image, Part, Plan, Step, StepKind, Stored};
+use crate::plan::{
+    self, Access, Contents, ImageKey, Need, Op, Plane, Planned, Recording, Run, Schedule, Slot,
+    TransferKind, Use, part_of,
+};
+use std::collections::HashMap;
+use std::ops::Range;
+
+impl Plan {
+    #[doc(hidden)]
+    pub fn new(recording: &Recording, contents: &Contents, schedule: &Schedule) -> Self {
+        let mut builder = Builder {
+            recording,
+            contents,
+            schedule,
+            images: Vec::new(),
+            indices: HashMap::new(),
+            step_of_op: vec![0; recording.ops.len()],
+        };
+        for (index, step) in schedule.steps.iter().enumerate() {
+            let ops = match step {
+                Planned::Run(run) => {
+                    part_of(&schedule.members, &schedule.runs[*run as usize].members)
+                }
+                Planned::Op(op) | Planned::Transfer(op, _) | Planned::Read(op, _) => &[*op],
+                Planned::Zero(_) | Planned::Mipmaps(..) => &[],
+            };
+            ops.iter().for_each(|op| builder.step_of_op[*op as usize] = index);
+        }
+        let steps = (0..schedule.steps.len()).map(|index| builder.step(index)).collect();
+        let dropped = recording.ops.iter().zip(&schedule.dropped).filter_map(|step| match step {
+            (Op::Pass(pass), true) => Some(pass.name.to_string()),
+            _ => None,
+        });
+        Self { steps, images: builder.images, dropped: dropped.collect() }
+    }
+}
+
+struct Builder<'a> {
+    recording: &'a Recording,
+    contents: &'a Contents,
+    schedule: &'a Schedule,
+    images: Vec<Image>,
+    indices: HashMap<ImageKey, usize>,
+    step_of_op: Vec<usize>,
+}
+
+impl Builder<'_> {
+    fn step(&mut self, index: usize) -> Step {
+        let op = match self.schedule.steps[index] {
+            Planned::Run(run) => return self.run(&self.schedule.runs[run as usize], index),
+            Planned::Zero(part) => return self.plain(StepKind::Zero, None, Some(part.image)),
+            Planned::Mipmaps(key, _) => return self.plain(StepKind::Mipmaps, Some(key), Some(key)),
+            Planned::Op(op) | Planned::Transfer(op, _) | Planned::Read(op, _) => op,
+        };
+        match &self.recording.ops[op as usize] {
+            Op::Dispatch(dispatch) => {
+                let mut step = self.plain(StepKind::Dispatch, None, None);
+                step.passes.push(dispatch.name.to_string());
+                self.add_accesses(&mut step, &dispatch.accesses);
+                step
+            }
+            Op::Transfer(transfer) => {
+                let copies = transfer.kind == TransferKind::Copy;
+                let kind = if copies { StepKind::Copy } else { StepKind::Resolve };
+                self.plain(kind, Some(transfer.from.image), Some(transfer.to.image))
+            }
+            Op::WriteImage(key, ..) => self.plain(StepKind::Upload, None, Some(*key)),
+            Op::ReadImage(part, ..) => self.plain(StepKind::Readback, Some(part.image), None),
+            Op::ReadBuffer(..) => self.plain(StepKind::Readback, None, None),
+            Op::Present(key, _) => self.plain(StepKind::Present, Some(*key), None),
+            _ => self.plain(StepKind::Upload, None, None),
+        }
+    }
+
+    fn plain(&mut self, kind: StepKind, reads: Option<ImageKey>, writes: Option<ImageKey>) -> Step {
+        let [reads, writes] =
+            [reads, writes].map(|key| Vec::from_iter(key.map(|key| self.image(key))));
+        Step { kind, passes: vec![], split: None, draws: 0, attachments: vec![], reads, writes }
+    }
+
+    fn run(&mut self, run: &Run, index: usize) -> Step {
+        let mut step = Step { split: run.split, ..self.plain(StepKind::Render, None, None) };
+        for op in part_of(&self.schedule.members, &run.members) {
+            let pass = self.recording.pass(*op);
+            step.passes.push(pass.name.to_string());
+            step.draws += u64::from(pass.draws);
+            self.add_accesses(&mut step, &pass.accesses);
+        }
+        step.reads.sort_unstable();
+        step.reads.dedup();
+        for slot in part_of(&self.schedule.slots, &run.slots) {
+            step.attachments.push(self.attachment(slot, index));
+        }
+        step
+    }
+
+    fn add_accesses(&mut self, step: &mut Step, accesses: &Range<u32>) {
+        for Access { image, writes, .. } in part_of(&self.recording.accesses, accesses) {
+            if *writes { &mut step.writes } else { &mut step.reads }.push(self.image(*image));
+        }
+    }
+
+    fn attachment(&mut self, slot: &Slot, step: usize) -> Attachment {
+        let plan::Attachment { plane, part, texture, resolve, store, .. } = slot.attachment;
+        let desc = self.contents[part.image].desc;
+        let [width, height] = desc.level_size(part.level.into()).map(u64::from);
+        let texel = match plane {
+            Plane::Stencil => 1,
+            _ => desc.format.stored().block_bytes() - u32::from(desc.format.has_stencil()),
+        };
+        let stored = match slot.needed_by {
+            _ if store => Stored::ByPass,
+            Some(need) => Stored::Needed { how: need.how, step: self.user(need, part.image, step) },
+            None => Stored::No,
+        };
+        Attachment {
+            plane,
+            part: self.part(part),
+            start: slot.start,
+            stored,
+            resolve: resolve.map(|part| self.part(part)),
+            texture: texture.map(|part| self.part(part)),
+            bytes: width * height * u64::from(texel * desc.samples),
+        }
+    }
+
+    /// The step that uses what an earlier one stores.
+    fn user(&self, need: Need, image: ImageKey, earlier: usize) -> usize {
+        let builds = |step: &Planned| matches!(step, Planned::Mipmaps(key, _) if *key == image);
+        let chain = || self.schedule.steps[earlier..].iter().position(builds);
+        match need.how {
+            Use::Mipmaps => earlier + chain().unwrap_or(0),
+            _ => self.step_of_op.get(need.op as usize).map_or(earlier, |step| earlier.max(*step)),
+        }
+    }
+
+    fn part(&mut self, plan::Part { image, level, layer }: plan::Part) -> Part {
+        Part { image: self.image(image), level: level.into(), layer: layer.into() }
+    }
+
+    fn image(&mut self, key: ImageKey) -> usize {
+        *self.indices.entry(key).or_insert_with(|| {
+            let image = &self.contents[key];
+            // A nameless target's images go by its id, which differs from device to device.
+            let id = image.name.strip_prefix("render-target-");
+            let nameless = id.is_some_and(|id| id.parse::<u64>().is_ok());
+            self.images.push(Image {
+                name: if nameless { "Untitled".into() } else { image.name.to_string() },
+                format: image.desc.format,
+                size: image.desc.size,
+                samples: image.desc.samples,
+                hidden: image.is_hidden(),
+                local: image.local,
+                bytes: image.desc.bytes(false),
+            });
+            self.images.len() - 1
+        })
+    }
+}

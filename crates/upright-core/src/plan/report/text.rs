@@ -1,0 +1,157 @@
+//! A [`Plan`] in words.
+
+use super::{Attachment, Image, Part, Plan, Step, StepKind, Stored};
+use crate::plan::{Plane, Split, Start};
+use std::fmt::{self, Display, Formatter, Write, from_fn};
+
+impl Display for Plan {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (index, step) in self.steps.iter().enumerate() {
+            writeln!(f, "{index:>3} {}", self.heading(step))?;
+            for line in self.details(step) {
+                writeln!(f, "      {line}")?;
+            }
+        }
+        for name in &self.dropped {
+            writeln!(f, "dropped {}: nothing reads what it draws", quoted(name))?;
+        }
+        for (index, image) in self.images.iter().enumerate() {
+            writeln!(f, "{}: {image}", self.image(index))?;
+        }
+        write!(
+            f,
+            "{} in {}; {} bytes loaded, {} stored",
+            counted(
+                self.physical_passes().map(|step| step.passes.len() as u64).sum(),
+                "pass",
+                "es"
+            ),
+            counted(self.physical_passes().count() as u64, "physical pass", "es"),
+            self.loaded_bytes(),
+            self.stored_bytes()
+        )
+    }
+}
+
+impl Plan {
+    pub(super) fn heading(&self, step: &Step) -> String {
+        let names: Vec<_> = step.passes.iter().map(|name| quoted(name).to_string()).collect();
+        let first = |images: &[usize]| {
+            images.first().map_or("a buffer".into(), |index| self.image(*index).to_string())
+        };
+        let (names, from, to) = (names.join(" + "), first(&step.reads), first(&step.writes));
+        match step.kind {
+            StepKind::Render => format!("render {names}, {}", counted(step.draws, "draw", "s")),
+            StepKind::Dispatch => format!("dispatch {names}"),
+            StepKind::Copy => format!("copy {from} into {to}"),
+            StepKind::Resolve => format!("resolve {from} into {to}"),
+            StepKind::Upload => format!("upload into {to}"),
+            StepKind::Readback => format!("read back {from}"),
+            StepKind::Zero => format!("zero {to}, which nothing has written"),
+            StepKind::Mipmaps => format!("build the mipmaps of {to}"),
+            StepKind::Present => format!("present {from}"),
+        }
+    }
+
+    pub(super) fn details(&self, step: &Step) -> Vec<String> {
+        let mut lines = Vec::from_iter(step.split.map(|split| format!("not merged: {split}")));
+        if !step.passes.is_empty() {
+            for (verb, images) in [("samples", &step.reads), ("writes", &step.writes)] {
+                lines.extend(images.iter().map(|index| format!("{verb} {}", self.image(*index))));
+            }
+        }
+        lines.extend(step.attachments.iter().map(|drawn| self.attachment(drawn)));
+        lines
+    }
+
+    fn attachment(&self, drawn: &Attachment) -> String {
+        let plane = match drawn.plane {
+            Plane::Color => "colour",
+            Plane::Depth => "depth",
+            Plane::Stencil => "stencil",
+        };
+        let start = match drawn.start {
+            Start::Load => "load".into(),
+            Start::LoadTexture => "load from its texture".into(),
+            Start::Clear(color) if drawn.plane == Plane::Color => format!("clear to {color:?}"),
+            Start::Clear([value, ..]) => format!("clear to {}", value as f32),
+            Start::Blank => "clear, as it holds nothing".into(),
+        };
+        let resolve = drawn.resolve.map(|part| format!("; resolve into {}", self.part(part)));
+        let end = match drawn.stored {
+            Stored::No => "discard".into(),
+            Stored::ByPass => "store".into(),
+            Stored::Needed { how, step } => {
+                format!("store, as it is {} in step {step}", how.participle())
+            }
+        };
+        format!("{plane} {}: {start}{}; {end}", self.part(drawn.part), resolve.unwrap_or_default())
+    }
+
+    fn part(&self, part: Part) -> impl Display {
+        from_fn(move |f| {
+            self.image(part.image).fmt(f)?;
+            let mut chosen = [("level", part.level), ("layer", part.layer)].into_iter();
+            chosen.try_for_each(|(what, n)| if n > 0 { write!(f, " {what} {n}") } else { Ok(()) })
+        })
+    }
+
+    pub(super) fn image(&self, index: usize) -> impl Display {
+        let name = self.images.get(index).map_or("", |image| &image.name);
+        from_fn(move |f| write!(f, "#{index} {}", quoted(name)))
+    }
+}
+
+impl Display for Image {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { format, size: [width, height], samples, bytes, .. } = self;
+        write!(f, "{format:?} {width}x{height}")?;
+        if *samples > 1 {
+            write!(f, ", {samples} samples")?;
+        }
+        let hidden = if self.hidden { ", internal" } else { "" };
+        write!(f, "{hidden}{}, {bytes} bytes", if self.local { ", frame-local" } else { "" })
+    }
+}
+
+impl Display for Split {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OtherTarget => "it draws into another target",
+            Self::Clears => "it clears",
+            Self::Hook => "an on_before or on_after hook runs in between",
+            Self::ChildPass => "a pass does not merge with its children",
+            Self::Pass => "a pass that does not draw comes in between",
+            Self::Copy => "a copy comes in between",
+            Self::Resolve => "a resolve comes in between",
+            Self::Readback => "a readback comes in between",
+            Self::Upload => "an upload comes in between",
+            Self::Resize => "a resize comes in between",
+            Self::SamplesResult => "one samples what the other resolves or mipmaps",
+            Self::ResolveOff => "it turns off a resolve that the one before wants",
+            Self::MipmapsOff => "it turns off mipmaps that the one before wants",
+            Self::DepthResolveMode => "it has another depth resolve mode",
+            Self::NotOptimized => "optimisations are off",
+        })
+    }
+}
+
+fn counted(count: u64, noun: &str, plural: &str) -> impl Display {
+    from_fn(move |f| write!(f, "{count} {noun}{}", if count == 1 { "" } else { plural }))
+}
+
+/// A name on one line. `Debug` would also escape the vowel signs of many scripts.
+pub(super) fn quoted(name: &str) -> impl Display {
+    from_fn(move |f| {
+        f.write_char('"')?;
+        for letter in name.chars() {
+            let moves_text = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            if letter.is_control() || moves_text || matches!(letter, '"' | '\\') {
+                letter.escape_debug().fmt(f)?;
+            } else {
+                f.write_char(letter)?;
+            }
+        }
+        f.write_char('"')
+    })
+}

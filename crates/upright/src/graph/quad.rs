@@ -1,0 +1,81 @@
+//! The ready-made shader-quad pass.
+
+use crate::resource::{Owned, debug_as};
+use crate::{Draw, Frame, FramePass, Pipeline, Resource};
+use bytemuck::NoUninit;
+use upright_core::{Rect, Result};
+
+/// A pass that runs a fragment shader over its target.
+///
+/// ```no_run
+/// # use upright::*;
+/// # fn add(device: &Device, shader: &Shader, scene: &RenderTarget) -> Result<Node> {
+/// let mut tone_map = QuadPass::new(&Pipeline::quad(shader).build(device)?);
+/// tone_map.set(0, 0, scene)?;
+/// tone_map.set_uniforms(&1.5f32);
+/// Node::on(&device.back_buffer(), tone_map)
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct QuadPass {
+    /// A pipeline from [`Pipeline::quad`]. It holds any blending, depth, stencil and culling.
+    pub pipeline: Pipeline,
+    /// Where it draws; `None` is the whole target.
+    pub viewport: Option<Rect>,
+    inputs: Vec<((u32, u32), Owned)>,
+    uniforms: Vec<u8>,
+}
+
+impl QuadPass {
+    /// A pass with no inputs or uniforms yet.
+    pub fn new(pipeline: &Pipeline) -> Self {
+        Self {
+            pipeline: pipeline.clone(),
+            viewport: None,
+            inputs: Vec::new(),
+            uniforms: Vec::new(),
+        }
+    }
+
+    /// Sets an input, as [`Draw::set`] does, and keeps it alive.
+    pub fn set<'r>(
+        &mut self,
+        group: u32,
+        binding: u32,
+        resource: impl Into<Resource<'r>>,
+    ) -> Result<()> {
+        let (place, input) = ((group, binding), resource.into().owned()?);
+        match self.inputs.iter_mut().find(|(known, _)| *known == place) {
+            Some((_, old)) => *old = input,
+            None => self.inputs.push((place, input)),
+        }
+        Ok(())
+    }
+
+    /// Sets the uniforms, as [`Draw::uniforms`] does.
+    pub fn set_uniforms<T: NoUninit>(&mut self, value: &T) {
+        self.uniforms.clear();
+        self.uniforms.extend_from_slice(bytemuck::bytes_of(value));
+    }
+}
+
+impl<C: ?Sized> FramePass<C> for QuadPass {
+    fn execute(&mut self, draw: &mut Draw<'_>, _: &mut C) {
+        if self.viewport.is_some() {
+            draw.viewport(self.viewport);
+        }
+        for ((group, binding), input) in &self.inputs {
+            draw.set(*group, *binding, input.resource());
+        }
+        if !self.uniforms.is_empty() {
+            draw.uniform_bytes(&self.uniforms);
+        }
+        draw.quad(&self.pipeline);
+    }
+
+    fn record(&mut self, _: &str, _: &mut Frame<'_>, _: &mut C) -> Result<()> {
+        super::refuse_without_target()
+    }
+}
+
+debug_as!(QuadPass, |pass| pass.pipeline.name());
