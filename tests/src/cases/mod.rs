@@ -12,6 +12,7 @@ mod readbacks;
 mod rectangles;
 mod resizing;
 mod targets;
+mod translation;
 
 #[rustfmt::skip]
 pub const ALL: &[&[crate::runner::Case]] = &[
@@ -27,4 +28,5 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     rectangles::CASES,
     resizing::CASES,
     targets::CASES,
+    translation::CASES,
 ];

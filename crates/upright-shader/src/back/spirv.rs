@@ -37,7 +37,14 @@ pub fn spirv(module: &Module, layouts: &Layouts, budget: &Budget) -> Outcome<Spi
 }
 
 fn write(module: &Module, budget: &Budget) -> Outcome<Vec<u32>> {
+    use spirv::Capability::{DerivativeControl, ImageQuery, Matrix, SampleRateShading, Shader};
     let options = spv::Options {
+        // Unless it is told, naga uses optional features.
+        capabilities: Some(
+            [Shader, Matrix, ImageQuery, DerivativeControl, SampleRateShading]
+                .into_iter()
+                .collect(),
+        ),
         flags: WriterFlags::FORCE_POINT_SIZE | WriterFlags::CLAMP_FRAG_DEPTH,
         // Indices are checked in the IR, for both backends alike.
         bounds_check_policies: BoundsCheckPolicies {
