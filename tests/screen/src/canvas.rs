@@ -1,0 +1,55 @@
+//! What only a canvas does.
+
+use crate::kit::*;
+use crate::pane::{Pane, called_back, pause};
+use crate::picture::{expect_opaque, expect_resolves, multisampled};
+use crate::screen::Screen;
+use std::time::Duration;
+
+cases![a_context_of_the_pages_own_shows_the_same, a_new_device_draws_after_a_lost_context];
+
+/// Does something, and waits until the event that it causes has been handled.
+async fn cause(pane: &Pane, event: &str, action: impl FnOnce()) {
+    let fired = called_back(|listener| {
+        _ = pane.canvas.add_event_listener_with_callback(event, listener);
+    });
+    action();
+    fired.await;
+    pause(Duration::ZERO).await;
+}
+
+async fn a_context_of_the_pages_own_shows_the_same(cx: &mut Context) -> Outcome {
+    for (alpha, antialias) in [(false, false), (false, true), (true, false), (true, true)] {
+        let attributes = format!(r#"{{"alpha": {alpha}, "antialias": {antialias}}}"#);
+        let pane = Pane::open(0, [8, 8])?;
+        pane.context(&attributes).expect("the browser has WebGL2");
+        let mut screen = multisampled(cx, pane)?;
+        expect_resolves(&mut screen).await.map_err(|stop| stop.during(&attributes))?;
+        expect_opaque(&mut screen).await.map_err(|stop| stop.during(&attributes))?;
+    }
+    Ok(())
+}
+
+async fn a_new_device_draws_after_a_lost_context(cx: &mut Context) -> Outcome {
+    let Screen { cx: mut old, pane, size } = Screen::open(cx, [4, 4])?;
+    let extension = pane.loser().expect("the browser can lose contexts");
+    let (target, paint) = (RenderTarget::sized(4, 4).build(&old)?, Paint::new(&old, size)?);
+    let pass = RenderPass::new(&target);
+    pass.render(&mut old, |draw| paint.cover(draw, RED, 0.5))?;
+    let pending = old.read(&target);
+
+    cause(&pane, "webglcontextlost", || extension.lose_context()).await;
+    expect_error(pending.await, ErrorKind::DeviceLost, &[])?;
+    expect_error(pass.render(&mut old, |_| {}), ErrorKind::DeviceLost, &[])?;
+    let too_early = cx.another(|builder| builder.window(pane.window()));
+    expect_error(too_early, ErrorKind::DeviceLost, &["webglcontextrestored"])?;
+
+    cause(&pane, "webglcontextrestored", || extension.restore_context()).await;
+    assert!(old.is_lost());
+    expect_error(old.frame().submit(), ErrorKind::DeviceLost, &[])?;
+    let mut screen = Screen::on(cx, pane, size, BackBufferOptions::default())?;
+    expect_error(pass.render(&mut screen.cx, |_| {}), ErrorKind::WrongDevice, &[])?;
+    screen.expect_quadrants().await?;
+    drop((pass, target, paint, old));
+    screen.expect_frame(BLACK, |paint, draw| paint.cover(draw, GREEN, 0.5), &[GREEN; 16]).await
+}
