@@ -126,6 +126,10 @@ impl Driver for Gl {
         self.leave();
     }
 
+    fn trim(&mut self) {
+        self.staging.trim();
+    }
+
     fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
         self.reach()?;
         if wanted.contains(&0) {

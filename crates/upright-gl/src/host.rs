@@ -5,7 +5,7 @@ use crate::platform::{Context, Loader};
 use crate::{Gl, api::Api, open};
 use glow::HasContext;
 use std::sync::Arc;
-use upright_core::backend::{ImageId, Options};
+use upright_core::backend::{BufferId, ImageId, Options};
 use upright_core::step::{Load, Step, Subimage, Submission, Upload};
 use upright_core::{ImageDesc, Result};
 
@@ -88,10 +88,9 @@ impl Gl {
         &mut self,
         framebuffer: Option<glow::Framebuffer>,
         desc: &ImageDesc,
-        name: &str,
     ) -> Result<ImageId> {
         self.share()?;
-        let image = self.with(|gl| gl.new_image(desc, name))?;
+        let image = self.with(|gl| gl.new_image(desc, "host framebuffer"))?;
         self.mirrors.push(Mirror { image, framebuffer, sampled: false });
         Ok(image)
     }
@@ -127,6 +126,11 @@ impl Gl {
             }
             Ok(Some(texture))
         })
+    }
+
+    /// The GL name of a buffer.
+    pub fn lend_buffer(&mut self, id: BufferId) -> Result<glow::Buffer> {
+        self.share().map(|_| self.buffers[id.0].raw)
     }
 
     pub(crate) fn take_from_host(&mut self) {

@@ -31,6 +31,10 @@ impl Staging {
         Ok(Staged { chunk: 0, offset: offset as u32, length: bytes.len() as u32 })
     }
 
+    pub fn trim(&mut self) {
+        self.bytes.shrink_to_fit();
+    }
+
     /// Forgets what has been submitted, and gives back the memory that a burst of loading took.
     pub fn clear(&mut self) {
         let roomy = self.bytes.capacity() > ALWAYS_KEPT.max(self.bytes.len().saturating_mul(4));

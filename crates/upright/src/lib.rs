@@ -52,6 +52,8 @@ pub use graph::{
     ComputePass, DrawStep, ForwardPass, FrameGraph, FramePass, GrabPass, Hook, Node, QuadPass,
     Setup,
 };
+#[cfg(feature = "gl")]
+pub use host::gl;
 #[cfg(all(feature = "vulkan", not(target_arch = "wasm32")))]
 pub use host::vulkan;
 pub use plan::Plan;

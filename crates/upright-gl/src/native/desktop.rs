@@ -80,6 +80,8 @@ impl RawContext {
             (None, PossiblyCurrentContext::Wgl(context)) => context.make_current_surfaceless(),
             #[cfg(target_os = "macos")]
             (None, PossiblyCurrentContext::Cgl(context)) => context.make_current_surfaceless(),
+            #[allow(unreachable_patterns, reason = "another crate may turn on glutin's EGL")]
+            _ => unreachable!("EGL is never opened"),
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! The context is made here and not by glutin, which asks for robust access in words that only
 //! desktop GL contexts are bound to understand.
+#![allow(irrefutable_let_patterns, reason = "another crate may turn on glutin's other APIs")]
 
 use super::{Attempt, Candidates, WindowSurface, only};
 use glutin::api::egl::{self, Egl, device::Device};
@@ -90,7 +91,7 @@ fn attributes(api: ContextApi, robustness: Robustness, debug: bool) -> (u32, Vec
 }
 
 fn raw(surface: &impl AsRawSurface) -> *const c_void {
-    let RawSurface::Egl(raw) = surface.raw_surface();
+    let RawSurface::Egl(raw) = surface.raw_surface() else { unreachable!("only EGL is opened") };
     raw
 }
 
@@ -113,7 +114,7 @@ impl RawContext {
         _: Option<RawWindowHandle>,
     ) -> Attempt<Self> {
         let owner = config.display();
-        let Display::Egl(inner) = &owner;
+        let Display::Egl(inner) = &owner else { unreachable!("only EGL is opened") };
         let mut anchor = None;
         if !inner.extensions().contains("EGL_KHR_surfaceless_context") {
             let pixel = SurfaceAttributesBuilder::<PbufferSurface>::new();
@@ -122,7 +123,10 @@ impl RawContext {
             anchor = Some(unsafe { owner.create_pbuffer_surface(config, &pixel) }?);
         }
         let (RawDisplay::Egl(display), RawConfig::Egl(chosen)) =
-            (owner.raw_display(), config.raw_config());
+            (owner.raw_display(), config.raw_config())
+        else {
+            unreachable!("only EGL is opened")
+        };
         let (egl, (api, attributes)) = (inner.egl(), attributes(api, robustness, debug));
         // SAFETY: the config is the open display's, and the attributes end with `NONE`.
         let context = unsafe {

@@ -1,16 +1,18 @@
 //! Living inside another program: sharing its device, its images and ours.
 //!
 //! This file has what both backends need; each one's own file has its public, `unsafe` calls.
-#![allow(dead_code)]
+#![cfg(any(feature = "gl", all(feature = "vulkan", not(target_arch = "wasm32"))))]
 
+#[cfg(feature = "gl")]
+pub mod gl;
 #[cfg(all(feature = "vulkan", not(target_arch = "wasm32")))]
 pub mod vulkan;
 
 use crate::device::{Allocated, State};
 use crate::resource::{Backed, NewTexture, UNTITLED};
-use crate::{Device, Texture, TextureBuilder};
+use crate::{Buffer, Device, Texture, TextureBuilder};
 use std::any::Any;
-use upright_core::backend::{Driver, ImageId};
+use upright_core::backend::{BufferId, Driver, ImageId};
 use upright_core::plan::{Op, Role};
 use upright_core::{ImageDesc, Result, ensure, error};
 
@@ -89,5 +91,20 @@ impl Texture {
         }
         state.flush()?;
         Ok(state.memory_of(image, true)?.id)
+    }
+}
+
+impl Buffer {
+    /// Its id, for a host to use: all uploads to it are submitted.
+    fn id_for_host(&self, state: &mut State) -> Result<BufferId> {
+        self.check_device(state.shared.id)?;
+        ensure!(
+            !state.frame.is_open,
+            Invalid,
+            "buffer \"{}\" cannot be lent during a frame; submit that first",
+            self.name()
+        );
+        state.flush()?;
+        Ok(self.id)
     }
 }

@@ -115,14 +115,7 @@ impl Buffer {
     /// one is dropped. See also the [module](crate::vulkan).
     pub unsafe fn vulkan_buffer(&self, device: &Device) -> Result<vk::Buffer> {
         let state = &mut *device.state();
-        self.check_device(state.shared.id)?;
-        ensure!(
-            !state.frame.is_open,
-            Invalid,
-            "buffer \"{}\" cannot be lent during a frame; submit that first",
-            self.name()
-        );
-        state.flush()?;
-        Ok(state.driver_as::<Vulkan>()?.raw_buffer(self.id))
+        let id = self.id_for_host(state)?;
+        Ok(state.driver_as::<Vulkan>()?.raw_buffer(id))
     }
 }

@@ -15,9 +15,9 @@ use upright_core::{
 };
 
 /// What the options come to.
-struct Settled {
+pub(super) struct Settled {
     size: [u32; 2],
-    kind: Signature,
+    pub kind: Signature,
     /// Whether the textures themselves are multisampled.
     explicit: bool,
 }
@@ -43,7 +43,7 @@ impl RenderTargetBuilder<'_> {
         self.drawn().chain(self.resolves.iter().flatten().copied()).chain(self.depth_resolve)
     }
 
-    fn settle(&self, state: &State) -> Result<Settled> {
+    pub(super) fn settle(&self, state: &State) -> Result<Settled> {
         let caps = &*state.caps;
         let most = (caps.limits.color_buffers as usize).min(MAX_COLOR_BUFFERS);
         ensure!(

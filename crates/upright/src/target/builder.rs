@@ -190,6 +190,27 @@ impl<'a> RenderTargetBuilder<'a> {
         Self { name: Some(name.into()), ..self }
     }
 
+    /// Makes a sized target, but with the colour texture that `make` gives for its options.
+    #[cfg(feature = "gl")]
+    pub(crate) fn build_around(
+        self,
+        device: &Device,
+        make: impl FnOnce(crate::TextureBuilder<'_>) -> Result<Texture>,
+    ) -> Result<RenderTarget> {
+        let Some([width, height]) = self.size.filter(|_| self.makes_color && !self.full_chain)
+        else {
+            upright_core::bail!(
+                Invalid,
+                "a host's framebuffer needs a size and has no mipmaps; start from RenderTarget::sized"
+            )
+        };
+        let format = self.settle(&device.state())?.kind.colors[0];
+        let color = Texture::sized(width, height).format(format);
+        let color = make(color.name(self.name.as_deref().unwrap_or("host framebuffer")))?;
+        let around = RenderTargetBuilder { size: None, makes_color: false, format: None, ..self };
+        around.color_buffer(&color).build(device)
+    }
+
     /// Makes the target. For one that lives for a frame, see [`Frame::local`](crate::Frame::local).
     pub fn build(self, device: &Device) -> Result<RenderTarget> {
         let state = &mut *device.state();

@@ -1,0 +1,165 @@
+//! Which calls reach the driver, and what becomes of its failures.
+
+use crate::host::{Call, Host, NEXT_ALLOCATION, RESET, take_calls};
+use crate::{BLUE, GREEN, RED, corner, paint, texels};
+use upright::gl::glow;
+use upright::*;
+
+fn named<'a>(calls: &'a [Call], name: &str) -> Vec<&'a [u32]> {
+    calls.iter().filter(|call| call.0 == name).map(|call| &call.1[..]).collect()
+}
+
+fn cleared(target: &RenderTarget) -> RenderPass {
+    let mut pass = RenderPass::new(target);
+    pass.set_clear_color(Color::BLUE).unwrap();
+    pass
+}
+
+#[test]
+fn eight_multisampled_layers_are_one_pass_with_one_resolve() {
+    let host = Host::new();
+    let mut device = host.device();
+    let target = RenderTarget::sized(2, 2).samples(4).build(&device).unwrap();
+    let (first, later, pipeline) = (cleared(&target), RenderPass::new(&target), corner(&device));
+    for _ in 0..2 {
+        take_calls();
+        let mut frame = device.frame();
+        for layer in 0..8 {
+            let pass = if layer == 0 { &first } else { &later };
+            frame.run(pass, |draw| paint(draw, &pipeline, [layer, 255, 0, 255]));
+        }
+        frame.submit().unwrap();
+    }
+    let mut calls = take_calls();
+    calls.retain(|call| !call.0.starts_with("glGet") && call.0 != "glUniform4uiv");
+    calls.retain(|call| *call != ("glBindFramebuffer", vec![glow::FRAMEBUFFER, 0]));
+    let names: Vec<_> = calls.iter().map(|call| call.0).collect();
+    let expected: [&[&str]; 3] = [
+        &["glBindFramebuffer", "glClearBufferfv", "glClearBufferfv"],
+        &["glDrawArrays"; 8],
+        &["glBindFramebuffer", "glBindFramebuffer", "glBlitFramebuffer", "glInvalidateFramebuffer"],
+    ];
+    assert_eq!(names, expected.concat());
+    assert_eq!(texels(&mut device, &target), [[7, 255, 0, 255], BLUE, BLUE, BLUE]);
+}
+
+#[test]
+fn transient_attachments_are_invalidated_after_their_resolve() {
+    let host = Host::new();
+    let mut device = host.device();
+    let target = RenderTarget::sized(2, 2).samples(4).stencil(true);
+    let target = target.transient_color(true).transient_depth(true).build(&device).unwrap();
+    take_calls();
+    cleared(&target).render(&mut device, |_| {}).unwrap();
+    let calls = take_calls();
+    let resolve = calls.iter().position(|call| call.0 == "glBlitFramebuffer").unwrap();
+    let all = [glow::COLOR_ATTACHMENT0, glow::DEPTH_ATTACHMENT, glow::STENCIL_ATTACHMENT];
+    assert_eq!(named(&calls[resolve..], "glInvalidateFramebuffer"), [all]);
+    assert_eq!(texels(&mut device, &target), [BLUE; 4]);
+}
+
+#[test]
+fn a_list_leaves_out_uniforms_that_do_not_change() {
+    let host = Host::new();
+    let mut device = host.device();
+    let target = RenderTarget::sized(2, 2).build(&device).unwrap();
+    let pipeline = corner(&device);
+    let list = DrawList::record(|draw| {
+        [RED, RED, GREEN, GREEN].into_iter().for_each(|color| paint(draw, &pipeline, color));
+    });
+    take_calls();
+    cleared(&target).render(&mut device, |draw| draw.list(&list)).unwrap();
+    let calls = take_calls();
+    assert_eq!([named(&calls, "glDrawArrays").len(), named(&calls, "glUniform4uiv").len()], [4, 2]);
+    assert_eq!(texels(&mut device, &target), [GREEN, BLUE, BLUE, BLUE]);
+}
+
+#[test]
+fn neighbouring_writes_become_one() {
+    let host = Host::new();
+    let mut device = host.device();
+    let buffer = Buffer::zeroed(BufferUsage::VERTEX, 16).build(&device).unwrap();
+    take_calls();
+    let mut frame = device.frame();
+    for (offset, value) in [(0, 1_u8), (4, 2), (12, 3)] {
+        buffer.write(&frame, offset, &[value; 4]).unwrap();
+    }
+    let bytes = frame.read_buffer(&buffer);
+    frame.submit().unwrap();
+    assert_eq!(named(&take_calls(), "glBufferSubData"), [[0, 8], [12, 4]]);
+    assert_eq!(bytes.wait().unwrap(), [[1; 4], [2; 4], [0; 4], [3; 4]].concat());
+}
+
+#[test]
+fn without_robust_access_an_index_past_the_vertices_never_reaches_the_driver() {
+    let host = Host::new();
+    let mut device = host.device();
+    assert!(!device.caps().has(Capability::Compute));
+    let source = "@vertex fn place(@location(0) at: vec2f) -> @builtin(position) vec4f {
+            return vec4f(at, 0.0, 1.0);
+        }
+        @fragment fn color() -> @location(0) vec4f { return vec4f(1.0, 0.0, 0.0, 1.0); }";
+    let shader = Shader::compile("mesh.wgsl", source).unwrap();
+    let pipeline =
+        Pipeline::builder(&shader).vertices(&[VertexFormat::Float2]).build(&device).unwrap();
+    let vertices = Buffer::vertices(&[[-1_f32, -1.], [3., -1.], [-1., 3.]]).build(&device).unwrap();
+    let indices = Buffer::indices(&[0_u16, 1, 2]).build(&device).unwrap();
+    let target = RenderTarget::sized(1, 1).build(&device).unwrap();
+    for (last, draws, color) in [(2_u16, 1, RED), (3, 0, BLUE), (u16::MAX, 0, BLUE), (2, 1, RED)] {
+        indices.write(&device, 4, &[last]).unwrap();
+        take_calls();
+        let drawn = cleared(&target).render(&mut device, |draw| {
+            draw.pipeline(&pipeline);
+            draw.vertex_buffer(0, &vertices);
+            draw.index_buffer(&indices);
+            draw.draw_indexed(0..3);
+        });
+        drawn.unwrap();
+        assert_eq!(named(&take_calls(), "glDrawElements").len(), draws, "index {last}");
+        assert_eq!(texels(&mut device, &target), [color]);
+    }
+}
+
+#[test]
+fn a_failed_allocation_leaves_nothing_behind() {
+    let host = Host::new();
+    let device = host.device();
+    let before = device.memory_report().driver.objects;
+    NEXT_ALLOCATION.set(glow::OUT_OF_MEMORY);
+    assert_eq!(Texture::sized(4, 4).build(&device).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    assert_eq!(device.memory_report().driver.objects, before);
+    Texture::sized(4, 4).build(&device).unwrap();
+}
+
+#[test]
+fn a_reset_loses_the_device_for_good() {
+    let host = Host::new();
+    let mut device = host.device();
+    let target = RenderTarget::sized(2, 2).build(&device).unwrap();
+    RESET.set(glow::UNKNOWN_CONTEXT_RESET);
+    assert_eq!(device.read(&target).wait().unwrap_err().kind(), ErrorKind::DeviceLost);
+    RESET.set(glow::NO_ERROR);
+    let drawn = cleared(&target).render(&mut device, |_| {});
+    assert_eq!(drawn.unwrap_err().kind(), ErrorKind::DeviceLost);
+}
+
+#[test]
+fn a_saved_pipeline_cache_spares_the_compiler() {
+    let host = Host::new();
+    let compilations = |builder| {
+        let mut device = host.adopt(builder);
+        let target = RenderTarget::sized(2, 2).build(&device).unwrap();
+        let pipeline = corner(&device);
+        take_calls();
+        cleared(&target).render(&mut device, |draw| paint(draw, &pipeline, RED)).unwrap();
+        assert_eq!(texels(&mut device, &target), [RED, BLUE, BLUE, BLUE]);
+        (named(&take_calls(), "glCompileShader").len(), device.pipeline_cache().unwrap())
+    };
+    let (cold, cache) = compilations(Device::builder());
+    // SAFETY: the bytes are as the device gave them.
+    let (warm, _) = compilations(unsafe { Device::builder().pipeline_cache(&cache) });
+    // SAFETY: the context is current.
+    let formats =
+        unsafe { glow::HasContext::get_parameter_i32(&*host.gl, glow::NUM_PROGRAM_BINARY_FORMATS) };
+    assert_eq!([cold, warm], [2, if formats > 0 { 0 } else { 2 }]);
+}
