@@ -8,6 +8,7 @@ mod harness;
 mod mipmaps;
 mod origin;
 mod passes;
+mod random;
 mod readbacks;
 mod rectangles;
 mod resizing;
@@ -24,6 +25,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     mipmaps::CASES,
     origin::CASES,
     passes::CASES,
+    random::CASES,
     readbacks::CASES,
     rectangles::CASES,
     resizing::CASES,

@@ -68,8 +68,6 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    pub const NOTHING: Self = Self { held: Held::Nothing, row_order: None, stamp: 0 };
-
     pub fn is_readable(&self) -> bool {
         matches!(self.held, Held::Zeros | Held::Picture)
     }
@@ -96,7 +94,9 @@ impl Contents {
             if role == Role::Foreign { (Held::Picture, 0) } else { (Held::Nothing, count) };
         let planes = 1 + usize::from(desc.format.has_stencil());
         cells.clear();
-        cells.resize(count as usize * planes, Cell { held, ..Cell::NOTHING });
+        // A texture that a resize has replaced is newer than any samples that were drawn for it.
+        self.clock += 1;
+        cells.resize(count as usize * planes, Cell { held, row_order: None, stamp: self.clock });
         let image =
             Image { desc, name, role, local, cells, unreadable, mipmaps_due, marked: false };
         ImageKey(self.images.insert(image))

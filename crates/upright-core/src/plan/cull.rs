@@ -16,6 +16,7 @@ pub(super) fn drop_unread(recording: &Recording, contents: &mut Contents, droppe
                     walk.overwrite(transfer.to);
                 }
                 walk.need(transfer.from.image);
+                walk.need(transfer.texture.unwrap_or(transfer.from).image);
             }
             Op::Transfer(_) => *dropped = true,
             Op::ReadImage(part, ..) => walk.need(part.image),

@@ -21,7 +21,7 @@ pub(super) fn find_last_uses(
                     each_image(recording, &recording.ops[*op as usize], &mut used);
                 }
             }
-            Planned::Op(op) | Planned::Transfer(op, _) | Planned::Read(op, _) => {
+            Planned::Op(op) | Planned::Transfer(op, ..) | Planned::Read(op, _) => {
                 each_image(recording, &recording.ops[*op as usize], &mut used);
             }
             Planned::Zero(Part { image, .. }) | Planned::Mipmaps(image, _) => used(*image),
@@ -44,8 +44,8 @@ fn each_image(recording: &Recording, op: &Op, visit: &mut impl FnMut(ImageKey)) 
             part_of(&recording.accesses, accesses).iter().for_each(|access| visit(access.image));
         }
         Op::Transfer(transfer) => {
-            visit(transfer.from.image);
-            visit(transfer.to.image);
+            let parts = [Some(transfer.from), transfer.texture, Some(transfer.to)];
+            parts.into_iter().flatten().for_each(|part| visit(part.image));
         }
         Op::WriteImage(image, ..) | Op::ReadImage(Part { image, .. }, ..) => visit(*image),
         _ => {}

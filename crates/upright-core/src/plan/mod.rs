@@ -46,8 +46,8 @@ pub enum Planned {
     Run(u32),
     /// The dispatch, upload, buffer readback or present at this index of [`Recording::ops`].
     Op(u32),
-    /// The copy or resolve at this index, and whether stencil samples are resolved too.
-    Transfer(u32, bool),
+    /// The copy or resolve at this index, its source, and whether stencil is resolved too.
+    Transfer(u32, Part, bool),
     /// The image readback at this index, and the order in which its rows were drawn.
     Read(u32, RowOrder),
     /// Fills with zeros what is read before it is written. Stencil is left alone.

@@ -15,31 +15,46 @@ pub fn plan(
     schedule: &mut Schedule,
     optimize: bool,
 ) -> Result<()> {
+    schedule.dropped.clear();
+    schedule.last_uses.clear();
+    if optimize && recording.has_locals {
+        cull::drop_unread(recording, contents, &mut schedule.dropped);
+    }
+    if schedule.dropped.contains(&true) {
+        // A mistake is refused whether or not anything reads its result.
+        walk(recording, contents, schedule, optimize, false)?;
+        contents.roll_back();
+    }
+    walk(recording, contents, schedule, optimize, true)?;
+    if recording.has_locals {
+        lifetimes::find_last_uses(recording, contents, schedule);
+    }
+    Ok(())
+}
+
+fn walk(
+    recording: &Recording,
+    contents: &mut Contents,
+    schedule: &mut Schedule,
+    optimize: bool,
+    drops: bool,
+) -> Result<()> {
     schedule.steps.clear();
     schedule.runs.clear();
     schedule.slots.clear();
     schedule.members.clear();
     schedule.layers.clear();
-    schedule.dropped.clear();
-    schedule.last_uses.clear();
     contents.frame += 1;
-    if optimize && recording.has_locals {
-        cull::drop_unread(recording, contents, &mut schedule.dropped);
-    }
     let mut planner =
         Planner { recording, contents, schedule, optimize, op: 0, open: None, split: None };
     for op in &recording.ops {
-        if planner.schedule.dropped.get(planner.op as usize) != Some(&true) {
+        if !drops || planner.schedule.dropped.get(planner.op as usize) != Some(&true) {
             planner.plan_op(op)?;
         }
         planner.op += 1;
     }
     planner.close_run()?;
-    planner.build_remaining_mipmaps()?;
-    if recording.has_locals {
-        lifetimes::find_last_uses(recording, contents, schedule);
-    }
-    Ok(())
+    planner.build_remaining_mipmaps()
 }
 
 pub(super) struct Planner<'a> {
@@ -133,14 +148,20 @@ impl Planner<'_> {
     }
 
     fn plan_transfer(&mut self, transfer: &Transfer) -> Result<()> {
-        let Transfer { kind, from, to, .. } = *transfer;
+        let Transfer { kind, mut from, texture, to, .. } = *transfer;
+        if let Some(texture) = texture
+            && !self.are_current(from, texture, Plane::Depth)
+        {
+            from = texture;
+        }
         let (from_plane, to_plane) =
             (self.contents[from.image].plane(), self.contents[to.image].plane());
         let hidden = kind == TransferKind::ResolveHidden;
         if hidden && self.contents[from.image].role != Role::Transient {
-            let samples = self.contents.cell(from, from_plane);
-            let unwritten = matches!(samples.held, Held::Nothing | Held::Zeros);
-            if unwritten || samples.stamp != self.contents.cell(to, to_plane).stamp {
+            self.before_use(to)?;
+            let unwritten =
+                matches!(self.contents.cell(from, from_plane).held, Held::Nothing | Held::Zeros);
+            if unwritten || !self.are_current(from, to, from_plane) {
                 return Ok(());
             }
         }
@@ -159,8 +180,14 @@ impl Planner<'_> {
         if hidden {
             self.restamp(from, from_plane, stamp);
         }
-        self.schedule.steps.push(Planned::Transfer(self.op, stencil));
+        self.schedule.steps.push(Planned::Transfer(self.op, from, stencil));
         if transfer.mipmaps { self.mipmaps_fall_due(to) } else { Ok(()) }
+    }
+
+    /// Whether nothing has written a texture since its hidden samples were drawn.
+    #[inline]
+    pub fn are_current(&self, samples: Part, texture: Part, plane: Plane) -> bool {
+        self.contents.cell(samples, plane).stamp == self.contents.cell(texture, plane).stamp
     }
 
     fn restamp(&mut self, part: Part, plane: Plane, stamp: u64) {
@@ -217,9 +244,7 @@ impl Planner<'_> {
 
     fn read(&mut self, part: Part, how: Use) -> Result<Cell> {
         self.refuse_transient(part.image, how.participle())?;
-        if part.level > 0 {
-            self.build_mipmaps(part.image)?;
-        }
+        self.before_use(part)?;
         let plane = self.contents[part.image].plane();
         let cell = self.contents.cell(part, plane);
         if matches!(cell.held, Held::Discarded { .. }) && !self.keep(part, plane, how)? {
@@ -245,6 +270,12 @@ impl Planner<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Builds the mipmaps that were put off, if this is one of them.
+    #[inline]
+    pub fn before_use(&mut self, part: Part) -> Result<()> {
+        if part.level > 0 { self.build_mipmaps(part.image) } else { Ok(()) }
     }
 
     /// Builds the mipmaps that were put off, if this write would change what they come to.

@@ -141,6 +141,8 @@ pub struct Transfer {
     pub kind: TransferKind,
     /// The source.
     pub from: Part,
+    /// The depth texture behind a source of hidden samples. It is copied if it is the newer.
+    pub texture: Option<Part>,
     /// The destination.
     pub to: Part,
     /// Whether rows are reversed.

@@ -29,6 +29,9 @@ impl Planner<'_> {
         }
         for attachment in attachments.iter().filter(|attachment| attachment.plane == Plane::Color) {
             self.before_write(attachment.result(), attachment.mipmaps)?;
+            if let Some(texture) = attachment.texture {
+                self.before_use(texture)?;
+            }
         }
         if self.open.is_none() {
             self.open_run(pass, attachments)?;
@@ -73,8 +76,7 @@ impl Planner<'_> {
         if plane == Plane::Color {
             self.refuse_transient(part.image, "drawn into without a clear")?;
         }
-        let stamp = |part| self.contents.cell(part, plane).stamp;
-        let current = texture.is_none_or(|texture| stamp(texture) == stamp(part));
+        let current = texture.is_none_or(|texture| self.are_current(part, texture, plane));
         let (source, start) = if current && self.keep(part, plane, Use::Load)? {
             (part, Start::Load)
         } else if let Some(texture) = texture

@@ -114,7 +114,7 @@ impl Lowering<'_> {
                 self.end();
                 Ok(())
             }
-            Planned::Transfer(op, stencil) => {
+            Planned::Transfer(op, from, stencil) => {
                 let Op::Transfer(transfer) = &ops[op as usize] else {
                     unreachable!("planned as a transfer")
                 };
@@ -124,7 +124,7 @@ impl Lowering<'_> {
                     if is_copy { "copy into" } else { "resolve into" },
                     transfer.to.image,
                 );
-                let (from, to) = (self.surface(transfer.from)?, self.surface(transfer.to)?);
+                let (from, to) = (self.surface(from)?, self.surface(transfer.to)?);
                 self.transfer(from, to, transfer.flip, transfer.depth_mode, stencil)?;
                 self.end();
                 Ok(())

@@ -162,6 +162,9 @@ impl RenderTarget {
         to: &Texture,
     ) -> Result<()> {
         let size = self.size();
+        let depth = source.0.depth.as_ref().filter(|depth| depth.hidden.as_ref() == Some(from));
+        let texture = depth.and_then(|depth| depth.buffer.as_ref()).filter(|texture| *texture != to);
+        let texture = texture.map(|texture| source.part(state, texture, size)).transpose()?;
         let (from, to_part) = (source.part(state, from, size)?, self.part(state, to, size)?);
         ensure!(
             from != to_part,
@@ -175,6 +178,7 @@ impl RenderTarget {
         state.push_op(Op::Transfer(Transfer {
             kind,
             from,
+            texture,
             to: to_part,
             flip: source.row_order() != self.row_order(),
             row_order: self.row_order(),

@@ -24,7 +24,7 @@ impl Plan {
                 Planned::Run(run) => {
                     part_of(&schedule.members, &schedule.runs[*run as usize].members)
                 }
-                Planned::Op(op) | Planned::Transfer(op, _) | Planned::Read(op, _) => &[*op],
+                Planned::Op(op) | Planned::Transfer(op, ..) | Planned::Read(op, _) => &[*op],
                 Planned::Zero(_) | Planned::Mipmaps(..) => &[],
             };
             ops.iter().for_each(|op| builder.step_of_op[*op as usize] = index);
@@ -49,11 +49,12 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn step(&mut self, index: usize) -> Step {
-        let op = match self.schedule.steps[index] {
+        let (op, source) = match self.schedule.steps[index] {
             Planned::Run(run) => return self.run(&self.schedule.runs[run as usize], index),
             Planned::Zero(part) => return self.plain(StepKind::Zero, None, Some(part.image)),
             Planned::Mipmaps(key, _) => return self.plain(StepKind::Mipmaps, Some(key), Some(key)),
-            Planned::Op(op) | Planned::Transfer(op, _) | Planned::Read(op, _) => op,
+            Planned::Transfer(op, from, _) => (op, Some(from.image)),
+ Planned::Op(op) | Planned::Read(op, _) => (op, None),
         };
         match &self.recording.ops[op as usize] {
             Op::Dispatch(dispatch) => {
@@ -65,7 +66,7 @@ impl Builder<'_> {
             Op::Transfer(transfer) => {
                 let copies = transfer.kind == TransferKind::Copy;
                 let kind = if copies { StepKind::Copy } else { StepKind::Resolve };
-                self.plain(kind, Some(transfer.from.image), Some(transfer.to.image))
+                self.plain(kind, source, Some(transfer.to.image))
             }
             Op::WriteImage(key, ..) => self.plain(StepKind::Upload, None, Some(*key)),
             Op::ReadImage(part, ..) => self.plain(StepKind::Readback, Some(part.image), None),
