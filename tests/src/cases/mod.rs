@@ -14,9 +14,21 @@ mod rectangles;
 mod resizing;
 mod targets;
 mod translation;
+mod combinations;
+mod copies;
+mod depth_resolve;
+mod explicit_samples;
+mod harness;
+mod hidden_samples;
+mod lifetimes;
+mod memoryless;
 
 #[rustfmt::skip]
 pub const ALL: &[&[crate::runner::Case]] = &[
+    combinations::CASES,
+    copies::CASES,
+    depth_resolve::CASES,
+    explicit_samples::CASES,
     harness::CASES,
     clears::CASES,
     cubes::CASES,
@@ -31,4 +43,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     resizing::CASES,
     targets::CASES,
     translation::CASES,
+    hidden_samples::CASES,
+    lifetimes::CASES,
+    memoryless::CASES,
 ];

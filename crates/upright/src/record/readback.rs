@@ -184,9 +184,7 @@ impl Frame<'_> {
                     bail!(Invalid, "target \"{}\" has no depth to read", target.name())
                 };
                 let texture = depth.buffer.as_ref().unwrap_or_else(|| depth.drawn());
-                let mut part = TexturePart::of_target(target, 0, Some(texture));
-                part.choice.levels.take_if(|_| texture.is_hidden());
-                state.record_read(&part, ticket)
+                state.record_read(&TexturePart::of_target(target, 0, Some(texture)), ticket)
             },
         )
     }

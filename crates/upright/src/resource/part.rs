@@ -50,7 +50,8 @@ impl<'a> TexturePart<'a> {
         index: usize,
         texture: Option<&'a Texture>,
     ) -> Self {
-        let levels = target.mip_level().map(|level| level..level + 1);
+        let level = target.mip_level().and(texture).map(|texture| target.level_of(texture));
+        let levels = level.map(|level| level..level + 1);
         Self {
             texture,
             target: Some((target, index)),

@@ -359,7 +359,11 @@ impl RenderTarget {
 
     #[inline]
     pub(crate) fn level_of(&self, texture: &Texture) -> u32 {
-        self.0.mip_level.filter(|_| !texture.is_hidden()).unwrap_or(0)
+        // What the target made has the level's size at its own level 0.
+        let made = |depth: &Attached| depth.made && depth.buffer.as_ref() == Some(texture);
+        let is_supplied =
+            |_: &u32| !texture.is_hidden() && !self.0.depth.as_ref().is_some_and(made);
+        self.0.mip_level.filter(is_supplied).unwrap_or(0)
     }
 
     #[inline]
