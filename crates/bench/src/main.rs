@@ -20,7 +20,7 @@ usage: upright-bench [OPTION VALUE]...
   --backend A,B    only these of vulkan and gl
   --library A,B    only these of upright, wgpu, blade and raw
   --size A,B       only these sizes: numbers from the table, or small, middle and large
-  --rounds N       how often the libraries take turns (default 7)
+  --rounds N       how often the libraries take turns (default 5)
   --frames N       frames to time in each cell, instead of a fixed time
   --json FILE      writes the results
   --chart FILE     writes the headline figures as SVG
@@ -120,8 +120,8 @@ fn run(options: &Options) -> Result<()> {
         }
     }
     report::print_summary(&rows);
-    if !bench.failures.is_empty() {
-        return Err(format!("some cells failed:\n{}", bench.failures.join("\n")).into());
+    if bench.failures > 0 {
+        return Err(format!("{} failures are listed above", bench.failures).into());
     }
     if rows.is_empty() {
         return Err("no cell matches all the filters".into());
@@ -140,7 +140,7 @@ fn dispatch(args: &[&str]) -> Result<()> {
         println!("{USAGE}\nworkloads: {}", names.join(", "));
         return Ok(());
     }
-    let mut options = Options { rounds: 7, ..Options::default() };
+    let mut options = Options { rounds: 5, ..Options::default() };
     for pair in args.chunks(2) {
         let [option, value] = pair else {
             return Err(format!("{} needs a value\n{USAGE}", pair[0]).into());

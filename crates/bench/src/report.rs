@@ -90,7 +90,7 @@ pub fn print_summary(rows: &[Row]) {
     devices.dedup();
     println!();
     devices.iter().for_each(|(backend, device)| println!("{backend}: {device}"));
-    for workload in ["draws", "meshes", "passes", "pass-objects", "planning"] {
+    for workload in ["draws", "meshes", "passes", "pass-objects", "tiny-passes", "planning"] {
         for backend in ["vulkan", "gl"] {
             let key = [workload, backend, "upright"];
             let own = |row: &&Row| [&row.workload, &row.backend, &row.library] == key;

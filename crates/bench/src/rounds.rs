@@ -11,8 +11,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
-const ROUND_MILLISECONDS: u32 = 12;
-const PATIENCE: Duration = Duration::from_secs(60);
+const ROUND_MILLISECONDS: u32 = 50;
+const STARTUP_ROUNDS: u32 = 3;
+const PATIENCE: Duration = Duration::from_secs(30);
 /// A variant this much slower than another of its library stops after the second round.
 const HOPELESS: f64 = 1.3;
 
@@ -37,9 +38,12 @@ impl Worker {
         Ok(Self { process, replies })
     }
 
-    fn ask(&mut self, request: &str) -> Result<Value> {
+    fn send(&mut self, request: &str) -> Result<()> {
         let input = self.process.stdin.as_mut().ok_or("no pipe")?;
-        input.write_all(format!("{request}\n").as_bytes())?;
+        Ok(input.write_all(format!("{request}\n").as_bytes())?)
+    }
+
+    fn reply(&mut self) -> Result<Value> {
         match self.replies.recv_timeout(PATIENCE) {
             Ok(reply) => Ok(reply),
             Err(RecvTimeoutError::Timeout) => Err(format!("no answer in {PATIENCE:?}").into()),
@@ -75,12 +79,12 @@ impl Entry {
         values[values.len() / 2]
     }
 
-    fn rivals<'a>(&self, entries: &'a [Self]) -> impl Iterator<Item = &'a Self> {
-        let key = |entry: &Self| {
-            (CONTENDERS[entry.contender].backend, CONTENDERS[entry.contender].library)
-        };
-        let own = key(self);
-        entries.iter().filter(move |other| key(other) == own)
+    fn key(&self) -> [&'static str; 2] {
+        [CONTENDERS[self.contender].backend, CONTENDERS[self.contender].library]
+    }
+
+    fn rivals<'a>(&'a self, entries: &'a [Self]) -> impl Iterator<Item = &'a Self> {
+        entries.iter().filter(|other| other.key() == self.key())
     }
 
     /// The best median among its library's variants.
@@ -89,47 +93,67 @@ impl Entry {
     }
 }
 
-/// The workers, which stay open from cell to cell, and what has gone wrong.
+/// The workers, which stay open from cell to cell, and how often something went wrong.
 pub struct Bench<'a> {
     options: &'a Options,
     workers: Vec<Option<Worker>>,
-    pub failures: Vec<String>,
+    pub failures: usize,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, workers: CONTENDERS.iter().map(|_| None).collect(), failures: Vec::new() }
+        Self { options, workers: CONTENDERS.iter().map(|_| None).collect(), failures: 0 }
     }
 
-    /// Asks each entry's worker in turn. Those that fail or cannot play leave the cell.
-    fn ask_each(&mut self, entries: &mut Vec<Entry>, cell: &str, request: &str, fresh: bool) {
+    fn send(&mut self, entry: &Entry, request: &str) -> Result<()> {
+        let worker = match &mut self.workers[entry.contender] {
+            Some(worker) => worker,
+            slot => slot.insert(Worker::start(entry.contender)?),
+        };
+        worker.send(request)
+    }
+
+    /// Takes in a reply; false if the contender cannot play the scene.
+    fn receive(&mut self, entry: &mut Entry) -> Result<bool> {
+        let reply = self.workers[entry.contender].as_mut().ok_or("no process")?.reply()?;
+        if reply.is_null() {
+            return Ok(false);
+        }
+        if let Some(device) = reply["device"].as_str() {
+            entry.device = device.into();
+        }
+        match reply.get("samples") {
+            Some(all) => entry.samples.extend(serde_json::from_value::<Vec<Sample>>(all.clone())?),
+            None => entry.checked = reply,
+        }
+        Ok(true)
+    }
+
+    /// Takes a step with each entry in turn. Those that fail or cannot play leave the cell.
+    fn each(
+        &mut self,
+        entries: &mut Vec<Entry>,
+        cell: &str,
+        step: impl Fn(&mut Self, &mut Entry) -> Result<bool>,
+    ) {
         entries.retain_mut(|entry| {
-            let slot = &mut self.workers[entry.contender];
-            let mut ask = || -> Result<bool> {
-                let running = slot.take().filter(|_| !fresh);
-                let mut worker = running.map_or_else(|| Worker::start(entry.contender), Ok)?;
-                let mut reply = worker.ask(request)?;
-                *slot = Some(worker);
-                if reply.is_null() {
-                    return Ok(false);
-                }
-                if let Some(device) = reply["device"].as_str() {
-                    entry.device = device.into();
-                }
-                match reply.get_mut("samples") {
-                    Some(samples) => {
-                        entry.samples.extend(serde_json::from_value::<Vec<Sample>>(samples.take())?)
-                    }
-                    None => entry.checked = reply,
-                }
-                Ok(true)
-            };
-            ask().unwrap_or_else(|error| {
-                let name = CONTENDERS[entry.contender].name();
-                self.failures.push(format!("{cell}, {name}: {error}"));
+            step(self, entry).unwrap_or_else(|error| {
+                self.workers[entry.contender] = None;
+                self.fail(format!("{cell}, {}: {error}", CONTENDERS[entry.contender].name()));
                 false
             })
         });
+    }
+
+    /// For what is not timed, which the workers may do at the same time.
+    fn ask_all(&mut self, entries: &mut Vec<Entry>, cell: &str, request: &str) {
+        self.each(entries, cell, |bench, entry| bench.send(entry, request).map(|()| true));
+        self.each(entries, cell, Self::receive);
+    }
+
+    fn fail(&mut self, failure: String) {
+        eprintln!("error: {failure}");
+        self.failures += 1;
     }
 
     /// Times a cell, and gives each library's fastest variant.
@@ -151,13 +175,18 @@ impl<'a> Bench<'a> {
             None => format!("run 1 {ROUND_MILLISECONDS}"),
         };
 
-        self.ask_each(&mut entries, &cell, &load, false);
-        if !fresh {
-            self.ask_each(&mut entries, &cell, "run 1 0", false);
+        if fresh {
+            // Opening a device is slow, and the same for all of a library's variants.
+            entries.dedup_by_key(|entry| entry.key());
         }
+        self.ask_all(&mut entries, &cell, &load);
+        self.ask_all(&mut entries, &cell, "run 1 0");
         entries.iter_mut().for_each(|entry| entry.samples.clear());
-        for number in 0..options.rounds {
-            self.ask_each(&mut entries, &cell, &round, fresh);
+        for number in 0..if fresh { options.rounds.min(STARTUP_ROUNDS) } else { options.rounds } {
+            self.each(&mut entries, &cell, |bench, entry| {
+                bench.workers[entry.contender].take_if(|_| fresh);
+                bench.send(entry, &round).and_then(|()| bench.receive(entry))
+            });
             if number == 1 {
                 let hopeful = |entry: &Entry| {
                     (0..2).any(|field| entry.median(field) < HOPELESS * entry.best(&entries, field))
@@ -166,14 +195,14 @@ impl<'a> Bench<'a> {
                 entries.retain(|_| keep.next() == Some(true));
             }
         }
-        self.ask_each(&mut entries, &cell, "check", false);
+        self.ask_all(&mut entries, &cell, "check");
 
         let checksum = |entry: &Entry| entry.checked["checksum"].as_str().unwrap_or("").to_owned();
         if entries.iter().any(|entry| checksum(entry) != checksum(&entries[0])) {
             let line =
                 |e: &Entry| format!("\n  {} {}", checksum(e), CONTENDERS[e.contender].name());
             let lines: String = entries.iter().map(line).collect();
-            self.failures.push(format!("{cell}: the pictures differ{lines}"));
+            self.fail(format!("{cell}: the pictures differ{lines}"));
         }
         let fastest = |entry: &&Entry| {
             let best = entry.rivals(&entries).min_by(|a, b| a.median(0).total_cmp(&b.median(0)));
@@ -194,5 +223,12 @@ impl<'a> Bench<'a> {
             checksum: checksum(entry),
         };
         entries.iter().filter(fastest).map(row).collect()
+    }
+}
+
+impl Drop for Bench<'_> {
+    fn drop(&mut self) {
+        // The workers close their devices at the same time.
+        self.workers.iter_mut().flatten().for_each(|worker| worker.process.stdin = None);
     }
 }

@@ -18,6 +18,8 @@ pub struct Scene {
     pub frames: [Vec<Op>; 2],
     /// The target whose pixels are compared.
     pub output: Option<usize>,
+    /// Whether upright keeps its passes in a frame graph.
+    pub pass_objects: bool,
 }
 
 /// A square Rgba8 image: a texture if it has pixels, else a target without depth.
@@ -69,6 +71,8 @@ pub enum Op {
         side: u32,
     },
     Read(usize),
+    /// Plans the frame and drops it, so that no driver is timed.
+    Plan,
 }
 
 pub struct Pass {
@@ -98,6 +102,7 @@ impl Start {
     }
 }
 
+#[derive(Clone)]
 pub enum Draws {
     Sprites(Vec<Sprite>),
     Meshes(Vec<MeshDraw>),
@@ -105,6 +110,7 @@ pub enum Draws {
 }
 
 /// A draw of sprite.wgsl.
+#[derive(Clone)]
 pub struct Sprite {
     pub image: usize,
     pub uniforms: SpriteUniforms,
@@ -137,6 +143,7 @@ impl SpriteUniforms {
 }
 
 /// A draw of mesh.wgsl.
+#[derive(Clone)]
 pub struct MeshDraw {
     /// `Some` where it differs from the draw before.
     pub pipeline: Option<usize>,

@@ -12,6 +12,9 @@ use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
+/// A round that has timed so many frames ends early.
+const ENOUGH_FRAMES: usize = 40;
+
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
 }
@@ -98,7 +101,7 @@ fn checksum(player: &mut dyn Player, scene: &Scene) -> Result<String> {
 enum Request {
     /// `load WORKLOAD SIZE`: loads a scene, and times all that comes before its first pixel.
     Load(Box<Scene>),
-    /// `run FRAMES MILLISECONDS`: times at least so many frames, for at least so long.
+    /// `run FRAMES MILLISECONDS`: times at least so many frames, and more for up to so long.
     Run(usize, Duration),
     /// `check`: the checksum and the memory.
     Check,
@@ -146,7 +149,8 @@ pub fn serve(contender: &Contender) -> Result<()> {
                     let (round, mut samples) = (Instant::now(), Vec::new());
                     for ops in frames.by_ref() {
                         samples.push(Stopwatch::start().frame(&mut *player, ops)?);
-                        if samples.len() > count && round.elapsed() >= time {
+                        let enough = samples.len() > ENOUGH_FRAMES || round.elapsed() >= time;
+                        if samples.len() > count && enough {
                             break;
                         }
                     }

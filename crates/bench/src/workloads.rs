@@ -31,6 +31,10 @@ pub const WORKLOADS: &[Workload] = &[
     workload("empty", &[0], ALL, |_| Scene::default()),
     workload("draws", &[100, 10_000, 100_000], ALL, draws),
     workload("passes", &[10, 200, 2_000], ALL, |n| chain(n, Image::target(SIDE))),
+    workload("pass-objects", &[10, 200, 2_000], ALL, |n| Scene {
+        pass_objects: true,
+        ..chain(n, Image::target(SIDE))
+    }),
     workload("meshes", &[100, 10_000, 100_000], LIBRARIES, meshes),
     workload("static", &[100, 10_000, 100_000], WGPU, recorded),
     workload("layers", &[2, 8, 64], LIBRARIES, layers),
@@ -50,7 +54,8 @@ pub const WORKLOADS: &[Workload] = &[
     workload("resolves", &[2, 16, 256], LIBRARIES, |n| {
         chain(n, Image { samples: 4, ..Image::target(64) })
     }),
-    workload("planning", &[100, 10_000], &["raw"], |n| chain(n, Image::target(16))),
+    workload("tiny-passes", &[100, 10_000], &["raw"], |n| chain(n, Image::target(16))),
+    workload("planning", &[100, 10_000], &[], planning),
     workload(STARTUP, &[1], ALL, draws),
 ];
 
@@ -136,6 +141,12 @@ fn chain(count: u32, target: Image) -> Scene {
         };
         (0..count).map(step).collect()
     })
+}
+
+fn planning(count: u32) -> Scene {
+    let mut scene = Scene { output: None, ..chain(count, Image::target(SIDE)) };
+    scene.frames.iter_mut().for_each(|ops| ops.push(Op::Plan));
+    scene
 }
 
 /// A rectangle of up to 4 by 4 pixels.

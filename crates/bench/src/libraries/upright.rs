@@ -4,8 +4,9 @@ use super::{Library, Player};
 use crate::Result;
 use crate::scene::{self, Draws, Image, Op, PIPELINE_MASKS, Scene, Sprite, Start};
 use upright::{
-    Aspects, Backend, Bindings, Color, ColorMask, Device, Draw, DrawList, Mesh, Pipeline, Readback,
-    Rect, RenderPass, RenderTarget, Sampler, Texture, VertexFormat, Wrap, include_shader,
+    Aspects, Backend, Bindings, Color, ColorMask, Device, Draw, DrawList, FrameGraph, FramePass,
+    Mesh, Node, Pipeline, Readback, Rect, RenderPass, RenderTarget, Sampler, Texture, VertexFormat,
+    Wrap, include_shader,
 };
 
 pub struct Upright(Device);
@@ -23,6 +24,8 @@ struct Assets {
     bindings: Vec<Bindings>,
     meshes: Vec<Mesh>,
     recorded: Option<DrawList>,
+    /// Which of the two frames the pass objects draw.
+    turn: usize,
 }
 
 enum Surface {
@@ -33,7 +36,9 @@ enum Surface {
 
 struct Loaded<'a> {
     device: &'a mut Device,
+    scene: &'a Scene,
     assets: Assets,
+    graph: Option<FrameGraph<Assets>>,
     images: Vec<Surface>,
     taps: Sampler,
     readback: Option<Readback>,
@@ -66,7 +71,7 @@ impl Surface {
     fn pass(&mut self, start: Start) -> Result<&RenderPass> {
         let Self::Target(_, pass, current) = self else { unreachable!("it is a texture") };
         if std::mem::replace(current, start) != start {
-            pass.set_clear_color(start.clear().map(|value| Color::from([value; 4])))?;
+            pass.set_clear_color(clear_color(start))?;
         }
         Ok(pass)
     }
@@ -114,6 +119,29 @@ fn pipelines(device: &Device, scene: &Scene) -> upright::Result<Vec<Pipeline>> {
     PIPELINE_MASKS.iter().map(pipeline).collect()
 }
 
+/// A pass object, with its draws in each of the two frames.
+struct Effect([Draws; 2]);
+
+impl FramePass<Assets> for Effect {
+    fn execute(&mut self, draw: &mut Draw<'_>, assets: &mut Assets) {
+        assets.draw(draw, &self.0[assets.turn]);
+    }
+}
+
+fn graph(scene: &Scene, images: &[Surface]) -> Result<FrameGraph<Assets>> {
+    let mut graph = FrameGraph::new();
+    for (even, odd) in scene::passes(&scene.frames[0]).zip(scene::passes(&scene.frames[1])) {
+        let effect = Effect([even.draws.clone(), odd.draws.clone()]);
+        let node = graph.add(Node::on(images[even.target].target(), effect)?);
+        node.settings()?.set_clear_color(clear_color(even.start))?;
+    }
+    Ok(graph)
+}
+
+fn clear_color(start: Start) -> Option<Color> {
+    start.clear().map(|value| Color::from([value; 4]))
+}
+
 impl Library for Upright {
     fn device_name(&self) -> String {
         self.0.caps().device_name.to_string()
@@ -125,20 +153,26 @@ impl Library for Upright {
         device.trim()?;
         let taps = Sampler::nearest().wrap(Wrap::Repeat).build(device)?;
         let surface = |image| Surface::new(device, image, &taps);
-        let (images, bindings) = scene.images.iter().map(surface).collect::<Result<_>>()?;
+        let (images, bindings): (Vec<_>, _) =
+            scene.images.iter().map(surface).collect::<Result<_>>()?;
         let mesh = |mesh: &scene::Mesh| Mesh::new(device, &mesh.vertices, &mesh.indices);
         let meshes = scene.meshes.iter().map(mesh).collect::<upright::Result<_>>()?;
         let pipelines = pipelines(device, scene)?;
-        let mut assets = Assets { pipelines, bindings, meshes, recorded: None };
+        let mut assets = Assets { pipelines, bindings, meshes, recorded: None, turn: 0 };
         assets.recorded = (!scene.recorded.is_empty())
             .then(|| DrawList::record(|draw| assets.sprites(draw, &scene.recorded)));
-        Ok(Some(Box::new(Loaded { device, assets, images, taps, readback: None })))
+        let graph = scene.pass_objects.then(|| graph(scene, &images)).transpose()?;
+        Ok(Some(Box::new(Loaded { device, scene, graph, assets, images, taps, readback: None })))
     }
 }
 
 impl Player for Loaded<'_> {
     fn submit(&mut self, ops: &[Op]) -> Result<()> {
         let Self { assets, images, .. } = self;
+        if let (Some(graph), [Op::Pass(_), ..]) = (&mut self.graph, ops) {
+            assets.turn = usize::from(std::ptr::eq(ops, &self.scene.frames[1][..]));
+            return Ok(graph.render(self.device, assets)?);
+        }
         let mut frame = self.device.frame();
         for op in ops {
             match *op {
@@ -161,6 +195,7 @@ impl Player for Loaded<'_> {
                         Surface::new(&frame, &Image::target(side), &self.taps)?;
                 }
                 Op::Resize { image, side } => images[image].target().resize(&frame, side, side)?,
+                Op::Plan => return Ok(frame.plan().map(drop)?),
                 Op::Read(image) => self.readback = Some(frame.read(images[image].target())),
             }
         }

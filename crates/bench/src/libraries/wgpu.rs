@@ -297,6 +297,7 @@ impl Player for Loaded<'_> {
                 Op::Replace { image, side } | Op::Resize { image, side } => {
                     self.images[image] = self.pipelines.surface(gpu, &Image::target(side));
                 }
+                Op::Plan => return super::unplayed(),
                 Op::Read(image) => {
                     let from = &self.images[image].texture;
                     let to =
