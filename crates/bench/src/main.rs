@@ -9,8 +9,9 @@ mod worker;
 mod workloads;
 
 use libraries::CONTENDERS;
+use rounds::Bench;
 use std::process::ExitCode;
-use workloads::WORKLOADS;
+use workloads::{WORKLOADS, Workload};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -20,7 +21,7 @@ usage: upright-bench [OPTION VALUE]...
   --backend A,B    only these of vulkan and gl
   --library A,B    only these of upright, wgpu, blade and raw
   --size A,B       only these sizes: numbers from the table, or small, middle and large
-  --rounds N       how often the libraries take turns (default 5)
+  --rounds N       how often the libraries take turns (default 3)
   --frames N       frames to time in each cell, instead of a fixed time
   --json FILE      writes the results
   --chart FILE     writes the headline figures as SVG
@@ -88,6 +89,14 @@ impl Options {
         Ok(())
     }
 
+    fn cells(&self) -> impl Iterator<Item = (&'static Workload, u32)> {
+        WORKLOADS.iter().filter(|workload| self.workloads.admits(workload.name)).flat_map(|w| {
+            (0..w.sizes.len())
+                .filter(|&i| self.admits_size(w.sizes, i))
+                .map(move |i| (w, w.sizes[i]))
+        })
+    }
+
     /// Whether a workload's `index`th size is wanted. A lone size is small, middle and large.
     fn admits_size(&self, sizes: &[u32], index: usize) -> bool {
         let places = [0, sizes.len() / 2, sizes.len() - 1];
@@ -101,28 +110,36 @@ fn write(path: &Option<String>, text: impl Fn() -> Result<String>) -> Result<()>
     Ok(std::fs::write(path, text()?).map_err(|error| format!("cannot write {path}: {error}"))?)
 }
 
-fn run(options: &Options) -> Result<()> {
-    let (mut bench, mut rows) = (rounds::Bench::new(options), Vec::new());
-    println!("{}", report::HEADER);
-    if let Some(path) = &options.from {
-        let read = || report::from_json(&std::fs::read_to_string(path)?);
-        rows = read().map_err(|error| format!("cannot read {path}: {error}"))?;
-        report::print(&rows);
-    } else {
-        for workload in WORKLOADS.iter().filter(|w| options.workloads.admits(w.name)) {
-            for i in (0..workload.sizes.len()).filter(|&i| options.admits_size(workload.sizes, i)) {
-                let cell = bench.cell(workload, workload.sizes[i]);
-                report::print(&cell);
-                rows.extend(cell);
-                // After each cell, so that an interrupted run keeps what it measured.
-                write(&options.json, || Ok(report::to_json(&rows)))?;
-            }
+fn measure(options: &Options, bench: &mut Bench) -> Result<()> {
+    for round in 1..=options.rounds {
+        eprintln!("round {round} of {}", options.rounds);
+        for contender in CONTENDERS {
+            bench.turn(contender, options.frames.map(|frames| frames.div_ceil(options.rounds)))?;
+            // After each turn, so that an interrupted run keeps what it measured.
+            write(&options.json, || Ok(report::to_json(&bench.rows())))?;
         }
+        if round == 1 {
+            bench.compare_pictures();
+        }
+        bench.drop_slow_variants();
     }
+    match bench.failures {
+        0 => Ok(()),
+        failures => Err(format!("{failures} failures are listed above").into()),
+    }
+}
+
+fn run(options: &Options) -> Result<()> {
+    let (outcome, rows) = if let Some(path) = &options.from {
+        let read = || report::from_json(&std::fs::read_to_string(path)?);
+        (Ok(()), read().map_err(|error| format!("cannot read {path}: {error}"))?)
+    } else {
+        let mut bench = Bench::new(options);
+        (measure(options, &mut bench), bench.rows())
+    };
+    report::print(&rows);
     report::print_summary(&rows);
-    if bench.failures > 0 {
-        return Err(format!("{} failures are listed above", bench.failures).into());
-    }
+    outcome?;
     if rows.is_empty() {
         return Err("no cell matches all the filters".into());
     }
@@ -140,7 +157,7 @@ fn dispatch(args: &[&str]) -> Result<()> {
         println!("{USAGE}\nworkloads: {}", names.join(", "));
         return Ok(());
     }
-    let mut options = Options { rounds: 5, ..Options::default() };
+    let mut options = Options { rounds: 3, ..Options::default() };
     for pair in args.chunks(2) {
         let [option, value] = pair else {
             return Err(format!("{} needs a value\n{USAGE}", pair[0]).into());

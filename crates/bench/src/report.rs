@@ -59,11 +59,12 @@ pub fn find<'a>(cell: &'a [Row], library: &str) -> Option<&'a Row> {
     cell.iter().find(|row| row.library == library)
 }
 
-pub const HEADER: &str = "\
+const HEADER: &str = "\
 Medians per frame, in microseconds. A ratio is that library's time over upright's.
 workload         size backend library variant            cpu  ratio       wall  ratio   allocs  GPU KiB";
 
 pub fn print(rows: &[Row]) {
+    println!("{HEADER}");
     for cell in cells(rows) {
         let upright = find(cell, "upright");
         for row in cell {

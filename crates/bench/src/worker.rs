@@ -12,8 +12,11 @@ use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
-/// A round that has timed so many frames ends early.
-const ENOUGH_FRAMES: usize = 40;
+/// Frames that are not timed: so many, or as many as start within so long.
+const WARM_UP_FRAMES: usize = 6;
+const WARM_UP: Duration = Duration::from_millis(60);
+/// A turn that has timed so many frames of a cell goes on to the next.
+const ENOUGH_FRAMES: usize = 50;
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
@@ -146,16 +149,18 @@ pub fn serve(contender: &Contender) -> Result<()> {
             request = next_request()?;
             match request {
                 Some(Request::Run(count, time)) => {
-                    let (round, mut samples) = (Instant::now(), Vec::new());
-                    for ops in frames.by_ref() {
-                        samples.push(Stopwatch::start().frame(&mut *player, ops)?);
-                        let enough = samples.len() > ENOUGH_FRAMES || round.elapsed() >= time;
-                        if samples.len() > count && enough {
-                            break;
+                    let mut play = |least: usize, most: usize, time: Duration| -> Result<_> {
+                        let (began, mut samples) = (Instant::now(), Vec::new());
+                        while samples.len() < least
+                            || samples.len() < most && began.elapsed() < time
+                        {
+                            let ops = frames.next().ok_or("the frames take turns for ever")?;
+                            samples.push(Stopwatch::start().frame(&mut *player, ops)?);
                         }
-                    }
-                    // The first frame finds the caches and the GPU as another contender left them.
-                    println!("{}", json!({ "samples": samples[1..] }));
+                        Ok(samples)
+                    };
+                    play(1, WARM_UP_FRAMES, WARM_UP)?;
+                    println!("{}", json!({ "samples": play(count, ENOUGH_FRAMES, time)? }));
                 }
                 Some(Request::Check) => {
                     let gpu_bytes = player.gpu_bytes();

@@ -11,7 +11,7 @@ pub struct Workload {
     pub build: fn(u32) -> Scene,
 }
 
-/// Timed from before the device is opened, in a new process each time.
+/// Timed from before the device is opened, so it comes first.
 pub const STARTUP: &str = "startup";
 
 const ALL: &[&str] = &["wgpu", "blade", "raw"];
@@ -28,6 +28,7 @@ const fn workload(
 }
 
 pub const WORKLOADS: &[Workload] = &[
+    workload(STARTUP, &[1], ALL, draws),
     workload("empty", &[0], ALL, |_| Scene::default()),
     workload("draws", &[100, 10_000, 100_000], ALL, draws),
     workload("passes", &[10, 200, 2_000], ALL, |n| chain(n, Image::target(SIDE))),
@@ -35,8 +36,8 @@ pub const WORKLOADS: &[Workload] = &[
         pass_objects: true,
         ..chain(n, Image::target(SIDE))
     }),
-    workload("meshes", &[100, 10_000, 100_000], LIBRARIES, meshes),
-    workload("static", &[100, 10_000, 100_000], WGPU, recorded),
+    workload("meshes", &[100, 10_000, 50_000], LIBRARIES, meshes),
+    workload("static", &[100, 10_000, 50_000], WGPU, recorded),
     workload("layers", &[2, 8, 64], LIBRARIES, layers),
     workload("churn", &[1, 16, 128], WGPU, |n| {
         remade(n, |image, side| Op::Replace { image, side })
@@ -56,7 +57,6 @@ pub const WORKLOADS: &[Workload] = &[
     }),
     workload("tiny-passes", &[100, 10_000], &["raw"], |n| chain(n, Image::target(16))),
     workload("planning", &[100, 10_000], &[], planning),
-    workload(STARTUP, &[1], ALL, draws),
 ];
 
 const SIDE: u32 = 256;

@@ -8,6 +8,9 @@ use bytemuck::{Pod, cast_slice};
 
 const FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 
+/// blade reserves 4 KiB of descriptor pool a draw in each command buffer: 1 GiB for 100,000.
+const MOST_DRAWS: usize = 10_000;
+
 pub struct Blade(Context);
 
 impl Blade {
@@ -106,6 +109,9 @@ impl Library for Blade {
     }
 
     fn load<'a>(&'a mut self, scene: &'a Scene) -> Result<Option<Box<dyn Player + 'a>>> {
+        if scene::draw_count(&scene.frames[0]) > MOST_DRAWS {
+            return Ok(None);
+        }
         let gpu = &self.0;
         let side = scene.output.map_or(1, |output| u64::from(scene.images[output].side));
         let (size, memory) = (4 * side * side, Memory::Download);

@@ -8,6 +8,7 @@ use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageF
 mod device;
 pub use device::RawVulkan;
 
+const IMAGE_BYTES: u64 = 8 << 20;
 const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
 const COLOR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
 const ALL_TEXELS: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
@@ -31,7 +32,8 @@ struct Surface {
 struct Loaded<'a> {
     gpu: &'a RawVulkan,
     images: Vec<Surface>,
-    /// How far the device's image memory is filled.
+    memory: vk::DeviceMemory,
+    /// How far that is filled.
     image_bytes: u64,
     read_bytes: Option<usize>,
 }
@@ -42,7 +44,12 @@ impl Library for RawVulkan {
     }
 
     fn load<'a>(&'a mut self, scene: &'a Scene) -> Result<Option<Box<dyn Player + 'a>>> {
-        let mut loaded = Loaded { gpu: self, images: Vec::new(), image_bytes: 0, read_bytes: None };
+        let info = vk::MemoryAllocateInfo::default().memory_type_index(self.image_memory_type);
+        // SAFETY: the memory type is this device's.
+        let memory =
+            unsafe { self.device.allocate_memory(&info.allocation_size(IMAGE_BYTES), None) }?;
+        let mut loaded =
+            Loaded { gpu: self, memory, images: Vec::new(), image_bytes: 0, read_bytes: None };
         let mut staged = 0;
         self.begin()?;
         for image in &scene.images {
@@ -168,9 +175,9 @@ impl Loaded<'_> {
             let needs = device.get_image_memory_requirements(image);
             let offset = self.image_bytes.next_multiple_of(needs.alignment);
             self.image_bytes = offset + needs.size;
-            assert!(self.image_bytes <= device::IMAGE_BYTES);
+            assert!(self.image_bytes <= IMAGE_BYTES);
             assert!(needs.memory_type_bits >> gpu.image_memory_type & 1 == 1);
-            device.bind_image_memory(image, gpu.image_memory, offset)?;
+            device.bind_image_memory(image, self.memory, offset)?;
 
             let info = vk::ImageViewCreateInfo::default().image(image).format(FORMAT);
             let info = info.view_type(vk::ImageViewType::TYPE_2D).subresource_range(ALL_TEXELS);
@@ -271,6 +278,7 @@ impl Drop for Loaded<'_> {
                 device.destroy_image_view(surface.view, None);
                 device.destroy_image(surface.image, None);
             }
+            device.free_memory(self.memory, None);
         }
     }
 }

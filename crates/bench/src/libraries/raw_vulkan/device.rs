@@ -7,7 +7,6 @@ use ash::vk::{self, DescriptorType, MemoryPropertyFlags as Memory, ShaderStageFl
 use std::io::Cursor;
 
 pub const HOST_BYTES: usize = 1 << 20;
-pub const IMAGE_BYTES: u64 = 32 << 20;
 const MAX_IMAGES: u32 = 512;
 
 pub struct RawVulkan {
@@ -22,7 +21,6 @@ pub struct RawVulkan {
     pub layout: vk::PipelineLayout,
     pub render_pass: vk::RenderPass,
     pub pipeline: vk::Pipeline,
-    pub image_memory: vk::DeviceMemory,
     pub image_memory_type: u32,
     /// For uploads and readbacks.
     pub host: vk::Buffer,
@@ -57,22 +55,21 @@ impl RawVulkan {
             let device = instance.create_device(gpu, &info.enabled_features(&features), None)?;
 
             let memory = instance.get_physical_device_memory_properties(gpu);
-            let allocate = |bytes: u64, allowed: u32, flags: Memory| -> Result<_> {
-                let (index, _) = (0..)
+            let memory_type = |allowed: u32, flags: Memory| {
+                (0..)
                     .zip(memory.memory_types_as_slice())
                     .find(|(i, kind)| allowed >> i & 1 == 1 && kind.property_flags.contains(flags))
-                    .ok_or("no memory type suits")?;
-                let info = vk::MemoryAllocateInfo::default().allocation_size(bytes);
-                Ok((device.allocate_memory(&info.memory_type_index(index), None)?, index))
+                    .map(|(index, _)| index)
+                    .ok_or("no memory type suits")
             };
-            let (image_memory, image_memory_type) =
-                allocate(IMAGE_BYTES, !0, Memory::DEVICE_LOCAL)?;
             let usage = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
             let info = vk::BufferCreateInfo::default().size(HOST_BYTES as u64).usage(usage);
             let host = device.create_buffer(&info, None)?;
             let needs = device.get_buffer_memory_requirements(host);
             let visible = Memory::HOST_VISIBLE | Memory::HOST_COHERENT;
-            let (host_memory, _) = allocate(needs.size, needs.memory_type_bits, visible)?;
+            let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size);
+            let info = info.memory_type_index(memory_type(needs.memory_type_bits, visible)?);
+            let host_memory = device.allocate_memory(&info, None)?;
             device.bind_buffer_memory(host, host_memory, 0)?;
 
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
@@ -98,8 +95,7 @@ impl RawVulkan {
                 set_layout,
                 layout,
                 render_pass,
-                image_memory,
-                image_memory_type,
+                image_memory_type: memory_type(!0, Memory::DEVICE_LOCAL)?,
                 host,
                 _loader: loader,
             })
