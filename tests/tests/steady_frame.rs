@@ -49,8 +49,14 @@ const COUNT: &str = "
 struct Effect(RenderTarget);
 
 impl FramePass<Paint> for Effect {
-    fn frame_update(&mut self, setup: &mut Setup<Paint>, frame: &mut Frame<'_>, _: &mut Paint) -> Result<()> {
-        let half = frame.local(RenderTarget::sized(4, 4).name("a name that is too long to be inline"))?;
+    fn frame_update(
+        &mut self,
+        setup: &mut Setup<Paint>,
+        frame: &mut Frame<'_>,
+        _: &mut Paint,
+    ) -> Result<()> {
+        let half =
+            frame.local(RenderTarget::sized(4, 4).name("a name that is too long to be inline"))?;
         let [down, up] = &mut setup.before_passes[..] else { unreachable!("two children") };
         down.set_render_target(&half)?;
         down.pass_mut::<QuadPass>()?.set(0, 0, &self.0)?;
@@ -84,7 +90,8 @@ fn check(backend: Backend) -> Result<()> {
     let mut device = Device::builder().backend(backend).debug(false).size(8, 8).build()?;
     let (mut paint, blit) = (Paint::new(&device, [8, 8])?, Blit::new(&device)?);
     let scene = RenderTarget::sized(8, 8).samples(4).mipmaps(true).build(&device)?;
-    let (texture, buffer) = (Texture::sized(2, 2).build(&device)?, Buffer::uniform(&[0_u32; 4]).build(&device)?);
+    let (texture, buffer) =
+        (Texture::sized(2, 2).build(&device)?, Buffer::uniform(&[0_u32; 4]).build(&device)?);
     let opaque = Texture::sized(1, 1).format(Format::Rgb8).build(&device)?;
     let material = Bindings::group(0).set(0, &texture).set(1, &blit.sampler).build(&device)?;
     let list = DrawList::record(|draw| paint.quadrants(draw));

@@ -1,10 +1,17 @@
 //! The cases, a topic a file.
 
 mod clears;
+mod combinations;
+mod copies;
 mod cubes;
+mod depth_resolve;
+mod explicit_samples;
 mod formats;
 mod frames;
 mod harness;
+mod hidden_samples;
+mod lifetimes;
+mod memoryless;
 mod mipmaps;
 mod origin;
 mod passes;
@@ -14,26 +21,21 @@ mod rectangles;
 mod resizing;
 mod targets;
 mod translation;
-mod combinations;
-mod copies;
-mod depth_resolve;
-mod explicit_samples;
-mod harness;
-mod hidden_samples;
-mod lifetimes;
-mod memoryless;
 
 #[rustfmt::skip]
 pub const ALL: &[&[crate::runner::Case]] = &[
+    clears::CASES,
     combinations::CASES,
     copies::CASES,
+    cubes::CASES,
     depth_resolve::CASES,
     explicit_samples::CASES,
-    harness::CASES,
-    clears::CASES,
-    cubes::CASES,
     formats::CASES,
     frames::CASES,
+    harness::CASES,
+    hidden_samples::CASES,
+    lifetimes::CASES,
+    memoryless::CASES,
     mipmaps::CASES,
     origin::CASES,
     passes::CASES,
@@ -43,7 +45,4 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     resizing::CASES,
     targets::CASES,
     translation::CASES,
-    hidden_samples::CASES,
-    lifetimes::CASES,
-    memoryless::CASES,
 ];

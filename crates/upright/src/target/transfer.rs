@@ -163,7 +163,8 @@ impl RenderTarget {
     ) -> Result<()> {
         let size = self.size();
         let depth = source.0.depth.as_ref().filter(|depth| depth.hidden.as_ref() == Some(from));
-        let texture = depth.and_then(|depth| depth.buffer.as_ref()).filter(|texture| *texture != to);
+        let texture =
+            depth.and_then(|depth| depth.buffer.as_ref()).filter(|texture| *texture != to);
         let texture = texture.map(|texture| source.part(state, texture, size)).transpose()?;
         let (from, to_part) = (source.part(state, from, size)?, self.part(state, to, size)?);
         ensure!(

@@ -85,11 +85,17 @@ impl<'a> Generator<'a> {
             self.model = lasting;
         }
         self.model.end_frame();
-        Script { manner, actions, expected: error.map_or(Ok(std::mem::take(&mut self.model.reads)), Err) }
+        Script {
+            manner,
+            actions,
+            expected: error.map_or(Ok(std::mem::take(&mut self.model.reads)), Err),
+        }
     }
 
     fn actions(&mut self, in_frame: bool) -> Option<Vec<Action>> {
-        let Some((index, target)) = self.any_target() else { return Some(vec![self.target(false)?]) };
+        let Some((index, target)) = self.any_target() else {
+            return Some(vec![self.target(false)?]);
+        };
         let aspects = self.pick([Aspects::COLOR, Aspects::DEPTH, Aspects::all()])?;
         let is_rgba8 = |shape: Shape| shape.format == Format::Rgba8 && shape.samples == 1;
         let ordinary = self.model.targets.values().filter(|target| !target.spec.local).count();
@@ -100,7 +106,9 @@ impl<'a> Generator<'a> {
             59..66 => Action::Read(self.place(|shape| !shape.format.is_depth())?),
             66..70 if target.depth.is_some() => Action::ReadDepth(index),
             70..75 => {
-                let place = self.place(is_rgba8).filter(|place| !self.model.images[&place.texture].local)?;
+                let place = self
+                    .place(is_rgba8)
+                    .filter(|place| !self.model.images[&place.texture].local)?;
                 let size = self.model.shape(place.texture).size_at(place.level);
                 Action::Upload(place, self.rect(size), self.color())
             }
@@ -109,9 +117,13 @@ impl<'a> Generator<'a> {
                 (!self.model.images[&texture].local).then_some(Action::GenerateMipmaps(texture))?
             }
             77..82 if target.spec.samples > 1 => Action::AutoResolve(index, self.chance(40)),
-            82..84 => Action::DepthMode(index, self.pick([DepthResolveMode::Min, DepthResolveMode::Max])?),
+            82..84 => {
+                Action::DepthMode(index, self.pick([DepthResolveMode::Min, DepthResolveMode::Max])?)
+            }
             84..86 => return self.resizes(index),
-            86..90 if ordinary >= MOST_TARGETS || !self.model.fits(&target) => Action::DropTarget(index),
+            86..90 if ordinary >= MOST_TARGETS || !self.model.fits(&target) => {
+                Action::DropTarget(index)
+            }
             86..90 => self.target(false)?,
             90.. if in_frame => self.target(true)?,
             _ => return None,
@@ -136,12 +148,17 @@ impl<'a> Generator<'a> {
 
     fn texture(&mut self) -> Shape {
         let explicit = self.caps.has(Capability::MultisampledTextures) && self.chance(20);
-        let plain = Shape { samples: if explicit { 4 } else { 1 }, ..Shape::plain(Format::Rgba8, self.size) };
+        let plain = Shape {
+            samples: if explicit { 4 } else { 1 },
+            ..Shape::plain(Format::Rgba8, self.size)
+        };
         match self.below(10) {
             0..3 => Shape { format: DEPTH_FORMATS[self.below(2) as usize], ..plain },
             _ if explicit => plain,
             3 => Shape { format: Format::R32F, ..plain },
-            _ => Shape { mipmaps: self.chance(60), layers: 1 + u32::from(self.chance(25)), ..plain },
+            _ => {
+                Shape { mipmaps: self.chance(60), layers: 1 + u32::from(self.chance(25)), ..plain }
+            }
         }
     }
 
@@ -153,7 +170,13 @@ impl<'a> Generator<'a> {
             depth: None,
             depth_resolve: None,
             samples: self.pick([1, 4])?,
-            origin: self.pick([Origin::Top, Origin::Top, Origin::Top, Origin::Bottom, Origin::Native])?,
+            origin: self.pick([
+                Origin::Top,
+                Origin::Top,
+                Origin::Top,
+                Origin::Bottom,
+                Origin::Native,
+            ])?,
             layer: None,
             level: None,
             local,
@@ -182,15 +205,18 @@ impl<'a> Generator<'a> {
             place.map(|place| place.texture).filter(|_| self.chance(percent))
         };
         let alike = |shape: Shape| {
-            (shape.format, shape.layers, shape.samples) == (Format::Rgba8, first.layers, first.samples)
+            (shape.format, shape.layers, shape.samples)
+                == (Format::Rgba8, first.layers, first.samples)
                 && (on_top || shape.mipmaps)
         };
         if first.format == Format::Rgba8 && spec.makes.is_none() {
             let second = other(25, &alike).filter(|texture| *texture != spec.colors[0]);
             spec.colors.extend(second);
-            spec.resolve = other(75, &|shape| explicit && shape.format == Format::Rgba8 && shape.samples == 1);
+            spec.resolve =
+                other(75, &|shape| explicit && shape.format == Format::Rgba8 && shape.samples == 1);
         }
-        let shared = other(60, &|shape| on_top && shape.format.is_depth() && shape.samples == first.samples);
+        let shared =
+            other(60, &|shape| on_top && shape.format.is_depth() && shape.samples == first.samples);
         let depth_resolve = other(70, &|shape| explicit && shape.format == Format::R32F);
         let own = self.pick(DEPTH_FORMATS)?;
         spec.depth = spec.depth.or(match (shared, self.below(5)) {
@@ -206,8 +232,10 @@ impl<'a> Generator<'a> {
             _ => None,
         };
         spec.depth_resolve = depth_resolve.filter(|_| texture_format.is_some());
-        let resolves_stencil = spec.samples > first.samples && texture_format.is_some_and(Format::has_stencil);
-        (!resolves_stencil || self.caps.has(Capability::StencilResolve)).then_some(Action::Target(spec))
+        let resolves_stencil =
+            spec.samples > first.samples && texture_format.is_some_and(Format::has_stencil);
+        (!resolves_stencil || self.caps.has(Capability::StencilResolve))
+            .then_some(Action::Target(spec))
     }
 
     fn copy(&mut self, from: usize, source: &Target, aspects: Aspects) -> Option<Action> {
@@ -220,10 +248,15 @@ impl<'a> Generator<'a> {
         let colors = !source.colors.is_empty()
             && source.colors.len() == destination.colors.len()
             && source.colors.iter().zip(&destination.colors).all(|(a, b)| alike(a, b));
-        let is_r32f = |color: &super::model::Attached| self.model.shape(color.given()).format == Format::R32F;
+        let is_r32f =
+            |color: &super::model::Attached| self.model.shape(color.given()).format == Format::R32F;
         let depth = source.depth.is_some_and(|depth| match destination.depth {
             Some(into) => alike(&depth, &into),
-            None => aspects == Aspects::DEPTH && source.spec.samples > 1 && is_r32f(&destination.colors[0]),
+            None => {
+                aspects == Aspects::DEPTH
+                    && source.spec.samples > 1
+                    && is_r32f(&destination.colors[0])
+            }
         });
         let possible = (colors || !aspects.contains(Aspects::COLOR))
             && (depth || !aspects.contains(Aspects::DEPTH))
@@ -236,7 +269,8 @@ impl<'a> Generator<'a> {
         let again = self.last_target.filter(|last| self.model.targets.contains_key(last));
         let again = again.filter(|_| self.chance(45));
         let index = again.or(self.any_target().map(|(index, _)| index))?;
-        let (target, clears) = (self.model.targets[&index].clone(), if again.is_some() { 5 } else { 35 });
+        let (target, clears) =
+            (self.model.targets[&index].clone(), if again.is_some() { 5 } else { 35 });
         self.last_target = Some(index);
         let (depth, stencil) = ((1 + self.below(8)) as f32 / 8.0, self.below(3) as u8);
         let mut color = || {
@@ -253,7 +287,9 @@ impl<'a> Generator<'a> {
             node: self.chance(20).then(|| NodeSpec {
                 executes: self.chance(85),
                 has_on_before: self.chance(25),
-                reads_on_after: self.place(|shape| !shape.format.is_depth()).filter(|_| self.chance(25)),
+                reads_on_after: self
+                    .place(|shape| !shape.format.is_depth())
+                    .filter(|_| self.chance(25)),
             }),
         })
     }
@@ -287,7 +323,12 @@ impl<'a> Generator<'a> {
             _ => true,
         };
         let ends_halfway = may_cut && target.spec.samples > 1 && self.chance(50);
-        Some(Fill { rect: self.rect(self.model.size(target)), ends_halfway, color: self.color(), style })
+        Some(Fill {
+            rect: self.rect(self.model.size(target)),
+            ends_halfway,
+            color: self.color(),
+            style,
+        })
     }
 
     /// New targets and textures are favoured, or locals would seldom be used.
@@ -303,13 +344,15 @@ impl<'a> Generator<'a> {
     }
 
     fn place(&mut self, wanted: impl Fn(Shape) -> bool) -> Option<Place> {
-        let texture = self.recent(self.model.textures().filter(|(_, shape)| wanted(*shape)).collect())?;
+        let texture =
+            self.recent(self.model.textures().filter(|(_, shape)| wanted(*shape)).collect())?;
         self.pick(places(texture))
     }
 
     fn rect(&mut self, size: [u32; 2]) -> Rect {
         let [x, y] = size.map(|side| self.below(side));
-        let part = Rect::new(x as i32, y as i32, 1 + self.below(size[0] - x), 1 + self.below(size[1] - y));
+        let part =
+            Rect::new(x as i32, y as i32, 1 + self.below(size[0] - x), 1 + self.below(size[1] - y));
         if self.chance(30) { Rect::covering(size) } else { part }
     }
 
@@ -319,7 +362,8 @@ impl<'a> Generator<'a> {
 
     fn pick<T>(&mut self, choices: impl IntoIterator<Item = T>) -> Option<T> {
         let mut choices: Vec<_> = choices.into_iter().collect();
-        (!choices.is_empty()).then(|| choices.swap_remove(self.below(choices.len() as u32) as usize))
+        (!choices.is_empty())
+            .then(|| choices.swap_remove(self.below(choices.len() as u32) as usize))
     }
 
     fn chance(&mut self, percent: u32) -> bool {
@@ -336,5 +380,6 @@ impl<'a> Generator<'a> {
 }
 
 fn places((texture, shape): (usize, Shape)) -> impl Iterator<Item = Place> {
-    (0..shape.levels()).flat_map(move |level| (0..shape.layers).map(move |layer| Place { texture, level, layer }))
+    (0..shape.levels())
+        .flat_map(move |level| (0..shape.layers).map(move |layer| Place { texture, level, layer }))
 }

@@ -29,7 +29,8 @@ struct Tally {
 }
 
 async fn frames_match_the_model_with_and_without_optimisations(cx: &mut Context) -> Outcome {
-    let setting = |name, default| std::env::var(name).map_or(Ok(default), |text| text.trim().parse());
+    let setting =
+        |name, default| std::env::var(name).map_or(Ok(default), |text| text.trim().parse());
     let frames: u64 = setting("UPRIGHT_RANDOM_FRAMES", 300)?;
     let first = setting("UPRIGHT_RANDOM_SEED", 0)?;
     let (pipelines, mut tally) = (Rc::new(Pipelines::new(cx)?), Tally::default());
@@ -39,7 +40,9 @@ async fn frames_match_the_model_with_and_without_optimisations(cx: &mut Context)
         let mut worlds = [World::new(&pipelines), World::new(&pipelines)];
         for (index, script) in scripts.iter().enumerate() {
             let checked = check(cx, &mut worlds, script, &mut tally).await;
-            checked.map_err(|stop| stop.during(format!("{}seed {seed}", listing(&scripts[..=index]))))?;
+            checked.map_err(|stop| {
+                stop.during(format!("{}seed {seed}", listing(&scripts[..=index])))
+            })?;
         }
         if count % 100 == 0 {
             println!("{} frames: {tally:?}", count * u64::from(FRAMES_PER_SEED));
@@ -51,7 +54,12 @@ async fn frames_match_the_model_with_and_without_optimisations(cx: &mut Context)
     Ok(())
 }
 
-async fn check(cx: &mut Context, worlds: &mut [World; 2], script: &Script, tally: &mut Tally) -> Outcome {
+async fn check(
+    cx: &mut Context,
+    worlds: &mut [World; 2],
+    script: &Script,
+    tally: &mut Tally,
+) -> Outcome {
     let mut outcomes = Vec::new();
     for (world, optimize) in worlds.iter_mut().zip([false, true]) {
         cx.diagnostics().set_optimize(optimize);
@@ -65,21 +73,30 @@ async fn check(cx: &mut Context, worlds: &mut [World; 2], script: &Script, tally
                 })
             }
             (Err(error), Err(kind)) if error.kind() == *kind => Ok(()),
-            (got, expected) => {
-                Err(Stop::fail(format!("got {got:?}, expected {:?}", expected.as_ref().map(Vec::len))))
-            }
+            (got, expected) => Err(Stop::fail(format!(
+                "got {got:?}, expected {:?}",
+                expected.as_ref().map(Vec::len)
+            ))),
         };
         agrees.map_err(|stop| stop.during(format!("optimize {optimize}")))?;
         if outcome.is_ok() && script.manner == script::Manner::Submitted {
             let counters = cx.counters();
             tally.merged_passes += counters.passes - counters.physical_passes;
             tally.dropped_passes += counters.dropped_passes;
-            tally.spared_mipmap_chains += i64::from(counters.mipmap_chains) * if optimize { -1 } else { 1 };
+            tally.spared_mipmap_chains +=
+                i64::from(counters.mipmap_chains) * if optimize { -1 } else { 1 };
         }
-        outcomes.push(outcome.map(|read| Vec::from_iter(read.into_iter().map(|p| (p.row_order(), p.into_bytes())))));
+        outcomes.push(
+            outcome.map(|read| {
+                Vec::from_iter(read.into_iter().map(|p| (p.row_order(), p.into_bytes())))
+            }),
+        );
     }
     if outcomes[0] != outcomes[1] {
-        return Err(Stop::fail(format!("optimisations change {:?} to {:?}", outcomes[0], outcomes[1])));
+        return Err(Stop::fail(format!(
+            "optimisations change {:?} to {:?}",
+            outcomes[0], outcomes[1]
+        )));
     }
     tally.pictures += script.expected.as_ref().map_or(0, Vec::len);
     tally.failed_frames += u32::from(script.expected.is_err());
@@ -98,7 +115,8 @@ fn compare_with(got: &Pixels, Picture { texels, roundings }: &Picture) -> Outcom
 
 fn listing(scripts: &[Script]) -> String {
     let list = |script: &Script| {
-        let actions: String = script.actions.iter().map(|action| format!("  {action:?}\n")).collect();
+        let actions: String =
+            script.actions.iter().map(|action| format!("  {action:?}\n")).collect();
         format!("{:?}, error {:?}\n{actions}", script.manner, script.expected.as_ref().err())
     };
     scripts.iter().map(list).collect()

@@ -14,7 +14,11 @@ pub enum Action {
     Upload(Place, Rect, Rgba),
     GenerateMipmaps(usize),
     Pass(Pass),
-    Copy { from: usize, to: usize, aspects: Aspects },
+    Copy {
+        from: usize,
+        to: usize,
+        aspects: Aspects,
+    },
     Resolve(usize, Aspects),
     Read(Place),
     ReadDepth(usize),
@@ -128,7 +132,10 @@ pub enum Style {
     WriteStencil(u8),
     WhereStencil(u8),
     /// Takes texels by stored position, repeating, with one level bound or with all.
-    Sample { from: Place, binds_all_levels: bool },
+    Sample {
+        from: Place,
+        binds_all_levels: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -41,9 +41,13 @@ impl Pipelines {
             );
             Result::<_>::Ok(Pipeline::builder(&shader(&source)?).topology(Topology::TriangleStrip))
         };
-        let stencil = |compare, op| builder(SOURCES[0])?.stencil(Stencil::new(compare, op)).build(device);
+        let stencil =
+            |compare, op| builder(SOURCES[0])?.stencil(Stencil::new(compare, op)).build(device);
         Ok(Self {
-            plain: SOURCES.iter().map(|source| builder(*source)?.build(device)).collect::<Result<_>>()?,
+            plain: SOURCES
+                .iter()
+                .map(|source| builder(*source)?.build(device))
+                .collect::<Result<_>>()?,
             nearer: builder(SOURCES[0])?.depth(Depth::write(Compare::Less)).build(device)?,
             write_stencil: stencil(Compare::Always, StencilOp::Replace)?,
             where_stencil: stencil(Compare::Equal, StencilOp::Keep)?,
@@ -65,7 +69,11 @@ impl World {
     }
 
     /// What its readbacks gave, or how the frame failed.
-    pub async fn play(&mut self, device: &mut Device, script: &Script) -> Outcome<Result<Vec<Pixels>>> {
+    pub async fn play(
+        &mut self,
+        device: &mut Device,
+        script: &Script,
+    ) -> Outcome<Result<Vec<Pixels>>> {
         let ended = match (script.manner, &script.actions[..]) {
             (Manner::Outside, actions) => {
                 actions.iter().try_for_each(|action| self.lasting(device, action))?;
@@ -107,13 +115,17 @@ impl World {
         match *action {
             Action::Texture(Shape { format, size: [width, height], layers, mipmaps, samples }) => {
                 let name = format!("texture {}", self.textures.len());
-                let texture = Texture::sized(width, height).format(format).samples(samples).name(&name);
+                let texture =
+                    Texture::sized(width, height).format(format).samples(samples).name(&name);
                 let texture = if layers > 1 { texture.array(layers) } else { texture };
-                self.textures.push(if mipmaps { texture.mipmaps() } else { texture }.build(device)?);
+                self.textures
+                    .push(if mipmaps { texture.mipmaps() } else { texture }.build(device)?);
             }
             Action::Target(ref spec) => self.add(self.builder(spec).build(device)?, spec),
             Action::DropTarget(target) => self.targets[target] = None,
-            Action::Resize(target, [width, height]) => self.target(target).resize(device, width, height)?,
+            Action::Resize(target, [width, height]) => {
+                self.target(target).resize(device, width, height)?
+            }
             Action::AutoResolve(target, on) => self.target(target).set_auto_resolve(on),
             Action::DepthMode(target, mode) => self.target(target).set_depth_resolve_mode(mode),
             Action::Upload(place, rect, color) => {
@@ -128,12 +140,16 @@ impl World {
 
     fn record(&mut self, frame: &mut Frame<'_>, action: &Action) -> Result<()> {
         match *action {
-            Action::Target(ref spec) if spec.local => self.add(frame.local(self.builder(spec))?, spec),
+            Action::Target(ref spec) if spec.local => {
+                self.add(frame.local(self.builder(spec))?, spec)
+            }
             Action::Pass(ref pass) => match pass.node {
                 None => frame.run(&self.settings(pass)?, |draw| self.draw(draw, pass)),
                 Some(node) => self.graph(pass, node)?.record(frame, self),
             },
-            Action::Copy { from, to, aspects } => self.target(to).copy(frame, self.target(from), aspects),
+            Action::Copy { from, to, aspects } => {
+                self.target(to).copy(frame, self.target(from), aspects)
+            }
             Action::Resolve(target, aspects) => self.target(target).resolve_aspects(frame, aspects),
             Action::Read(place) => self.readbacks.push(frame.read(self.part(place))),
             Action::ReadDepth(target) => self.readbacks.push(frame.read_depth(self.target(target))),
@@ -156,11 +172,19 @@ impl World {
             Some(DepthSpec::Made(format)) => builder.depth_format(format).depth_texture(true),
             Some(DepthSpec::Supplied(depth)) => builder.depth_buffer(texture(&depth)),
         };
-        builder = spec.resolve.iter().map(texture).fold(builder, |b, into| b.resolve_buffer(0, into));
-        builder = spec.depth_resolve.iter().map(texture).fold(builder, RenderTargetBuilder::depth_resolve_buffer);
+        builder =
+            spec.resolve.iter().map(texture).fold(builder, |b, into| b.resolve_buffer(0, into));
+        builder = spec
+            .depth_resolve
+            .iter()
+            .map(texture)
+            .fold(builder, RenderTargetBuilder::depth_resolve_buffer);
         builder = spec.layer.into_iter().fold(builder, RenderTargetBuilder::layer);
         builder = spec.level.into_iter().fold(builder, RenderTargetBuilder::mip_level);
-        builder.samples(spec.samples).origin(spec.origin).name(&format!("target {}", self.targets.len()))
+        builder
+            .samples(spec.samples)
+            .origin(spec.origin)
+            .name(&format!("target {}", self.targets.len()))
     }
 
     fn add(&mut self, target: RenderTarget, spec: &TargetSpec) {
@@ -188,7 +212,9 @@ impl World {
 
     fn graph(&self, pass: &Pass, spec: NodeSpec) -> Result<FrameGraph<Self>> {
         let (mut graph, own) = (FrameGraph::new(), pass.clone());
-        let node = graph.add(Node::draw(self.settings(pass)?, move |draw, world: &mut Self| world.draw(draw, &own)));
+        let node = graph.add(Node::draw(self.settings(pass)?, move |draw, world: &mut Self| {
+            world.draw(draw, &own)
+        }));
         node.execute_enabled = spec.executes;
         if spec.has_on_before {
             node.on_before = Some(Box::new(|frame, _| {
@@ -198,7 +224,8 @@ impl World {
             }));
         }
         if let Some(place) = spec.reads_on_after {
-            node.on_after = Some(Box::new(move |frame, world| world.record(frame, &Action::Read(place))));
+            node.on_after =
+                Some(Box::new(move |frame, world| world.record(frame, &Action::Read(place))));
         }
         Ok(graph)
     }
@@ -215,15 +242,24 @@ impl World {
                 }
                 Style::WriteStencil(reference) | Style::WhereStencil(reference) => {
                     let writes = matches!(style, Style::WriteStencil(_));
-                    draw.pipeline(if writes { &pipelines.write_stencil } else { &pipelines.where_stencil });
+                    draw.pipeline(if writes {
+                        &pipelines.write_stencil
+                    } else {
+                        &pipelines.where_stencil
+                    });
                     draw.stencil_reference(reference);
                 }
                 Style::Sample { from: Place { texture, level, layer }, binds_all_levels } => {
                     let texture = &self.textures[texture];
                     let kind = if texture.format().is_depth() { 3 } else { texture.depth() };
                     draw.pipeline(&pipelines.plain[kind as usize]);
-                    draw.set(0, 0, if binds_all_levels { texture.into() } else { texture.level(level) });
-                    let [width, height] = [texture.width(), texture.height()].map(|side| (side >> level).max(1));
+                    draw.set(
+                        0,
+                        0,
+                        if binds_all_levels { texture.into() } else { texture.level(level) },
+                    );
+                    let [width, height] =
+                        [texture.width(), texture.height()].map(|side| (side >> level).max(1));
                     source = [width, height, if binds_all_levels { level } else { 0 }, layer];
                 }
             }

@@ -54,7 +54,7 @@ impl Builder<'_> {
             Planned::Zero(part) => return self.plain(StepKind::Zero, None, Some(part.image)),
             Planned::Mipmaps(key, _) => return self.plain(StepKind::Mipmaps, Some(key), Some(key)),
             Planned::Transfer(op, from, _) => (op, Some(from.image)),
- Planned::Op(op) | Planned::Read(op, _) => (op, None),
+            Planned::Op(op) | Planned::Read(op, _) => (op, None),
         };
         match &self.recording.ops[op as usize] {
             Op::Dispatch(dispatch) => {

@@ -144,7 +144,8 @@ impl Model {
         let lives = |image| self.images.contains_key(&image);
         self.targets.retain(|_, target| !target.spec.local && target.images().all(lives));
         self.planes.retain(|(place, _), _| lives(place.texture));
-        for plane in self.planes.values_mut().filter(|plane| plane.life == Life::UntilTheFrameEnds) {
+        for plane in self.planes.values_mut().filter(|plane| plane.life == Life::UntilTheFrameEnds)
+        {
             plane.life = Life::Discarded;
         }
     }
@@ -218,7 +219,8 @@ impl Model {
             });
             Attached { buffer, hidden, resolve }
         };
-        let depth = depth.map(|(format, buffer)| attach(7, Some(format), buffer, spec.depth_resolve));
+        let depth =
+            depth.map(|(format, buffer)| attach(7, Some(format), buffer, spec.depth_resolve));
         let color = |(index, texture): (usize, &usize)| {
             attach(index, None, Some(*texture), spec.resolve.filter(|_| index == 0))
         };
@@ -255,7 +257,8 @@ impl Model {
     }
 
     fn plane(&self, place: Place, stencil: bool) -> Plane {
-        let fresh = || Plane { written_at: self.images[&place.texture].made_at, ..Plane::default() };
+        let fresh =
+            || Plane { written_at: self.images[&place.texture].made_at, ..Plane::default() };
         self.planes.get(&(place, stencil)).cloned().unwrap_or_else(fresh)
     }
 
@@ -277,7 +280,8 @@ impl Model {
 
     fn read_back(&mut self, place: Place, mode: Option<DepthResolveMode>) -> Done {
         let Plane { pixels, roundings, .. } = self.read(place)?.resolved(mode);
-        self.reads.push(Picture { texels: pixels.iter().map(|pixel| pixel[0]).collect(), roundings });
+        self.reads
+            .push(Picture { texels: pixels.iter().map(|pixel| pixel[0]).collect(), roundings });
         Ok(())
     }
 
@@ -299,7 +303,8 @@ impl Model {
             plane.life = Life::Unwritten;
         }
         for level in 1..shape.levels() {
-            let pixels = Rc::new(shrink(&above.pixels, shape.size_at(level - 1), shape.size_at(level)));
+            let pixels =
+                Rc::new(shrink(&above.pixels, shape.size_at(level - 1), shape.size_at(level)));
             above = Plane { life: Life::Stored, pixels, roundings: above.roundings + 1, ..above };
             self.write(Place { level, ..top }, false, above.clone());
         }

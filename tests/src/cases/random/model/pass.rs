@@ -81,7 +81,9 @@ impl Model {
         let Style::Sample { from, binds_all_levels } = style else { return Vec::new() };
         let shape = self.shape(from.texture);
         let levels = (0..shape.levels()).filter(|level| binds_all_levels || *level == from.level);
-        levels.flat_map(|level| (0..shape.layers).map(move |layer| Place { level, layer, ..from })).collect()
+        levels
+            .flat_map(|level| (0..shape.layers).map(move |layer| Place { level, layer, ..from }))
+            .collect()
     }
 
     /// It stays `Unwritten` if there was nothing to load.
@@ -93,7 +95,9 @@ impl Model {
         let stale = open.texture.is_some_and(|texture| self.is_older(open.place, texture, stencil));
         let sources = [Some(open.place).filter(|_| !stale), open.texture].into_iter().flatten();
         match sources.map(|place| self.plane(place, stencil)).find(Plane::is_held) {
-            Some(held) if held.drawn.is_some_and(|rows| rows != target.rows) => Err(ErrorKind::RowOrder),
+            Some(held) if held.drawn.is_some_and(|rows| rows != target.rows) => {
+                Err(ErrorKind::RowOrder)
+            }
             Some(held) => Ok(held),
             None => Ok(Plane::filled(size, [f32::from(open.kind == Kind::Depth); 4])),
         }
@@ -116,7 +120,9 @@ impl Model {
         if let (Some(color), Some((_, source))) = (&mut color, &source) {
             color.roundings = color.roundings.max(source.roundings + 1);
         }
-        if let (Some(stencil), Style::WriteStencil(_) | Style::WhereStencil(_)) = (&mut stencil, fill.style) {
+        if let (Some(stencil), Style::WriteStencil(_) | Style::WhereStencil(_)) =
+            (&mut stencil, fill.style)
+        {
             stencil.life = Life::Stored;
         }
         for (x, y) in pixels_of(fill.rect) {
@@ -130,13 +136,19 @@ impl Model {
                 if has_four { texel } else { [texel[0], 0.0, 0.0, 1.0] }
             });
             for half in 0..if is_cut { 1 } else { 2 } {
-                let set = |plane: &mut Plane, value| Rc::make_mut(&mut plane.pixels)[at][half] = value;
+                let set =
+                    |plane: &mut Plane, value| Rc::make_mut(&mut plane.pixels)[at][half] = value;
                 match (fill.style, &mut depth, &mut stencil) {
-                    (Style::Nearer(z), Some(depth), _) if z >= depth.pixels[at][half][0] => continue,
+                    (Style::Nearer(z), Some(depth), _) if z >= depth.pixels[at][half][0] => {
+                        continue;
+                    }
                     (Style::Nearer(z), Some(depth), _) => set(depth, [z; 4]),
                     (Style::WriteStencil(n), _, Some(stencil)) => set(stencil, [n.into(); 4]),
                     (Style::WhereStencil(n), _, Some(stencil))
-                        if stencil.pixels[at][half][0] != f32::from(n) => continue,
+                        if stencil.pixels[at][half][0] != f32::from(n) =>
+                    {
+                        continue;
+                    }
                     _ => {}
                 }
                 color.iter_mut().for_each(|color| set(color, value));

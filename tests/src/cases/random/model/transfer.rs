@@ -22,7 +22,8 @@ impl Model {
             return Err(ErrorKind::Size);
         }
         let given = |(a, b): (&Attached, &Attached)| (a.given(), b.given());
-        let colors = from.colors.iter().zip(&to.colors).filter(|_| aspects.contains(Aspects::COLOR));
+        let colors =
+            from.colors.iter().zip(&to.colors).filter(|_| aspects.contains(Aspects::COLOR));
         let mut pairs: Vec<_> = colors.map(given).collect();
         if let Some(depth) = from.depth.filter(|_| aspects.contains(Aspects::DEPTH)) {
             let stale = |texture| {
@@ -30,7 +31,10 @@ impl Model {
             };
             pairs.push(match to.depth {
                 Some(into) => (depth.given(), into.given()),
-                None => (depth.buffer.filter(|t| stale(*t)).unwrap_or(depth.drawn()), to.colors[0].given()),
+                None => (
+                    depth.buffer.filter(|t| stale(*t)).unwrap_or(depth.drawn()),
+                    to.colors[0].given(),
+                ),
             });
         }
         if pairs.iter().any(|(a, b)| self.place(&from, *a) == self.place(&to, *b)) {
@@ -54,10 +58,13 @@ impl Model {
         let target = self.targets[&target].clone();
         let colors = target.colors.iter().map(|color| (Aspects::COLOR, *color, None));
         let depth = target.depth.map(|depth| (Aspects::DEPTH, depth, Some(target.mode)));
-        for (_, attached, mode) in colors.chain(depth).filter(|(aspect, ..)| aspects.contains(*aspect)) {
+        for (_, attached, mode) in
+            colors.chain(depth).filter(|(aspect, ..)| aspects.contains(*aspect))
+        {
             let into = attached.resolve.or(attached.buffer.filter(|_| attached.hidden.is_some()));
             let Some(into) = into else { continue };
-            let (samples, texture) = (self.place(&target, attached.drawn()), self.place(&target, into));
+            let (samples, texture) =
+                (self.place(&target, attached.drawn()), self.place(&target, into));
             let planes = if attached.hidden.is_some() { 2 } else { 0 };
             let unwritten = self.plane(samples, false).life == Life::Unwritten;
             if planes > 0 && (unwritten || self.is_older(samples, texture, false)) {
@@ -66,7 +73,11 @@ impl Model {
             self.receive(&target, into, self.read(samples)?.resolved(mode));
             if planes > 0 && self.shape(into).format.has_stencil() {
                 let stencil = Some(self.plane(samples, true)).filter(Plane::is_held);
-                self.write(texture, true, stencil.map(|held| held.resolved(mode)).unwrap_or_default());
+                self.write(
+                    texture,
+                    true,
+                    stencil.map(|held| held.resolved(mode)).unwrap_or_default(),
+                );
             }
             for stencil in [false, true].into_iter().take(planes) {
                 self.write(samples, stencil, self.plane(samples, stencil));
