@@ -48,7 +48,8 @@ impl Suite {
         }
     }
 
-    fn command(&self, build: Build, driver: &Driver, arguments: &[String]) -> Result<Command> {
+    /// Sets up and builds what a driver needs, and returns the command that runs the suite on it.
+    pub fn command(&self, build: Build, driver: &Driver, arguments: &[String]) -> Result<Command> {
         let validated = driver.backend == "vulkan"
             && !arguments.iter().any(|word| word == "--allow-no-validation");
         let in_browser = driver.backend == "webgl";

@@ -4,6 +4,7 @@
 //! their own, in the folders beside this one.
 #![forbid(unsafe_code)]
 
+mod capabilities;
 mod cargo;
 mod conformance;
 mod drivers;
@@ -32,6 +33,7 @@ cargo xtask COMMAND
       --driver NAME                On this driver, listed below
   bench [--json FILE] [ARGS]       Time upright and its peers
   shaders [--check]                Compile shaders/, or fail if the output is stale
+  capabilities                     Write the tables of docs/capabilities.md
   package-test                     Use the packaged crates from a new project
 
 Missing drivers and tools are named, then installed. UPRIGHT_TOOLCHAIN names a Rust installation
@@ -61,6 +63,7 @@ fn dispatch(arguments: &[OsString]) -> Result {
         "screen" => conformance::SCREEN.run_command(rest),
         "bench" => examples::bench(rest),
         "shaders" => stages::shaders(Build::Alone, rest),
+        "capabilities" => capabilities::run(),
         "package-test" => package_test::run(),
         "help" | "--help" | "-h" => {
             println!("{USAGE}\nDrivers:\n{}\nStages: {}", drivers::table(), stages::names());

@@ -9,6 +9,7 @@ mod explicit_samples;
 mod formats;
 mod frames;
 mod harness;
+mod harness;
 mod hidden_samples;
 mod lifetimes;
 mod memoryless;

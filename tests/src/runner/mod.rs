@@ -1,5 +1,6 @@
 //! Runs cases one by one, each on a device of its own, and judges how they end.
 
+mod caps;
 mod options;
 mod report;
 mod skips;
@@ -84,11 +85,23 @@ impl Run {
         let report = Report::new(options.driver.map(|driver| skips.on(driver.name)));
         Ok(Self { options, cases, report })
     }
+
+    fn start(self) -> Result<ExitCode, String> {
+        if self.options.list {
+            self.cases.iter().for_each(|case| platform::print(case.name()));
+        } else if self.options.caps {
+            let device = self.options.builder().debug(false).build();
+            platform::print(&caps::column(device.map_err(|error| error.to_string())?.caps()));
+        } else {
+            return platform::run(self);
+        }
+        Ok(platform::exit(true))
+    }
 }
 
 /// The `main` of a program of these files' cases, whose expected skips are in this text.
 pub fn main(files: &[&'static [Case]], skips: &'static str) -> ExitCode {
-    Run::new(files, skips).and_then(platform::run).unwrap_or_else(|error| {
+    Run::new(files, skips).and_then(Run::start).unwrap_or_else(|error| {
         platform::print(&format!("error: {error}"));
         platform::exit(false)
     })

@@ -14,6 +14,8 @@ use std::{env, thread};
 const VERDICT: &str = "case ended: ";
 /// What the validation layer prints once a device has no one left to tell.
 const LATE_MESSAGE_SIGNS: [&str; 2] = ["VUID-", "SYNC-HAZARD"];
+/// Misleading here, where `--backtrace` decides.
+const BACKTRACE_HINT: &str = "note: run with `RUST_BACKTRACE=1`";
 /// How long a case may print nothing.
 const PATIENCE: Duration = Duration::from_secs(180);
 /// A case that takes longer is named, so that the suite stays quick.
@@ -33,10 +35,6 @@ pub fn exit(success: bool) -> ExitCode {
 }
 
 pub fn run(run: Run) -> Result<ExitCode, String> {
-    if run.options.list {
-        run.cases.iter().for_each(|case| print(case.name()));
-        return Ok(exit(true));
-    }
     if run.options.worker {
         return work(&run);
     }
@@ -46,7 +44,7 @@ pub fn run(run: Run) -> Result<ExitCode, String> {
     let supervise = || {
         let mut worker = None;
         while let Some(case) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-            let outcome = Worker::ask(&mut worker, case.name());
+            let outcome = Worker::ask(&mut worker, case.name(), run.options.backtrace);
             let said = report.lock().ok().and_then(|mut report| report.add(case.name(), outcome));
             said.as_deref().map(print);
         }
@@ -89,11 +87,12 @@ impl Worker {
     }
 
     /// Runs a case in the worker, starting one if there is none, and ends a worker that failed.
-    fn ask(slot: &mut Option<Self>, case: &str) -> Outcome {
+    fn ask(slot: &mut Option<Self>, case: &str, backtrace: bool) -> Outcome {
         let worker = match slot {
             Some(worker) => worker,
             None => {
                 let mut command = Command::new(env::current_exe()?);
+                command.env("RUST_BACKTRACE", if backtrace { "1" } else { "0" });
                 slot.insert(Self::start(command.args(arguments()).arg("--worker"))?)
             }
         };
@@ -113,7 +112,7 @@ impl Worker {
         let verdict = loop {
             match self.1.recv_timeout(patience) {
                 Ok(line) if line.starts_with(VERDICT) => break line[VERDICT.len()..].to_owned(),
-                Ok(line) if line.is_empty() => {}
+                Ok(line) if line.is_empty() || line.starts_with(BACKTRACE_HINT) => {}
                 Ok(line) => output += &format!("{line}\n"),
                 Err(RecvTimeoutError::Timeout) => {
                     return Err(Stop::Failed(format!("{output}no end after {patience:?}")));

@@ -10,6 +10,8 @@ Options: --backend vulkan|gl [OPTIONS] [FILTER..]
   --portable             Limits the device to WebGL2's capabilities
   --allow-no-validation  Runs on Vulkan without the validation layer
   --jobs N               Runs so many cases at once
+  --backtrace            Prints a backtrace with each panic
+  --caps                 Prints the device's column of docs/capabilities.md
   --list                 Prints the names of the cases
   --worker               Runs the cases named on standard input in this process, for debuggers";
 
@@ -38,6 +40,8 @@ pub struct Options {
     pub portable: bool,
     allow_no_validation: bool,
     pub jobs: Option<std::num::NonZero<usize>>,
+    pub backtrace: bool,
+    pub caps: bool,
     pub list: bool,
     pub worker: bool,
     /// The tally before a case that took its page down, and why it did.
@@ -57,6 +61,8 @@ impl Options {
                 "--portable" => options.portable = true,
                 "--allow-no-validation" => options.allow_no_validation = true,
                 "--jobs" => options.jobs = Some(value()?.parse().map_err(|e| bad(&e))?),
+                "--backtrace" => options.backtrace = true,
+                "--caps" => options.caps = true,
                 "--list" => options.list = true,
                 "--worker" => options.worker = true,
                 "--resume" => options.resume = Some((value()?, value()?)),

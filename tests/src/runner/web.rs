@@ -29,10 +29,6 @@ pub fn exit(success: bool) -> ExitCode {
 
 pub fn run(mut run: Run) -> Result<ExitCode, String> {
     std::panic::set_hook(Box::new(|panic| tell_supervisor(&format!("panic {panic}"))));
-    if run.options.list {
-        run.cases.iter().for_each(|case| print(case.name()));
-        return Ok(exit(true));
-    }
     let mut first = 0;
     match run.options.resume.take() {
         None => print(&run.options.check_device()?),
