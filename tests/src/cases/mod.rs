@@ -9,7 +9,6 @@ mod explicit_samples;
 mod formats;
 mod frames;
 mod harness;
-mod harness;
 mod hidden_samples;
 mod lifetimes;
 mod memoryless;

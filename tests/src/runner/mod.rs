@@ -77,6 +77,9 @@ impl Run {
         let options = Options::parse(platform::arguments())?;
         let mut cases: Vec<&Case> = files.iter().copied().flatten().collect();
         let names: Vec<_> = cases.iter().map(|case| case.name()).collect();
+        if let Some(twice) = (0..names.len()).find(|&at| names[..at].contains(&names[at])) {
+            return Err(format!("the case {} is listed twice", names[twice]));
+        }
         let skips = skips::Skips::parse(skips, &names)?;
         cases.retain(|case| options.wants(case.name()));
         if cases.is_empty() {
