@@ -46,7 +46,7 @@ fn indirect(cx: &Context, words: &[u32]) -> Outcome<Buffer> {
 }
 
 fn points(device: &Device) -> Result<(Pipeline, RenderTarget)> {
-    let pipeline = Pipeline::builder(&shader(POINTS)?).vertices(&[VertexFormat::Uint32]);
+    let pipeline = Pipeline::builder(&shader(POINTS)?).vertices(&[VertexFormat::Uint]);
     let pipeline = pipeline.topology(Topology::Points).blend(Blend::ADD).build(device)?;
     Ok((pipeline, RenderTarget::sized(4, 1).format(Format::R8).build(device)?))
 }
@@ -63,7 +63,8 @@ async fn words(readback: Readback<Vec<u8>>) -> Result<Vec<u32>> {
 
 async fn all_of_compute_is_one_capability(cx: &mut Context) -> Outcome {
     let cx = &mut cx.another(|builder| builder.portable(true))?;
-    let refused = |result: Result<()>| expect_error(result, ErrorKind::Unsupported(Capability::Compute), &[]);
+    let refused =
+        |result: Result<()>| expect_error(result, ErrorKind::Unsupported(Capability::Compute), &[]);
     refused(ComputePipeline::builder(&shader(APPEND)?).build(cx).map(drop))?;
     refused(Buffer::storage(&[0_u32]).build(cx).map(drop))?;
     refused(Buffer::zeroed(BufferUsage::INDIRECT, 16).build(cx).map(drop))?;
@@ -121,13 +122,14 @@ async fn a_compute_pass_makes_vertices_and_indirect_arguments(cx: &mut Context) 
     let (pipeline, (dots, target)) = (kernel(cx, APPEND)?, points(cx)?);
     let vertices = Buffer::storage(&[0_u32; 4]).also(BufferUsage::VERTEX).build(cx)?;
     let shared = (vertices, indirect(cx, &[0; 4])?);
-    let simulate = ComputePass::new(move |compute, (vertices, arguments): &mut (Buffer, Buffer)| {
-        append(compute, &pipeline, vertices, 3);
-        compute.dispatch(1, 1, 1);
-        // Two vertices, twice.
-        append(compute, &pipeline, arguments, 2);
-        compute.dispatch(2, 1, 1);
-    });
+    let simulate =
+        ComputePass::new(move |compute, (vertices, arguments): &mut (Buffer, Buffer)| {
+            append(compute, &pipeline, vertices, 3);
+            compute.dispatch(1, 1, 1);
+            // Two vertices, twice.
+            append(compute, &pipeline, arguments, 2);
+            compute.dispatch(2, 1, 1);
+        });
     let mut graph = FrameGraph { passes: vec![Node::new(simulate).named("simulate")] };
     graph.add(Node::draw(RenderPass::new(&target), move |draw, (vertices, arguments)| {
         draw.pipeline(&dots);
@@ -167,7 +169,8 @@ async fn a_draw_reads_what_a_dispatch_stored(cx: &mut Context) -> Outcome {
 async fn indirect_draws_are_cut_down_to_their_buffers(cx: &mut Context) -> Outcome {
     const MOST: u32 = u32::MAX;
     let (dots, target) = points(cx)?;
-    let (vertices, indices) = (Buffer::vertices(&[1_u32, 2, 3]).build(cx)?, Buffer::indices(&[1_u16, 0]).build(cx)?);
+    let (vertices, indices) =
+        (Buffer::vertices(&[1_u32, 2, 3]).build(cx)?, Buffer::indices(&[1_u16, 0]).build(cx)?);
     for (arguments, hits) in [
         (&[2, 1, 1, 0][..], [0, 0, 1, 1]),
         (&[MOST, 2, 0, MOST], [0, 2, 2, 2]),
@@ -230,14 +233,19 @@ async fn stores_out_of_range_touch_no_other_memory(cx: &mut Context) -> Outcome 
     frame.submit()?;
     let mut outside = words(result).await?;
     let inside: Vec<_> = outside.drain(start as usize / 4..start as usize / 4 + 2).collect();
-    assert!(!inside.contains(&0) && outside.iter().all(|word| *word == 0), "{inside:?} {outside:?}");
+    assert!(
+        !inside.contains(&0) && outside.iter().all(|word| *word == 0),
+        "{inside:?} {outside:?}"
+    );
     Ok(())
 }
 
 async fn misuse_in_a_compute_pass_is_refused(cx: &mut Context) -> Outcome {
     let (mirror, arguments) = (kernel(cx, MIRROR)?, indirect(cx, &[1; 4])?);
-    let (plain, storage) = (Texture::sized(2, 2).build(cx)?, Texture::sized(2, 2).storage().build(cx)?);
-    let (uniform, over) = (Buffer::uniform(&[1_u32; 4]).build(cx)?, cx.caps().limits.workgroups + 1);
+    let (plain, storage) =
+        (Texture::sized(2, 2).build(cx)?, Texture::sized(2, 2).storage().build(cx)?);
+    let (uniform, over) =
+        (Buffer::uniform(&[1_u32; 4]).build(cx)?, cx.caps().limits.workgroups + 1);
     type Misuse<'a> = &'a dyn Fn(&mut Compute<'_>);
     let misuses: [(ErrorKind, Misuse<'_>); 6] = [
         (ErrorKind::Feedback, &|compute| compute.set(0, 0, &storage)),
@@ -245,7 +253,7 @@ async fn misuse_in_a_compute_pass_is_refused(cx: &mut Context) -> Outcome {
         (ErrorKind::Limit, &|compute| compute.dispatch(1, over, 1)),
         (ErrorKind::OutOfRange, &|compute| compute.dispatch_indirect(&arguments, 8)),
         (ErrorKind::OutOfRange, &|compute| compute.dispatch_indirect(&arguments, 2)),
-        (ErrorKind::Invalid, &|compute| compute.dispatch_indirect(&uniform, 0)),
+        (ErrorKind::Binding, &|compute| compute.dispatch_indirect(&uniform, 0)),
     ];
     for (round, (kind, misuse)) in misuses.into_iter().enumerate() {
         let mut frame = cx.frame();

@@ -13,14 +13,19 @@ fn size(target: &RenderTarget) -> [u32; 2] {
     [target.width(), target.height()]
 }
 
-fn following(target: &RenderTarget, source: ResizeSource<'_>, [x, y]: [f64; 2]) -> Result<RenderPass> {
+fn following(
+    target: &RenderTarget,
+    source: ResizeSource<'_>,
+    [x, y]: [f64; 2],
+) -> Result<RenderPass> {
     let mut pass = clearing(target, GREEN)?;
     pass.set_resize_source(source);
     pass.set_scale(x, y).map(|()| pass)
 }
 
 async fn a_target_follows_each_kind_of_source(cx: &mut Context) -> Outcome {
-    let (texture, other) = (Texture::sized(10, 7).build(cx)?, RenderTarget::sized(100, 3).build(cx)?);
+    let (texture, other) =
+        (Texture::sized(10, 7).build(cx)?, RenderTarget::sized(100, 3).build(cx)?);
     let target = RenderTarget::sized(5, 5).samples(4).build(cx)?;
     for (source, scale, expected) in [
         (ResizeSource::BackBuffer, [0.5, 0.25], [32, 16]),
@@ -62,7 +67,12 @@ async fn a_scale_needs_a_source_and_a_positive_number(cx: &mut Context) -> Outco
 struct Watcher(RenderTarget, Option<f64>);
 
 impl FramePass<Vec<u32>> for Watcher {
-    fn frame_update(&mut self, setup: &mut Setup<Vec<u32>>, _: &mut Frame<'_>, widths: &mut Vec<u32>) -> Result<()> {
+    fn frame_update(
+        &mut self,
+        setup: &mut Setup<Vec<u32>>,
+        _: &mut Frame<'_>,
+        widths: &mut Vec<u32>,
+    ) -> Result<()> {
         widths.push(self.0.width());
         self.1.map_or(Ok(()), |scale| setup.settings()?.set_scale(scale, scale))
     }

@@ -39,7 +39,12 @@ impl Logger {
 }
 
 impl FramePass<Log> for Logger {
-    fn frame_update(&mut self, setup: &mut Setup<Log>, _: &mut Frame<'_>, log: &mut Log) -> Result<()> {
+    fn frame_update(
+        &mut self,
+        setup: &mut Setup<Log>,
+        _: &mut Frame<'_>,
+        log: &mut Log,
+    ) -> Result<()> {
         (self.update)(setup);
         self.log(log, "update")
     }
@@ -98,7 +103,9 @@ fn calls(device: &mut Device, graph: &mut FrameGraph<Log>, methods: &[&str]) -> 
     Ok(log.join(" "))
 }
 
-async fn every_update_precedes_execution_and_children_keep_their_order(cx: &mut Context) -> Outcome {
+async fn every_update_precedes_execution_and_children_keep_their_order(
+    cx: &mut Context,
+) -> Outcome {
     let nested = family(plain("b"), vec![plain("a")], vec![plain("c")]);
     let mut graph = FrameGraph::new();
     graph.add(family(plain("e"), vec![nested, plain("d")], vec![plain("f")]));
@@ -110,12 +117,18 @@ async fn every_update_precedes_execution_and_children_keep_their_order(cx: &mut 
              a.record b.record c.record d.record e.record f.record g.record"
         );
     }
-    assert_eq!(graph.find("c").map(|node| node.pass::<Logger>().map(|pass| pass.name)), Some(Ok("c")));
+    assert_eq!(
+        graph.find("c").map(|node| node.pass::<Logger>().map(|pass| pass.name)),
+        Some(Ok("c"))
+    );
     assert!(graph.find("h").is_none());
 
     let target = RenderTarget::sized(1, 1).build(cx)?;
     graph.passes = vec![hooked(Node::on(&target, logger("p"))?)];
-    assert_eq!(calls(cx, &mut graph, &[])?, "p.update p.before on_before p.execute p.after on_after");
+    assert_eq!(
+        calls(cx, &mut graph, &[])?,
+        "p.update p.before on_before p.execute p.after on_after"
+    );
     cx.read(&target).await?.expect_all(RED)
 }
 
@@ -189,7 +202,8 @@ async fn a_readback_after_a_pass_sees_that_pass(cx: &mut Context) -> Outcome {
 
 async fn a_standalone_render_runs_the_hooks_alone(cx: &mut Context) -> Outcome {
     let (target, mut log) = (RenderTarget::sized(2, 2).build(cx)?, Log::new());
-    let mut node = family(hooked(Node::on(&target, logger("p"))?), vec![plain("a")], vec![plain("b")]);
+    let mut node =
+        family(hooked(Node::on(&target, logger("p"))?), vec![plain("a")], vec![plain("b")]);
     node.settings()?.set_resize_source(ResizeSource::BackBuffer);
     node.render(cx, &mut log)?;
     node.set_enabled(false);
@@ -235,7 +249,11 @@ async fn errors_name_the_pass_and_fail_the_frame(cx: &mut Context) -> Outcome {
     assert_eq!(log.last().map(String::as_str), Some("p.after"));
     cx.read(&target).await?.expect_all(ZERO)?;
 
-    expect_error(graph.passes[0].pass_mut::<QuadPass>(), ErrorKind::Invalid, &["Logger", "QuadPass"])?;
+    expect_error(
+        graph.passes[0].pass_mut::<QuadPass>(),
+        ErrorKind::Invalid,
+        &["Logger", "QuadPass"],
+    )?;
     graph.passes = vec![Node::new(QuadPass::new(&cx.quad(BLIT)?)).named("blur")];
     expect_error(graph.render(cx, &mut log), ErrorKind::Invalid, &["blur", "no target"])?;
     graph.passes[0].init(&target)?;
@@ -270,7 +288,9 @@ async fn the_context_may_borrow(cx: &mut Context) -> Outcome {
 
 async fn nesting_is_limited_and_any_depth_can_be_dropped(cx: &mut Context) -> Outcome {
     let chain = |depth| FrameGraph {
-        passes: vec![(1..depth).fold(plain("leaf"), |child, _| family(Node::new(()), vec![child], vec![]))],
+        passes: vec![
+            (1..depth).fold(plain("leaf"), |child, _| family(Node::new(()), vec![child], vec![])),
+        ],
     };
     assert_eq!(calls(cx, &mut chain(limits::PASS_NESTING), &["record"])?, "leaf.record");
     for depth in [limits::PASS_NESTING + 1, 100_000] {

@@ -26,7 +26,11 @@ struct Scene {
 impl Scene {
     fn new(device: &Device) -> Result<Self> {
         Ok(Self {
-            scene: RenderTarget::sized(4, 2).samples(4).mipmaps(true).name("scene").build(device)?,
+            scene: RenderTarget::sized(4, 2)
+                .samples(4)
+                .mipmaps(true)
+                .name("scene")
+                .build(device)?,
             output: RenderTarget::sized(4, 2).depth(false).origin(Origin::Native).build(device)?,
             copy: RenderTarget::sized(4, 2).depth(false).name("copy").build(device)?,
             paint: Paint::new(device, [4, 2])?,
@@ -36,7 +40,9 @@ impl Scene {
 
     fn record(&self, frame: &mut Frame<'_>) -> Result<Readback> {
         frame.run(&named("sky", clearing(&self.scene, BLUE)?), |_| {});
-        frame.run(&named("wor\"ld\n\0", RenderPass::new(&self.scene)), |draw| self.paint.quadrants(draw));
+        frame.run(&named("wor\"ld\n\0", RenderPass::new(&self.scene)), |draw| {
+            self.paint.quadrants(draw)
+        });
         let unread = frame.local(RenderTarget::sized(1, 1))?;
         frame.run(&named("unread", RenderPass::new(&unread)), |_| {});
         let mut last = named("टोन", RenderPass::new(&self.output));
@@ -90,13 +96,13 @@ async fn planning_changes_nothing(cx: &mut Context) -> Outcome {
 
 async fn counters_tell_what_the_last_frame_did(cx: &mut Context) -> Outcome {
     let (scene, mut frame) = (Scene::new(cx)?, cx.frame());
-    scene.record(&mut frame)?;
+    _ = scene.record(&mut frame)?;
     frame.submit()?;
     let c = cx.counters();
     assert_eq!([c.passes, c.dropped_passes, c.physical_passes, c.resolves], [3, 1, 2, 1]);
     assert_eq!([c.mipmap_chains, c.copies, c.readbacks, c.dispatches, c.presents], [1, 1, 1, 0, 0]);
     assert_eq!(c.draws, 5);
-    scene.record(&mut cx.frame())?;
+    _ = scene.record(&mut cx.frame())?;
     assert_eq!(cx.counters(), c, "a dropped frame does not count");
     cx.frame().submit()?;
     assert_eq!(cx.counters(), Counters::default());

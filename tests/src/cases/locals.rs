@@ -60,7 +60,8 @@ async fn twelve_effects_hold_two_textures(cx: &mut Context) -> Outcome {
 }
 
 async fn unread_passes_are_dropped_with_those_that_feed_them(cx: &mut Context) -> Outcome {
-    let (add, input, output) = (cx.quad(ADD_TEN)?, Texture::sized(1, 1).build(cx)?, flat(1, 1).build(cx)?);
+    let (add, input, output) =
+        (cx.quad(ADD_TEN)?, Texture::sized(1, 1).build(cx)?, flat(1, 1).build(cx)?);
     let mut frame = cx.frame();
     let [a, b, c] = [frame.local(flat(1, 1))?, frame.local(flat(1, 1))?, frame.local(flat(1, 1))?];
     add_ten(&mut frame, &add, &input, &a, "overwritten");
@@ -104,7 +105,11 @@ async fn a_recycled_target_shows_no_old_memory(cx: &mut Context) -> Outcome {
             if way == "sample" {
                 frame.run(&RenderPass::new(&output), |draw| blit.draw(draw, texture.level(level)));
             }
-            pictures.push(frame.read(if way == "sample" { output.color(0) } else { texture.level(level) }));
+            pictures.push(frame.read(if way == "sample" {
+                output.color(0)
+            } else {
+                texture.level(level)
+            }));
         }
         frame.submit()?;
         assert_eq!(pooled(cx), 3, "one texture, its samples and its depth");
@@ -152,7 +157,8 @@ async fn a_local_target_ends_with_its_frame(cx: &mut Context) -> Outcome {
     let dropped = cx.frame().local(flat(1, 1).name("brief"))?;
 
     let (mut node, mut standalone) = (Node::<Vec<RenderTarget>>::new(()), Vec::new());
-    node.on_after = Some(Box::new(|frame, made| frame.local(flat(1, 1).name("brief")).map(|t| made.push(t))));
+    node.on_after =
+        Some(Box::new(|frame, made| frame.local(flat(1, 1).name("brief")).map(|t| made.push(t))));
     node.render(cx, &mut standalone)?;
     for ended in standalone.into_iter().chain([submitted, dropped]) {
         assert!(ended.is_destroyed());
@@ -174,10 +180,16 @@ struct Chain {
 }
 
 impl FramePass for Chain {
-    fn frame_update(&mut self, setup: &mut Setup, frame: &mut Frame<'_>, (): &mut ()) -> Result<()> {
+    fn frame_update(
+        &mut self,
+        setup: &mut Setup,
+        frame: &mut Frame<'_>,
+        (): &mut (),
+    ) -> Result<()> {
         let (mut last, count) = (self.input.clone(), setup.before_passes.len());
         for (index, child) in setup.before_passes.iter_mut().enumerate() {
-            let next = if index + 1 == count { self.output.clone() } else { frame.local(flat(1, 1))? };
+            let next =
+                if index + 1 == count { self.output.clone() } else { frame.local(flat(1, 1))? };
             child.set_render_target(&next)?;
             child.pass_mut::<QuadPass>()?.set(0, 0, &last)?;
             last = color(&next);

@@ -106,8 +106,15 @@ async fn whatever_separates_two_passes_changes_no_pixel(cx: &mut Context) -> Out
         FrameGraph { passes }.record(&mut frame, &mut props);
         let plan = frame.plan()?;
         frame.submit()?;
-        assert_eq!(plan.physical_passes().last().and_then(|last| last.split), *split, "{round}: {plan}");
-        cx.read(&props.target).await?.expect_near(&[RED, [128, 128, 0, 255], GREEN], 1.0).round(round)?;
+        assert_eq!(
+            plan.physical_passes().last().and_then(|last| last.split),
+            *split,
+            "{round}: {plan}"
+        );
+        cx.read(&props.target)
+            .await?
+            .expect_near(&[RED, [128, 128, 0, 255], GREEN], 1.0)
+            .round(round)?;
     }
     Ok(())
 }
@@ -132,14 +139,18 @@ async fn a_merged_run_loads_as_its_first_pass_and_stores_as_its_last(cx: &mut Co
 }
 
 async fn later_work_has_an_attachment_stored_for_this_frame_only(cx: &mut Context) -> Outcome {
-    let (source, output) = (RenderTarget::sized(2, 2).build(cx)?, RenderTarget::sized(2, 2).build(cx)?);
-    let (paint, blit, mut pass) = (Paint::new(cx, [2, 2])?, Blit::new(cx)?, RenderPass::new(&source));
+    let (source, output) =
+        (RenderTarget::sized(2, 2).build(cx)?, RenderTarget::sized(2, 2).build(cx)?);
+    let (paint, blit, mut pass) =
+        (Paint::new(cx, [2, 2])?, Blit::new(cx)?, RenderPass::new(&source));
     pass.set_store_color(false);
     for how in [Some(Use::Sample), Some(Use::Copy), Some(Use::Read), None] {
         let mut frame = cx.frame();
         frame.run(&pass, |draw| paint.quadrants(draw));
         match how {
-            Some(Use::Sample) => frame.run(&RenderPass::new(&output), |draw| blit.draw(draw, &source)),
+            Some(Use::Sample) => {
+                frame.run(&RenderPass::new(&output), |draw| blit.draw(draw, &source))
+            }
             Some(Use::Copy) => output.copy(&mut frame, &source, Aspects::COLOR),
             _ => {}
         }
@@ -147,10 +158,17 @@ async fn later_work_has_an_attachment_stored_for_this_frame_only(cx: &mut Contex
         let plan = frame.plan()?;
         frame.submit()?;
         let stored = Vec::from_iter(plan.steps[0].attachments.iter().map(|drawn| drawn.stored));
-        assert_eq!(stored, [how.map_or(Stored::No, |how| Stored::Needed { how, step: 1 }), Stored::No]);
+        assert_eq!(
+            stored,
+            [how.map_or(Stored::No, |how| Stored::Needed { how, step: 1 }), Stored::No]
+        );
         picture.await?.expect(&quadrants([2, 2])).round(how)?;
         expect_error(cx.read(&source).await, ErrorKind::Discarded, &[])?;
-        clearing(&output, BLACK)?.render(cx, |draw| if how == Some(Use::Read) { paint.quadrants(draw) })?;
+        clearing(&output, BLACK)?.render(cx, |draw| {
+            if how == Some(Use::Read) {
+                paint.quadrants(draw)
+            }
+        })?;
     }
     Ok(())
 }
@@ -160,9 +178,12 @@ async fn depth_shared_by_two_targets_is_stored_for_the_second(cx: &mut Context) 
     let prepass = RenderTarget::builder().depth_buffer(&depth).build(cx)?;
     let main = RenderTarget::sized(3, 1).depth_buffer(&depth).build(cx)?;
     let state = |compare, op| {
-        Paint::with(cx, [3, 1], |p| p.depth(Depth::write(Compare::Less)).stencil(Stencil::new(compare, op)))
+        Paint::with(cx, [3, 1], |p| {
+            p.depth(Depth::write(Compare::Less)).stencil(Stencil::new(compare, op))
+        })
     };
-    let (mark, test) = (state(Compare::Always, StencilOp::Replace)?, state(Compare::Equal, StencilOp::Keep)?);
+    let (mark, test) =
+        (state(Compare::Always, StencilOp::Replace)?, state(Compare::Equal, StencilOp::Keep)?);
     let mut first = RenderPass::new(&prepass);
     first.set_store_depth(false);
     let mut frame = cx.frame();
@@ -192,7 +213,8 @@ async fn six_faces_build_one_mipmap_chain(cx: &mut Context) -> Outcome {
 }
 
 async fn samples_on_a_lower_level_see_the_mipmaps_that_were_put_off(cx: &mut Context) -> Outcome {
-    let (top, paint) = (RenderTarget::sized(4, 2).mipmaps(true).build(cx)?, Paint::new(cx, [2, 1])?);
+    let (top, paint) =
+        (RenderTarget::sized(4, 2).mipmaps(true).build(cx)?, Paint::new(cx, [2, 1])?);
     let lower = RenderTarget::builder().color_buffers(top.color_texture()).mip_level(1);
     let lower = lower.samples(4).auto_resolve(false).build(cx)?;
     let mut frame = cx.frame();

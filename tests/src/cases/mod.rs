@@ -6,17 +6,25 @@ mod copies;
 mod cubes;
 mod depth_resolve;
 mod explicit_samples;
+mod compute;
+mod cubes;
+mod following;
 mod formats;
 mod frames;
+mod graph;
 mod harness;
 mod hidden_samples;
 mod lifetimes;
 mod memoryless;
+mod insight;
+mod locals;
+mod merging;
 mod mipmaps;
 mod origin;
 mod passes;
 mod random;
 mod readbacks;
+mod ready_made;
 mod rectangles;
 mod resizing;
 mod targets;
@@ -40,6 +48,13 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     origin::CASES,
     passes::CASES,
     random::CASES,
+    compute::CASES,
+    following::CASES,
+    graph::CASES,
+    insight::CASES,
+    locals::CASES,
+    merging::CASES,
+    ready_made::CASES,
     readbacks::CASES,
     rectangles::CASES,
     resizing::CASES,

@@ -124,7 +124,8 @@ async fn a_depth_grab_gives_r32f(cx: &mut Context) -> Outcome {
         for (mode, on_edge) in [(DepthResolveMode::Min, 0.25), (DepthResolveMode::Max, 0.75)] {
             source.set_depth_resolve_mode(mode);
             graph.render(cx, &mut paint)?;
-            let expected = [0.25_f32, if width == 1.5 { on_edge } else { 0.25 }, 0.75, 0.75, 0.75, 0.75];
+            let expected =
+                [0.25_f32, if width == 1.5 { on_edge } else { 0.25 }, 0.75, 0.75, 0.75, 0.75];
             let depths = cx.read(&snapshot).await?.upright();
             assert_eq!(depths.format(), Format::R32F);
             depths.expect_near(&expected, 2e-5).round((format, samples, mode))?;
@@ -154,7 +155,11 @@ async fn a_grab_refuses_what_it_cannot_hold(cx: &mut Context) -> Outcome {
     let shadow = RenderTarget::depth_only(2, 2).name("shadow").build(cx)?;
     expect_error(GrabPass::depth(cx, &flat), ErrorKind::Invalid, &["flat", "no depth"])?;
     expect_error(GrabPass::color(cx, &shadow), ErrorKind::Invalid, &["shadow", "no colour"])?;
-    expect_error(Node::<()>::on(&flat, GrabPass::color(cx, &flat)?), ErrorKind::Invalid, &["Node::new"])?;
+    expect_error(
+        Node::<()>::on(&flat, GrabPass::color(cx, &flat)?),
+        ErrorKind::Invalid,
+        &["Node::new"],
+    )?;
 
     let mut grab = GrabPass::color(cx, &flat)?;
     let red = RenderTarget::sized(2, 2).format(Format::R8).build(cx)?;

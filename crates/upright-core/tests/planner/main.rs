@@ -1,0 +1,8 @@
+//! The frame planner, with no GPU.
+
+mod kit;
+mod locals;
+mod merging;
+mod mipmaps;
+mod report;
+mod stores;
