@@ -41,6 +41,8 @@ fn allocations_of(work: impl FnOnce() -> Result<()>) -> Result<Vec<Backtrace>> {
     result.map(|()| ALLOCATIONS.take())
 }
 
+const LONG: &str = "a name that is too long to be stored inline";
+
 const COUNT: &str = "
 @group(0) @binding(0) var<storage, read_write> counts: array<u32>;
 @compute @workgroup_size(1) fn count() { counts[3] += 1u; }";
@@ -55,8 +57,7 @@ impl FramePass<Paint> for Effect {
         frame: &mut Frame<'_>,
         _: &mut Paint,
     ) -> Result<()> {
-        let half =
-            frame.local(RenderTarget::sized(4, 4).name("a name that is too long to be inline"))?;
+        let half = frame.local(RenderTarget::sized(4, 4).name(LONG))?;
         let [down, up] = &mut setup.before_passes[..] else { unreachable!("two children") };
         down.set_render_target(&half)?;
         down.pass_mut::<QuadPass>()?.set(0, 0, &self.0)?;
@@ -69,7 +70,7 @@ fn graph(device: &Device, scene: &RenderTarget, blit: &Blit) -> Result<FrameGrap
     forward.add(|draw, paint| paint.quadrants(draw)).clear_depth = Some(1.0);
     quad.set(0, 1, &blit.sampler)?;
     let mut graph = FrameGraph::new();
-    let main = graph.add(Node::on(scene, forward)?.named("a name that is too long to be inline"));
+    let main = graph.add(Node::on(scene, forward)?.named(LONG));
     main.settings()?.set_resize_source(ResizeSource::BackBuffer);
     main.on_after = Some(Box::new(|_, _| Ok(())));
     graph.add(Node::new(GrabPass::color(device, scene)?));
@@ -78,11 +79,14 @@ fn graph(device: &Device, scene: &RenderTarget, blit: &Blit) -> Result<FrameGrap
         vec![Node::new(quad.clone()), Node::on(&device.back_buffer(), quad)?];
     let pipeline = ComputePipeline::builder(&shader(COUNT)?).build(device)?;
     let counts = Buffer::storage(&[1_u32; 4]).also(BufferUsage::INDIRECT).build(device)?;
-    graph.add(Node::new(ComputePass::new(move |compute, _| {
-        compute.pipeline(&pipeline);
-        compute.set(0, 0, &counts);
-        compute.dispatch_indirect(&counts, 0);
-    })));
+    graph.add(
+        Node::new(ComputePass::new(move |compute, _| {
+            compute.pipeline(&pipeline);
+            compute.set(0, 0, &counts);
+            compute.dispatch_indirect(&counts, 0);
+        }))
+        .named(LONG),
+    );
     Ok(graph)
 }
 

@@ -37,6 +37,7 @@ mod graph;
 mod host;
 pub mod limits;
 mod lower;
+mod name;
 mod number;
 pub mod plan;
 mod record;

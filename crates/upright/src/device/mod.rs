@@ -94,6 +94,7 @@ impl Device {
             state.drop_frame();
         }
         state.locals.clear();
+        state.frame.with_alpha = Vec::new();
         state.evict(u64::MAX, u64::MAX);
         state.drain()?;
         state.driver.trim();

@@ -48,7 +48,8 @@ impl<'d> Frame<'d> {
                 .and_then(|()| {
                     state.push_op(Op::Separate(Split::Pass))?;
                     let shape = Shape::of_dispatch(state);
-                    let mut compute = Compute::new(Recorder::new(state, shape), name.into());
+                    let mut compute =
+                        Compute::new(Recorder::new(state, shape), crate::name::recurring(name));
                     record(&mut compute);
                     compute.finish()
                 })
@@ -148,6 +149,8 @@ pub(crate) struct OpenFrame {
     pub draws: u32,
     pub uploaded_bytes: u64,
     pub read_bytes: u64,
+    /// The last `Rgb8` upload since a frame began, as it is stored.
+    pub with_alpha: Vec<[u8; 4]>,
     pub late: Vec<LateGroup>,
     pub wanted: Vec<Wanted>,
     /// Each `Bind` command that waits for a late group, with that group.
@@ -161,6 +164,13 @@ impl OpenFrame {
     pub fn open(&mut self, standalone: bool) {
         (self.is_open, self.standalone, self.recording) = (true, standalone, false);
         (self.draws, self.uploaded_bytes, self.read_bytes) = (0, 0, 0);
+        if !standalone {
+            // Its memory is kept for as long as every frame uses it.
+            if self.with_alpha.is_empty() {
+                self.with_alpha = Vec::new();
+            }
+            self.with_alpha.clear();
+        }
     }
 
     #[cold]

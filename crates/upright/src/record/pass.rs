@@ -136,7 +136,7 @@ impl RenderPass {
 
     /// Renames it.
     pub fn set_name(&mut self, name: &str) {
-        self.name = Some(name.into());
+        self.name = Some(crate::name::recurring(name));
     }
 
     /// Clears every colour buffer first; `None` loads them again.

@@ -4,7 +4,6 @@ use super::buffer::bytes_of;
 use crate::device::State;
 use crate::{Buffer, Device, Texture, TexturePart, limits};
 use bytemuck::NoUninit;
-use std::borrow::Cow;
 use upright_core::backend::Staged;
 use upright_core::plan::Op;
 use upright_core::step::{Region, Upload};
@@ -77,15 +76,13 @@ impl TexturePart<'_> {
             .and_then(|()| check_texels(&desc, &region, bytes.len()))
             .and_then(|()| state.check_room_for_upload(bytes.len() as u64))
             .map_err(named)?;
-        let bytes = match desc.format {
-            Format::Rgb8 => {
-                bytes.as_chunks().0.iter().flat_map(|[r, g, b]| [*r, *g, *b, 255]).collect()
-            }
-            _ => Cow::Borrowed(bytes),
-        };
         let upload = Upload::Image(state.memory_of(image, true)?.id, region);
         let ready = state.contents.accepts_upload(image, &region);
-        match state.stage(&upload, &bytes, ready).map_err(named)? {
+        let staged = match desc.format {
+            Format::Rgb8 => state.stage_with_alpha(&upload, bytes, ready),
+            _ => state.stage(&upload, bytes, ready),
+        };
+        match staged.map_err(named)? {
             Some(staged) => state.recording.ops.push(Op::WriteImage(image, region, staged)),
             None => {
                 state.memory_of(image, true)?.fresh = false;
@@ -106,6 +103,15 @@ impl State {
             limits::UPLOAD_BYTES_PER_FRAME
         );
         self.check_room_for_op()
+    }
+
+    fn stage_with_alpha(&mut self, to: &Upload, rgb: &[u8], ready: bool) -> Result<Option<Staged>> {
+        let mut rgba = std::mem::take(&mut self.frame.with_alpha);
+        rgba.clear();
+        rgba.extend(rgb.as_chunks().0.iter().map(|[r, g, b]| [*r, *g, *b, 255]));
+        let staged = self.stage(to, rgba.as_flattened(), ready);
+        self.frame.with_alpha = rgba;
+        staged
     }
 
     /// `None` if the driver has written the bytes already.

@@ -187,7 +187,7 @@ impl<'a> RenderTargetBuilder<'a> {
 
     /// The name in errors, plans, reports and debuggers.
     pub fn name(self, name: &str) -> Self {
-        Self { name: Some(name.into()), ..self }
+        Self { name: Some(crate::name::recurring(name)), ..self }
     }
 
     /// Makes a sized target, but with the colour texture that `make` gives for its options.
