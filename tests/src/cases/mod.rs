@@ -2,10 +2,6 @@
 
 mod clears;
 mod combinations;
-mod copies;
-mod cubes;
-mod depth_resolve;
-mod explicit_samples;
 mod compute;
 mod copies;
 mod cubes;
@@ -17,8 +13,6 @@ mod frames;
 mod graph;
 mod harness;
 mod hidden_samples;
-mod lifetimes;
-mod memoryless;
 mod insight;
 mod lifetimes;
 mod locals;
