@@ -149,6 +149,8 @@ pub struct Native {
     pub depth_resolve_modes: Vec<DepthResolveMode>,
     /// A render step's resolve averages sRGB without decoding it.
     pub resolves_encoded_srgb: bool,
+    /// A copy step between `DepthStencil` images takes the stencil along.
+    pub copies_stencil_with_depth: bool,
     /// `DepthStencil` is 32+8 bits and counts 8 bytes.
     pub wide_depth_stencil: bool,
 }

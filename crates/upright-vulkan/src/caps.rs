@@ -1,5 +1,6 @@
 //! What a physical device can do, in upright's terms.
 
+use crate::detour::Misplaced;
 use crate::open::Opened;
 use crate::{convert, image};
 use ash::vk::{self, FormatFeatureFlags as Feature};
@@ -89,10 +90,16 @@ impl<'a> Survey<'a> {
         &self.properties.limits
     }
 
-    /// Version 22.3 does, and 26.2 does not.
-    pub fn misplaces_resolves(&self) -> bool {
+    /// Version 22.3 has the faults that are worked around, and 26.2 has not.
+    fn is_old_lavapipe(&self) -> bool {
         self.properties.vendor_id == LAVAPIPE
             && vk::api_version_major(self.properties.driver_version) < 26
+    }
+
+    pub fn misplaced_resolves(&self) -> Option<Misplaced> {
+        let swiftshader = self.properties.vendor_id == SWIFTSHADER;
+        (self.is_old_lavapipe().then_some(Misplaced::BeyondFirstSubimage))
+            .or(swiftshader.then_some(Misplaced::InCubes))
     }
 
     pub fn caps(&self, lazy_memory: bool) -> (Caps, Formats) {
@@ -125,6 +132,7 @@ impl<'a> Survey<'a> {
             native: Native {
                 depth_resolve_modes: self.depth_resolve_modes.clone(),
                 resolves_encoded_srgb: !resolves_in_linear_light(vendor_id),
+                copies_stencil_with_depth: self.is_old_lavapipe(),
                 wide_depth_stencil: formats.raw(Format::DepthStencil)
                     == vk::Format::D32_SFLOAT_S8_UINT,
             },

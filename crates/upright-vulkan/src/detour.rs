@@ -1,5 +1,4 @@
-//! Resolves for older lavapipe, whose render passes resolve into level 0 of layer 0 whatever the
-//! view says. Each goes into a stand-in image, and is copied from there.
+//! Resolves that a driver would misplace. Each goes into a stand-in, and is copied from there.
 
 use crate::Vulkan;
 use crate::copy::{DESTINATION, SOURCE};
@@ -7,7 +6,16 @@ use crate::render_pass::PerAttachment;
 use crate::replay::Encoder;
 use crate::submit::Frame;
 use upright_core::step::{Render, Subimage, Submission};
-use upright_core::{ImageDesc, Result};
+use upright_core::{ImageDesc, Result, TextureKind};
+
+/// Which resolves a driver's render passes get wrong.
+#[derive(Clone, Copy)]
+pub(crate) enum Misplaced {
+    /// Older lavapipe writes level 0 of layer 0, whatever the view says.
+    BeyondFirstSubimage,
+    /// SwiftShader writes a face with the wrong row pitch.
+    InCubes,
+}
 
 impl Vulkan {
     #[cold]
@@ -23,7 +31,7 @@ impl Vulkan {
         let depth = render.depth.as_mut().and_then(|depth| depth.resolve.as_mut());
         let resolves = colors.iter_mut().filter_map(|color| color.resolve.as_mut());
         for resolve in resolves.chain(depth.map(|(resolve, _)| resolve)) {
-            if (resolve.level, resolve.layer) != (0, 0) {
+            if self.is_misplaced(*resolve) {
                 let to = std::mem::replace(resolve, self.stand_in(*resolve)?);
                 copies.push([*resolve, to]);
             }
@@ -38,6 +46,13 @@ impl Vulkan {
             self.copy(frame.commands, sides, render.size, false);
         }
         Ok(())
+    }
+
+    fn is_misplaced(&self, at: Subimage) -> bool {
+        self.gpu.misplaced_resolves.is_some_and(|which| match which {
+            Misplaced::BeyondFirstSubimage => (at.level, at.layer) != (0, 0),
+            Misplaced::InCubes => self.images[at.image].desc.kind == TextureKind::Cube,
+        })
     }
 
     /// One serves all layers of a level, and lives as long as their image.

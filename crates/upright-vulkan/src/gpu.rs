@@ -66,8 +66,7 @@ pub(crate) struct Gpu {
     pub limits: vk::PhysicalDeviceLimits,
     pub largest_allocation: u64,
     pub sample_shading: bool,
-    /// Whether render passes need `detour`.
-    pub misplaces_resolves: bool,
+    pub misplaced_resolves: Option<crate::detour::Misplaced>,
     pub swapchains: Option<ash::khr::swapchain::Device>,
     pub labels: Option<crate::debug::Labels>,
     /// Present where depth can be resolved in a render pass.

@@ -200,7 +200,7 @@ impl Vulkan {
             limits: *survey.limits(),
             largest_allocation: survey.largest_allocation,
             sample_shading: opened.features.sample_rate_shading == vk::TRUE,
-            misplaces_resolves: survey.misplaces_resolves(),
+            misplaced_resolves: survey.misplaced_resolves(),
             swapchains: (opened.extensions.has(khr::swapchain::NAME))
                 .then(|| khr::swapchain::Device::new(instance, device)),
             labels: opened.instance.debug.as_ref().map(|_| debug::Labels::new(instance, device)),

@@ -250,7 +250,7 @@ impl Vulkan {
             match step {
                 Step::Render(render) => {
                     self.end_transfers(frame);
-                    if self.gpu.misplaces_resolves {
+                    if self.gpu.misplaced_resolves.is_some() {
                         self.record_render_with_detours(frame, &mut encoder, submission, render)?;
                     } else {
                         self.record_render(

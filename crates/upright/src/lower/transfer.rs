@@ -28,6 +28,13 @@ impl Lowering<'_> {
             self.copy_samples(from, to, flip)
         } else if from.format != to.format {
             self.depth_to_color(from, to, flip, mode)
+        } else if from.samples == 1 && self.must_draw_to_spare_stencil(to) {
+            self.draw_depth(
+                from,
+                Output::overwriting(to),
+                Builtin::new(File::Texels, "depth_to_depth", Writes::Depth),
+                flip,
+            )
         } else if from.samples == 1 {
             self.push(Step::Copy { from: from.at, to: to.at, flip });
             Ok(())
@@ -55,6 +62,10 @@ impl Lowering<'_> {
         )?;
         self.transfer(from, to, false, mode, false)?;
         Ok(to)
+    }
+
+    fn must_draw_to_spare_stencil(&self, to: Surface) -> bool {
+        self.state.caps.native.copies_stencil_with_depth && to.format.has_stencil()
     }
 
     fn loads_samples(&self) -> bool {
@@ -158,7 +169,11 @@ impl Lowering<'_> {
     ) -> Result<()> {
         if from.samples > 1 || from.kind != TextureKind::D2 {
             let plain = self.scratch(from.format, from.size)?;
-            self.transfer(from, plain, false, DepthResolveMode::Sample0, false)?;
+            if from.samples > 1 {
+                self.resolve_depth(from, plain, DepthResolveMode::Sample0, false)?;
+            } else {
+                self.push(Step::Copy { from: from.at, to: plain.at, flip: false });
+            }
             from = plain;
         }
         let [first_row, row_step] = rows(from, flip);
