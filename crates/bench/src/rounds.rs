@@ -1,7 +1,7 @@
 //! Lets the contenders take turns, round after round.
 //!
 //! A turn is a new process that plays every cell, so only one device is ever open. That keeps
-//! other contexts off the GPU's clock, and a dozen open at once has hung an NVIDIA H200.
+//! GL contexts, heaps and crashes apart, and other contexts' work out of the completion times.
 
 use crate::libraries::{CONTENDERS, Contender};
 use crate::report::Row;

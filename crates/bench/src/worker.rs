@@ -1,6 +1,4 @@
 //! The process that holds one contender's device, and answers each line of words with JSON.
-//!
-//! A process each keeps GL contexts, heaps and crashes apart.
 
 use crate::Result;
 use crate::libraries::{Contender, Player};

@@ -65,7 +65,6 @@ impl RawGl {
             }
             gl.use_program(Some(program));
             gl.disable(glow::DITHER);
-            gl.bind_buffer(glow::UNIFORM_BUFFER, Some(gl.create_buffer()?));
             let alignment = gl.get_parameter_i32(glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT);
             let stride = BYTES.next_multiple_of(alignment as usize);
             Ok(Self { location: gl.get_uniform_location(program, "uniforms"), gl, stride })
@@ -82,7 +81,7 @@ struct Surface {
 struct Loaded<'a> {
     raw: &'a RawGl,
     images: Vec<Surface>,
-    buffer: Option<glow::Buffer>,
+    buffer: glow::Buffer,
     staged: Vec<u8>,
     clear: Option<f32>,
     read: Option<Vec<u8>>,
@@ -96,6 +95,11 @@ impl Library for RawGl {
 
     fn load<'a>(&'a mut self, scene: &'a Scene) -> Result<Option<Box<dyn Player + 'a>>> {
         use glow::{COLOR_ATTACHMENT0, FRAMEBUFFER, RGBA, TEXTURE_2D, UNSIGNED_BYTE};
+        // An H200 (driver 580) hung after ranges were used across passes, from a buffer that had
+        // shrunk under its binding. So each scene has a buffer of its own, and one pass at most.
+        if self.location.is_none() && scene::passes(&scene.frames[0]).count() > 1 {
+            return Ok(None);
+        }
         let (gl, mut images) = (&self.gl, Vec::new());
         for image in &scene.images {
             let side = image.side as i32;
@@ -139,7 +143,11 @@ impl Library for RawGl {
             }
         }
         // SAFETY: the context is current.
-        let buffer = unsafe { gl.get_parameter_buffer(glow::UNIFORM_BUFFER_BINDING) };
+        let buffer = unsafe {
+            let buffer = gl.create_buffer()?;
+            gl.bind_buffer(glow::UNIFORM_BUFFER, Some(buffer));
+            buffer
+        };
         let staged = vec![0; scene::draw_count(&scene.frames[0]) * self.stride];
         Ok(Some(Box::new(Loaded { raw: self, images, buffer, staged, clear: None, read: None })))
     }
@@ -182,7 +190,7 @@ impl Loaded<'_> {
                     gl.bind_buffer_range(
                         glow::UNIFORM_BUFFER,
                         0,
-                        self.buffer,
+                        Some(self.buffer),
                         *offset,
                         BYTES as i32,
                     );
@@ -231,11 +239,14 @@ impl Player for Loaded<'_> {
 
 impl Drop for Loaded<'_> {
     fn drop(&mut self) {
-        for image in &self.images {
-            // SAFETY: the context is current, and made these names.
-            unsafe {
-                image.framebuffer.into_iter().for_each(|name| self.raw.gl.delete_framebuffer(name));
-                self.raw.gl.delete_texture(image.texture);
+        let gl = &self.raw.gl;
+        // SAFETY: the context is current, and made these names.
+        unsafe {
+            gl.bind_buffer_base(glow::UNIFORM_BUFFER, 0, None);
+            gl.delete_buffer(self.buffer);
+            for image in &self.images {
+                image.framebuffer.into_iter().for_each(|name| gl.delete_framebuffer(name));
+                gl.delete_texture(image.texture);
             }
         }
     }
