@@ -1,0 +1,29 @@
+//! What the examples share: a runner, a camera, shapes and a small scene.
+
+mod camera;
+mod geometry;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod picture;
+mod runner;
+mod stage;
+mod viewer;
+
+pub use camera::Camera;
+pub use geometry::{Geometry, Vertex};
+pub use runner::{Arguments, Example, Flag, Input, Launch, Runner, print};
+pub use stage::{Prop, Stage};
+pub use viewer::Viewer;
+
+use upright::{Color, RenderPass, RenderTarget};
+
+/// The result of anything in an example.
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// A pass that first clears colour to zero and depth to the far plane.
+pub fn clearing_pass(name: &str, target: &RenderTarget) -> Result<RenderPass> {
+    let mut pass = RenderPass::new(target);
+    pass.set_name(name);
+    pass.set_clear_color(Color::TRANSPARENT)?;
+    pass.set_clear_depth(1.0)?;
+    Ok(pass)
+}

@@ -1,0 +1,6 @@
+//! Runs the examples as people do, without a display, on both backends.
+
+mod models;
+mod pictures;
+mod shade;
+mod support;
