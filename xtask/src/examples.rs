@@ -27,6 +27,10 @@ pub fn run(arguments: &[OsString]) -> Result {
         "egui" => run_workspace(EGUI, build)?,
         _ => build.native(PACKAGE, name)?,
     };
+    // Without this folder, Mesa's layer for choosing among GPUs prints an error that is none.
+    if !is_set("XDG_RUNTIME_DIR") && !is_set("MESA_VK_DEVICE_SELECT") {
+        example.env("NODEVICE_SELECT", "1");
+    }
     example.args(rest).run()
 }
 

@@ -1,8 +1,8 @@
 //! `cargo xtask test`: every check, in stages.
 
-use crate::cargo::{Build, WEB_PACKAGES, cargo, root};
+use crate::cargo::{Build, WEB_PACKAGES, cargo, root, target_dir};
 use crate::conformance::{CONFORMANCE, SCREEN, Suite};
-use crate::examples::{BENCH, EGUI};
+use crate::examples::{self, BENCH, EGUI};
 use crate::process::{Run, children_cpu_seconds};
 use crate::toolchain::{OTHER_SYSTEMS, Toolchain, WASM, require_component};
 use crate::{Result, drivers, package_test, system};
@@ -24,6 +24,7 @@ const STAGES: &[Stage] = &[
     ("wasm", wasm),
     ("webgl", || suite(&CONFORMANCE, |driver| driver.backend == "webgl")),
     ("canvas", || suite(&SCREEN, |driver| driver.backend == "webgl")),
+    ("scene", scene),
     ("platforms", platforms),
     ("bench", || lint_workspace(BENCH, &["--no-default-features"])),
     ("egui", || lint_workspace(EGUI, &[])),
@@ -122,6 +123,17 @@ fn suite(suite: &Suite, is_wanted: fn(&drivers::Driver) -> bool) -> Result {
 fn wasm() -> Result {
     let clippy = format!("clippy --target {WASM} -p upright -p upright-gl {WEB_PACKAGES}");
     Toolchain::with_targets(&[WASM])?.cargo(&clippy).args(DENY).run()
+}
+
+/// The browser shows the picture that Vulkan draws.
+fn scene() -> Result {
+    system::require(&[system::LAVAPIPE, system::CHROMIUM])?;
+    let (picture, still) = (target_dir().join("scene.png"), ["--time", "0"]);
+    let mut native = Build::Workspace.native(examples::PACKAGE, "scene")?;
+    drivers::software_only(&mut native);
+    native.args(["--backend", "vulkan", "--size", "640x360", "--out"]).arg(&picture);
+    native.args(still).run()?;
+    Build::Workspace.web("compare", examples::PACKAGE, "scene")?.arg(picture).args(still).run()
 }
 
 /// The shader compiler is left out: it is the same on every system, and slow to check.
