@@ -5,3 +5,7 @@
 
 pub mod kit;
 pub mod runner;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
