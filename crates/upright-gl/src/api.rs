@@ -3,7 +3,10 @@
 use crate::{NATIVE, caps::Features, debug::Messages, platform::Extensions};
 use glow::HasContext;
 use std::{cell::Cell, sync::Arc};
-use upright_core::{Error, Result, backend::DriverUsage, ensure, error};
+use upright_core::{Error, Result, backend::DriverUsage, error};
+
+/// Allocations from this size up may fail in other words than "out of memory".
+const LARGE: u64 = 1 << 20;
 
 /// All that it takes to call GL.
 pub(crate) struct Api {
@@ -109,28 +112,30 @@ impl Api {
         std::iter::from_fn(|| self.take_error()).take(8)
     }
 
-    /// Tells whether the allocation of `bytes` that was just asked for happened.
+    /// Precedes an allocation, so that older errors are not taken for its own.
+    pub fn announce_allocation(&self, bytes: u64) {
+        if bytes >= LARGE {
+            self.take_errors().for_each(|code| self.note_error(code));
+        }
+    }
+
+    /// Tells whether the allocation that was announced and asked for happened.
     pub fn check_allocation(&self, bytes: u64) -> Result<()> {
         // In a browser the question is a round trip to another process, and a context that
         // cannot find this little is lost instead.
-        if !NATIVE && bytes < 1 << 20 && self.messages.is_none() {
+        if !NATIVE && bytes < LARGE {
             return Ok(());
         }
-        let mut failure = None;
+        let mut failed = false;
         for code in self.take_errors() {
-            if failure != Some(glow::OUT_OF_MEMORY) {
-                failure = Some(code);
+            // ANGLE calls an allocation that is too large for it invalid.
+            if bytes >= LARGE || matches!(code, glow::OUT_OF_MEMORY | glow::CONTEXT_LOST) {
+                failed = true;
+            } else {
+                self.note_error(code);
             }
-            self.note_error(code);
         }
-        let Some(code) = failure else { return Ok(()) };
-        self.check_reset()?;
-        ensure!(
-            code == glow::OUT_OF_MEMORY,
-            Driver,
-            "GL refused to allocate {bytes} bytes with error {code:#x}; try a smaller size"
-        );
-        Err(out_of_memory())
+        if failed { Err(self.refusal()) } else { Ok(()) }
     }
 
     pub fn switch(&self, capability: u32, on: bool) {

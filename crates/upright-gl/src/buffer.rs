@@ -112,6 +112,7 @@ impl Gl {
         hint: u32,
     ) -> Result<glow::Buffer> {
         let raw = self.api.create_buffer()?;
+        self.api.announce_allocation(size.into());
         // In WebGL the first binding decides for good whether it holds indices.
         if holds_indices {
             self.state.vertex.bind_indices(&self.api, raw);

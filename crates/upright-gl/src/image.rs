@@ -79,12 +79,14 @@ impl Gl {
     pub(crate) fn new_image(&mut self, desc: &ImageDesc, name: &str) -> Result<ImageId> {
         let only_attached =
             desc.usage == ImageUsage::Transient || desc.samples > 1 && !self.api.features.es31();
+        let bytes = desc.bytes(false);
+        self.api.announce_allocation(bytes);
         let storage = match only_attached {
             true => self.new_renderbuffer(desc, name)?,
             false => self.new_texture(desc, name)?,
         };
         let id = ImageId(self.images.insert(Image::new(storage, *desc, Owner::Device)));
-        self.api.check_allocation(desc.bytes(false)).inspect_err(|_| self.destroy_image(id))?;
+        self.api.check_allocation(bytes).inspect_err(|_| self.destroy_image(id))?;
         Ok(id)
     }
 

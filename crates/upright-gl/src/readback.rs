@@ -73,8 +73,10 @@ impl Gl {
             self.delete_buffer(unfit);
         }
         if self.reads.slots[id.0].buffer.is_none() {
+            // Chromium shadows buffers that are to be read, by calls that index buffers refuse.
+            let hint = if shape.holds_indices { glow::STREAM_COPY } else { glow::STREAM_READ };
             let buffer =
-                self.allocate_buffer(shape.size, shape.holds_indices, glow::STREAM_READ)?;
+                self.allocate_buffer(shape.size, shape.holds_indices, hint)?;
             self.reads.slots[id.0].buffer = Some((buffer, shape));
         }
         Ok(())
