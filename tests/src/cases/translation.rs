@@ -56,7 +56,8 @@ async fn bit_functions_match_the_cpu(cx: &mut Context) -> Outcome {
     let inputs = [0u32, 1, 0x8000_0000, u32::MAX, 0x01ff_ffff, 0xfedc_ba90, 0x0012_3400, 77];
     let highest = |v: u32| 31u32.wrapping_sub(v.leading_zeros());
     let signed_highest = |v: u32| highest(if (v as i32) < 0 { !v } else { v });
-    let rows: [(&str, &dyn Fn(u32) -> [u32; 4]); 3] = [
+    type OnCpu<'a> = &'a dyn Fn(u32) -> [u32; 4];
+    let rows: [(&str, OnCpu); 3] = [
         ("countOneBits(v), countLeadingZeros(v), countTrailingZeros(v), reverseBits(v)", &|v| {
             [v.count_ones(), v.leading_zeros(), v.trailing_zeros(), v.reverse_bits()]
         }),

@@ -99,3 +99,19 @@ fn truncated_spirv_is_refused() {
         assert_eq!(compile("a.spv", &whole[..length]).unwrap_err().kind(), ErrorKind::Shader);
     }
 }
+
+#[test]
+fn huge_strides_and_offsets_are_refused() {
+    let whole = glslang(&tools::sample("mesh.vert"), &[]);
+    let words = Vec::from_iter(whole.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+    let (decorate, array_stride, member_decorate, offset) = (4 << 16 | 71, 6, 5 << 16 | 72, 35);
+    let stride_at =
+        words.windows(3).position(|w| w[0] == decorate && w[2] == array_stride).unwrap() + 3;
+    let offset_at =
+        words.windows(4).position(|w| w[0] == member_decorate && w[3] == offset).unwrap() + 4;
+    for at in [stride_at, offset_at] {
+        let mut words = words.clone();
+        words[at] = 0x7000_0000;
+        assert_eq!(compile("a.spv", &tools::bytes(&words)).unwrap_err().kind(), ErrorKind::Limit);
+    }
+}

@@ -78,8 +78,15 @@ impl Types {
                 extent = Extent(extent.0.max(depth + 1), extent.1 + members + 1, scalars);
             }
             limits::check_shape(extent.0, extent.1, Span::UNDEFINED)?;
-            if extent.2 >= 1 << 29 {
-                refuse!(Limit: Span::UNDEFINED, "a type takes more than 2 GiB");
+            // Strides and offsets spread the scalars out.
+            let offsets = (0..parts.len() as u32)
+                .filter_map(|at| types.decoration(id, at, Decoration::Offset));
+            let stride = types.decoration(id, WHOLE, Decoration::ArrayStride).unwrap_or(0);
+            let spread =
+                u64::from(stride) * u64::from(count) + u64::from(offsets.max().unwrap_or(0));
+            extent.2 = extent.2.max(spread / 4);
+            if extent.2 > 1 << 26 {
+                refuse!(Limit: Span::UNDEFINED, "a type takes more than 256 MiB; leave its array without a length");
             }
             if extents.insert(id, extent).is_some() {
                 refuse!(Span::UNDEFINED, "the SPIR-V is malformed: id {id} is defined twice");
