@@ -138,6 +138,16 @@ impl Api {
         if failed { Err(self.refusal()) } else { Ok(()) }
     }
 
+    /// Precedes a read of a texture by anything but a fragment shader. llvmpipe does those on the
+    /// calling thread, and fails to wait for a draw into the texture if an earlier one, also
+    /// unfinished, sampled it.
+    pub fn catch_up_with_draws(&self) {
+        if NATIVE && self.features.llvmpipe {
+            // SAFETY: the context is current.
+            unsafe { self.gl.finish() }
+        }
+    }
+
     pub fn switch(&self, capability: u32, on: bool) {
         // SAFETY: the context is current.
         unsafe { if on { self.gl.enable(capability) } else { self.gl.disable(capability) } }

@@ -31,6 +31,7 @@ impl Gl {
         let depth = desc.format.is_depth();
         let source = self.framebuffer(&[from])?;
         self.connect(source, (!depth).then_some(0), to)?;
+        self.api.catch_up_with_draws();
         self.state.convert_srgb(&self.api, false);
         let bits = if depth { glow::DEPTH_BUFFER_BIT } else { glow::COLOR_BUFFER_BIT };
         self.blit(desc.level_size(from.level.into()), flip, bits);

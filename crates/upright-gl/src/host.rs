@@ -182,6 +182,7 @@ impl Gl {
             };
             // SAFETY: the context is current, and the host vouched for the framebuffer.
             unsafe { api.gl.bind_framebuffer(side, framebuffer) };
+            api.catch_up_with_draws();
             state.convert_srgb(api, false);
             self.blit(self.images[image.0].desc.size, false, glow::COLOR_BUFFER_BIT);
         }

@@ -5,7 +5,7 @@ use crate::{Gl, api::Api, replay::Replay, state::State};
 use arrayvec::ArrayVec;
 use glow::HasContext;
 use upright_core::command::{ClearColor, ClearValue};
-use upright_core::step::{ColorAttachment, Load, Render, Submission};
+use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Submission};
 use upright_core::{ColorMask, MAX_COLOR_BUFFERS, Result};
 
 impl Gl {
@@ -45,11 +45,8 @@ impl Gl {
         if let Some((to, _)) = render.depth.as_ref().and_then(|depth| depth.resolve) {
             self.resolve(index, None, to, render.size)?;
         }
-        let depth = render.depth.as_ref();
-        let unwanted = [
-            depth.is_some_and(|depth| !depth.depth_store),
-            depth.is_some_and(|depth| stencil && !depth.stencil_store),
-        ];
+        let kept = |depth: &DepthAttachment| depth.depth_store || depth.stencil_store;
+        let unwanted = render.depth.as_ref().is_some_and(|depth| !kept(depth)).then_some(stencil);
         self.invalidate(index, colors, |color| !color.store, unwanted);
         Ok(())
     }
@@ -63,8 +60,11 @@ impl Gl {
             None => (Load::Keep, Load::Keep),
         };
         self.state.bind_draw_framebuffer(&self.api, self.framebuffers.all[index].raw);
-        let unwanted =
-            [matches!(depth_load, Load::DontCare), matches!(stencil_load, Load::DontCare)];
+        let unwanted = matches!(
+            render.depth,
+            Some(DepthAttachment { depth_load: Load::DontCare, stencil_load: Load::DontCare, .. })
+        );
+        let unwanted = unwanted.then_some(stencil);
         self.invalidate(index, colors, |color| matches!(color.load, Load::DontCare), unwanted);
         let (api, state, framebuffer) = (&self.api, &mut self.state, &self.framebuffers.all[index]);
         state.convert_srgb(api, true);
@@ -90,14 +90,16 @@ impl Gl {
         }
     }
 
-    /// Tells the driver which colours, and whether depth and stencil, hold nothing of value.
+    /// Tells the driver which colours hold nothing of value. `depth` adds the depth attachment,
+    /// and says whether it has stencil. The two go together or not at all: told of one, Chromium
+    /// drops both.
     #[inline]
     fn invalidate(
         &mut self,
         index: u32,
         colors: &[ColorAttachment],
         unwanted: impl Fn(&ColorAttachment) -> bool,
-        [depth, stencil]: [bool; 2],
+        depth: Option<bool>,
     ) {
         let mut points = ArrayVec::<u32, { MAX_COLOR_BUFFERS + 2 }>::new();
         for (point, color) in (glow::COLOR_ATTACHMENT0..).zip(colors) {
@@ -105,10 +107,10 @@ impl Gl {
                 points.push(point);
             }
         }
-        if depth {
+        if depth.is_some() {
             points.push(glow::DEPTH_ATTACHMENT);
         }
-        if stencil {
+        if depth == Some(true) {
             points.push(glow::STENCIL_ATTACHMENT);
         }
         if points.is_empty() || !self.api.features.invalidate {

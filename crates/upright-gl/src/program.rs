@@ -22,6 +22,7 @@ pub(crate) struct Program {
     samplers: Vec<(String, u8)>,
     blocks: Vec<(String, u8)>,
     places: Places,
+    reads_textures_early: bool,
     /// Unflipped and flipped, each linked when a pipeline first needs it.
     pub linked: [Option<Rc<Linked>>; 2],
 }
@@ -41,6 +42,8 @@ pub(crate) struct Linked {
     /// The per-draw uniforms of each stage that reads them, with their length in `uvec4`s.
     pub uniforms: ArrayVec<(glow::UniformLocation, usize), 2>,
     pub places: Places,
+    /// Whether a stage other than the fragment shader reads a texture.
+    pub reads_textures_early: bool,
 }
 
 /// Numbers things in the order that they are first met, so that stages share what they both use.
@@ -110,6 +113,7 @@ impl Gl {
         };
         let (mut stages, mut samplers, mut blocks) = (Vec::new(), Vec::new(), Vec::new());
         let (mut defines, mut version) = (String::new(), 300);
+        let mut reads_textures_early = false;
         let mut texture_units = Units(Vec::new());
         let [mut block_units, mut storage_units, mut image_units] =
             [(); 3].map(|()| Units(Vec::new()));
@@ -118,6 +122,8 @@ impl Gl {
                 bail!(Shader, "\"{}\" was compiled without GLSL, which GL needs", entry_point.name)
             };
             version = version.max(glsl.version);
+            reads_textures_early |= entry_point.stage != Stage::Fragment
+                && !(glsl.textures.is_empty() && glsl.storage_textures.is_empty());
             for texture in &glsl.textures {
                 let unit = texture_units.of((texture.texture, texture.sampler));
                 place(
@@ -169,7 +175,17 @@ impl Gl {
             self.caps.driver
         );
         let (name, places, linked) = (desc.name.to_owned(), places.map(Into::into), [None, None]);
-        let program = Program { name, stages, version, defines, samplers, blocks, places, linked };
+        let program = Program {
+            name,
+            stages,
+            version,
+            defines,
+            samplers,
+            blocks,
+            places,
+            reads_textures_early,
+            linked,
+        };
         Ok(ProgramId(self.programs.insert(program)))
     }
 
@@ -205,7 +221,8 @@ impl Gl {
                 uniforms.extend(location.map(|location| (location, source.uniforms)));
             }
         }
-        let linked = Rc::new(Linked { raw, key, uniforms, places: program.places.clone() });
+        let (places, reads_textures_early) = (program.places.clone(), program.reads_textures_early);
+        let linked = Rc::new(Linked { raw, key, uniforms, places, reads_textures_early });
         Ok(program.linked[usize::from(flipped)].insert(linked).clone())
     }
 

@@ -75,8 +75,7 @@ impl Gl {
         if self.reads.slots[id.0].buffer.is_none() {
             // Chromium shadows buffers that are to be read, by calls that index buffers refuse.
             let hint = if shape.holds_indices { glow::STREAM_COPY } else { glow::STREAM_READ };
-            let buffer =
-                self.allocate_buffer(shape.size, shape.holds_indices, hint)?;
+            let buffer = self.allocate_buffer(shape.size, shape.holds_indices, hint)?;
             self.reads.slots[id.0].buffer = Some((buffer, shape));
         }
         Ok(())
@@ -103,6 +102,7 @@ impl Gl {
     pub(crate) fn bind_for_reading(&mut self, from: Subimage) -> Result<()> {
         let index = self.framebuffer(&[from])?;
         self.framebuffers.all[index].read_from(&self.api, &mut self.state, 0);
+        self.api.catch_up_with_draws();
         self.state.convert_srgb(&self.api, false);
         Ok(())
     }

@@ -35,6 +35,8 @@ pub(crate) struct Replay<'a> {
     scissor: Option<Rect>,
     stencil_reference: u8,
     due: u8,
+    /// Whether `catch_up_with_draws` has been called; once is enough for a pass.
+    caught_up: bool,
 }
 
 impl<'a> Replay<'a> {
@@ -57,6 +59,7 @@ impl<'a> Replay<'a> {
             scissor: None,
             stencil_reference: 0,
             due: 0,
+            caught_up: false,
         }
     }
 
@@ -81,7 +84,7 @@ impl<'a> Replay<'a> {
                     }
                 }
                 (Command::Draw { first, count, instances }, Some(pipeline)) => {
-                    self.catch_up(pipeline);
+                    self.prepare_draw(pipeline);
                     let (mode, first, count) = (pipeline.mode, first as i32, count as i32);
                     // SAFETY: the context is current, and the vertices lie inside their buffers.
                     unsafe {
@@ -95,7 +98,7 @@ impl<'a> Replay<'a> {
                     if api.features.checks_indices() && !self.indices_fit(pipeline, first, count) {
                         continue;
                     }
-                    self.catch_up(pipeline);
+                    self.prepare_draw(pipeline);
                     let (mode, format, count) = (pipeline.mode, self.indices.1, count as i32);
                     let (kind, at) = (convert::index_type(format), (first * format.bytes()) as i32);
                     // SAFETY: the context is current and the indices lie inside the bound buffer.
@@ -165,7 +168,7 @@ impl<'a> Replay<'a> {
             }
             self.due |= due::LEVELS;
         }
-        self.catch_up(pipeline);
+        self.prepare_draw(pipeline);
         let gl = &self.api.gl;
         // SAFETY: the context is current and robust, and the arguments, which lie inside their
         // live buffer, have been clamped.
@@ -204,6 +207,9 @@ impl<'a> Replay<'a> {
     #[inline(never)]
     fn apply_pipeline(&mut self) {
         let Some(pipeline) = self.pipeline else { return };
+        if pipeline.program.reads_textures_early && !std::mem::replace(&mut self.caught_up, true) {
+            self.api.catch_up_with_draws();
+        }
         let Some(framebuffer) = self.framebuffer else {
             return self.state.use_program(self.api, pipeline.program.raw);
         };
@@ -215,7 +221,7 @@ impl<'a> Replay<'a> {
     }
 
     #[inline(always)]
-    fn catch_up(&mut self, pipeline: &Pipeline) {
+    fn prepare_draw(&mut self, pipeline: &Pipeline) {
         if self.due != 0 {
             self.do_what_is_due(pipeline);
         }
