@@ -1,5 +1,5 @@
 //! Runs the conformance cases on one driver. It needs neither Rust nor the checkout.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod cases;
 

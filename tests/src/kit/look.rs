@@ -3,12 +3,24 @@
 use super::{BLACK, Outcome, clearing, shader};
 use std::fmt::Debug;
 use upright::{
-    Device, Draw, Format, Origin, Pipeline, Pixels, Rect, RenderTarget, RenderTargetBuilder,
-    Result, Sampler, TexturePart,
+    Compare, Device, Draw, Format, Origin, Pipeline, Pixels, Rect, RenderTarget,
+    RenderTargetBuilder, Result, Sampler, TexturePart,
 };
 
 /// Every origin.
 pub const ORIGINS: [Origin; 3] = [Origin::Top, Origin::Bottom, Origin::Native];
+
+/// Every comparison, and whether it passes a new value below, at and above the stored one.
+pub const COMPARISONS: [(Compare, [bool; 3]); 8] = [
+    (Compare::Never, [false; 3]),
+    (Compare::Less, [true, false, false]),
+    (Compare::Equal, [false, true, false]),
+    (Compare::LessEqual, [true, true, false]),
+    (Compare::Greater, [false, false, true]),
+    (Compare::NotEqual, [true, false, true]),
+    (Compare::GreaterEqual, [false, true, true]),
+    (Compare::Always, [true; 3]),
+];
 
 /// Says which round of a loop failed.
 pub trait Round<T> {

@@ -33,3 +33,32 @@ impl DeviceBuilder {
         self
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[allow(unsafe_code)]
+    fn a_version_1_cache_reaches_only_its_backend_and_only_whole() {
+        let fixtures: [(&[u8], &[u8]); 2] = [
+            (include_bytes!("../../tests/version-1-vulkan.cache"), b"pipeline"),
+            (include_bytes!("../../tests/version-1-gl.cache"), b"program"),
+        ];
+        let given = |bytes: &[u8]| {
+            // SAFETY: no device is opened.
+            let builder = unsafe { Device::builder().pipeline_cache(bytes) };
+            [Backend::Vulkan, Backend::Gl]
+                .map(|backend| builder.options_for(backend).pipeline_cache)
+        };
+        for (index, (saved, ending)) in fixtures.into_iter().enumerate() {
+            let caches = given(saved);
+            assert!(caches[index].ends_with(ending) && caches[1 - index].is_empty());
+            for at in 0..saved.len() {
+                let mut damaged = saved.to_vec();
+                damaged[at] ^= 1;
+                assert!([given(&damaged), given(&saved[..at])].concat().concat().is_empty());
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Shaders in GLSL and SPIR-V, as editors and compilers save them.
+
+use crate::kit::*;
+
+cases![glsl_and_spirv_draw_with_combined_samplers, stages_that_do_not_fit_are_refused];
+
+const VERTEX: &str = include_str!("../../shaders/sprite.vert");
+const FRAGMENT: &str = include_str!("../../shaders/sprite.frag");
+
+async fn glsl_and_spirv_draw_with_combined_samplers(cx: &mut Context) -> Outcome {
+    let from_windows = |text: &str| format!("\u{FEFF}{text}// größer ☀\n").replace('\n', "\r\n");
+    let glsl = [shader_file("sprite.vert", VERTEX)?, shader_file("sprite.frag", FRAGMENT)?];
+    let windows = [
+        Shader::compile("sprite.vert", from_windows(VERTEX))?,
+        Shader::compile("sprite.frag", from_windows(FRAGMENT))?,
+    ];
+    let spirv = [
+        Shader::compile("sprite.vert.spv", include_bytes!("../../shaders/sprite.vert.spv"))?,
+        Shader::compile("sprite.frag.spv", include_bytes!("../../shaders/sprite.frag.spv"))?,
+    ];
+    let shadow = RenderTarget::depth_only(2, 2).build(cx)?;
+    let caster = Paint::with(cx, [2, 2], |p| p.depth(Depth::write(Compare::Less)))?;
+    RenderPass::new(&shadow).render(cx, |draw| caster.fill(draw, [1, 0, 1, 1], BLACK, 0.25))?;
+    let (image, nearest) =
+        (Texture::sized(2, 2).data(&grid("RG BW")).build(cx)?, Sampler::nearest());
+    let (test, nearest) = (nearest.clone().compare(Compare::Less).build(cx)?, nearest.build(cx)?);
+    let tint = Buffer::uniform(&[1.0_f32, 1.0, 0.0, 0.5]).build(cx)?;
+    let material = Bindings::group(0).set(0, (&image, &nearest)).set(1, &tint).build(cx)?;
+    let corners = Buffer::vertices(&[[0.0_f32, 0.], [0., 1.], [1., 0.], [1., 1.]]).build(cx)?;
+
+    let mixed = [spirv[0].clone(), glsl[1].clone()];
+    for (index, [vertex, fragment]) in [glsl, windows, spirv, mixed].iter().enumerate() {
+        let options =
+            Pipeline::builder(vertex).fragment(fragment).vertices(&[VertexFormat::Float2]);
+        let sprites = options.topology(Topology::TriangleStrip).cull(Cull::Back).build(cx)?;
+        let record = |draw: &mut Draw<'_>| {
+            draw.pipeline(&sprites);
+            draw.vertex_buffer(0, &corners);
+            draw.uniforms(&[[1.0_f32, 0.0], [0.0, -1.0], [-1.0, 1.0], [0.0; 2]]);
+            draw.bind(&material);
+            draw.set(1, 0, (&shadow, &test));
+            draw.draw_instanced(0..4, 2);
+        };
+        for origin in ORIGINS {
+            let target = RenderTarget::sized(4, 4).origin(origin).depth_texture(true).build(cx)?;
+            let drawn = picture(cx, &target, record).await?.upright();
+            drawn.expect(&grid("R.R. .Y.Y .... ....")).round((index, origin))?;
+        }
+        let without_sampler = picture(cx, &shadow, |draw| {
+            draw.pipeline(&sprites);
+            draw.vertex_buffer(0, &corners);
+            draw.set(0, 0, &image);
+            draw.set(0, 1, &tint);
+            draw.draw(0..4);
+        });
+        expect_error(without_sampler.await, ErrorKind::MissingBinding, &["sampler", "binding 0"])?;
+    }
+    Ok(())
+}
+
+async fn stages_that_do_not_fit_are_refused(cx: &mut Context) -> Outcome {
+    let several = shader(
+        "@fragment fn red() -> @location(0) vec4f { return vec4f(1, 0, 0, 1); }
+        @fragment fn green() -> @location(0) vec4f { return vec4f(0, 1, 0, 1); }
+        @fragment fn lit(@location(3) normal: vec3f) -> @location(0) vec4f { return normal.xyzz; }",
+    )?;
+    for (options, word) in [
+        (Pipeline::builder(&several), "Pipeline::quad"),
+        (Pipeline::quad(&several), "red, green, lit"),
+        (Pipeline::quad(&several).fragment_entry("blue"), "\"blue\""),
+        (Pipeline::quad(&several).fragment_entry("lit"), "location 3"),
+        (Pipeline::quad(&shader_file("sprite.vert", VERTEX)?), "sprite.vert"),
+    ] {
+        expect_error(options.build(cx), ErrorKind::Shader, &[word])?;
+    }
+    let green = Pipeline::quad(&several).fragment_entry("green").build(cx)?;
+    let target = RenderTarget::sized(1, 1).build(cx)?;
+    picture(cx, &target, |draw| draw.quad(&green)).await?.expect(&[GREEN])
+}
