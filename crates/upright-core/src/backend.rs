@@ -77,7 +77,7 @@ pub struct Options {
     pub debug: bool,
     /// The first window, so that a device that can show it is chosen. It gets no surface yet.
     pub window: Option<Rc<dyn Window>>,
-    /// What [`Driver::pipeline_cache`] gave on this device and driver; empty for none.
+    /// What [`Driver::pipeline_cache`] gave, perhaps on another device or driver; empty for none.
     pub pipeline_cache: Vec<u8>,
 }
 

@@ -14,6 +14,17 @@ pub(crate) fn key(texts: &[(u32, String)]) -> u64 {
     hasher.finish()
 }
 
+/// Another driver's format is a GL error, where an older binary of this one's just fails to link.
+fn takes_format(api: &Api, format: u32) -> bool {
+    // SAFETY: the context is current and has program binaries, and the list has room for them all.
+    unsafe {
+        let count = api.gl.get_parameter_i32(glow::NUM_PROGRAM_BINARY_FORMATS);
+        let mut formats = vec![0; count as usize];
+        api.gl.get_parameter_i32_slice(glow::PROGRAM_BINARY_FORMATS, &mut formats);
+        formats.contains(&format.cast_signed())
+    }
+}
+
 impl Binaries {
     /// Each entry is a key, a format, a length and so many bytes. A cut one ends the list.
     pub fn parse(mut bytes: &[u8]) -> Self {
@@ -42,17 +53,18 @@ impl Binaries {
 
     /// The program that was saved under `key`, if the driver still takes it.
     pub fn load(&mut self, api: &Api, key: u64) -> Option<glow::Program> {
-        let binary = self.0.get(&key)?;
+        let binary = self.0.remove(&key).filter(|binary| takes_format(api, binary.format))?;
         let program = api.create_program().ok()?;
-        // SAFETY: the context is current and has program binaries; this driver wrote this one.
+        // SAFETY: the context is current and takes this format, whose binaries it checks itself.
         let linked = unsafe {
-            api.gl.program_binary(program, binary);
+            api.gl.program_binary(program, &binary);
             api.gl.get_program_link_status(program)
         };
-        if !linked {
+        if linked {
+            self.0.insert(key, binary);
+        } else {
             api.take_errors().for_each(drop);
             api.delete_program(program);
-            self.0.remove(&key);
         }
         linked.then_some(program)
     }

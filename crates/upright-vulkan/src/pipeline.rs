@@ -53,7 +53,7 @@ pub(crate) struct Pipelines {
 impl Pipelines {
     pub fn load_cache(&mut self, gpu: &Gpu, data: &[u8]) -> Result<()> {
         let info = vk::PipelineCacheCreateInfo::default().initial_data(data);
-        // SAFETY: by the contract the data is empty, or came from this device and driver.
+        // SAFETY: the data is empty or a driver's own, and drivers ignore one with another's header.
         let cache = unsafe { gpu.device.create_pipeline_cache(&info, None) };
         self.cache = gpu.made(cache, "make a pipeline cache")?;
         Ok(())
