@@ -235,7 +235,7 @@ async fn an_index_outside_its_buffer_reads_no_other_memory(cx: &mut Context) -> 
             draw.index_buffer(&indices);
             draw.draw_indexed(0..indices.size() / 4);
         });
-        drawn.await?.expect_all(0_u8)?;
+        drawn.await?.expect_all(0_u8).round(indices.size() / 4)?;
     }
     Ok(())
 }
