@@ -126,7 +126,7 @@ impl Gl {
 
     pub(crate) fn write_buffer(&mut self, id: BufferId, offset: u32, bytes: &[u8]) {
         let buffer = &mut self.buffers[id.0];
-        if NATIVE && let Some(copy) = &mut buffer.copy {
+        if let Some(copy) = &mut buffer.copy {
             copy.write(offset as usize, bytes);
         }
         self.state.bind_write_buffer(&self.api, buffer.raw);

@@ -65,7 +65,8 @@ impl Features {
         Ok(Self {
             es,
             version,
-            robust: !NATIVE || robust(),
+            // WebGL promises it, but Chromium over Vulkan fetches from neighbouring buffers.
+            robust: NATIVE && robust(),
             invalidate: es || desktop(43, "ARB_invalidate_subdata"),
             fixed_restart: es || desktop(43, "ARB_ES3_compatibility"),
             // SAFETY: the context is current.
@@ -98,7 +99,7 @@ impl Features {
     /// Whether index values have to be checked here.
     #[inline]
     pub fn checks_indices(self) -> bool {
-        NATIVE && !self.robust
+        !(NATIVE && self.robust)
     }
 }
 

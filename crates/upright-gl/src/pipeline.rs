@@ -67,7 +67,7 @@ impl Pipeline {
 
     /// Whether the largest index starts a new strip.
     pub fn restarts(&self) -> bool {
-        self.switches & (switch::FIXED_RESTART | switch::RESTART) != 0
+        !NATIVE || self.switches & (switch::FIXED_RESTART | switch::RESTART) != 0
     }
 
     /// Sets all of its state but the draw buffers, which belong to the framebuffer.

@@ -175,7 +175,7 @@ async fn another_devices_resources_are_refused(cx: &mut Context) -> Outcome {
     let (bindings, theirs) =
         (Bindings::group(0).set(0, &texture).build(&other)?, other.back_buffer());
     let target = RenderTarget::sized(1, 1).build(cx)?;
-    let uses: [&dyn Fn(&mut Draw<'_>); 7] = [
+    let uses: [Calls<'_>; 7] = [
         &|draw| draw.pipeline(&blit.pipeline),
         &|draw| draw.bind(&bindings),
         &|draw| draw.set(0, 0, &texture),

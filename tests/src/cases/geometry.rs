@@ -252,7 +252,7 @@ async fn draws_beyond_what_is_bound_are_refused(cx: &mut Context) -> Outcome {
         draw.reset();
         draw.quad(&pipeline);
     };
-    let table: [(&dyn Fn(&mut Draw<'_>), _, _); 11] = [
+    let table: [(Calls<'_>, _, _); 11] = [
         (&|draw| draw.draw(1..4), Kind::OutOfRange, "1..4"),
         (&|draw| draw.draw(u32::MAX - 1..u32::MAX), Kind::OutOfRange, "4294967295"),
         (&|draw| draw.draw_instanced(0..3, 2), Kind::OutOfRange, "2 instances"),

@@ -255,7 +255,7 @@ async fn errors_in_a_list_fail_each_frame_that_runs_it(cx: &mut Context) -> Outc
     let (target, blit) = (RenderTarget::sized(1, 1).build(cx)?, Blit::new(cx)?);
     let (paint, inner) = (Paint::new(cx, [1, 1])?, DrawList::record(|_| {}));
     let texture = Texture::sized(1, 1).build(cx)?;
-    let table: [(&dyn Fn(&mut Draw<'_>), _, _); 5] = [
+    let table: [(Calls<'_>, _, _); 5] = [
         (&|draw| draw.draw(0..3), ErrorKind::MissingBinding, "pipeline"),
         (&|draw| draw.quad(&blit.pipeline), ErrorKind::MissingBinding, "\"image\""),
         (&|draw| draw.list(&inner), ErrorKind::Invalid, "another list"),

@@ -22,6 +22,9 @@ pub const COMPARISONS: [(Compare, [bool; 3]); 8] = [
     (Compare::Always, [true; 3]),
 ];
 
+/// Some calls inside a pass, as a table's entry.
+pub type Calls<'a> = &'a dyn Fn(&mut Draw<'_>);
+
 /// Says which round of a loop failed.
 pub trait Round<T> {
     /// `picture.expect(..).round((origin, samples))?`

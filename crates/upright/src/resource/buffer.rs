@@ -52,7 +52,8 @@ impl Buffer {
         BufferBuilder::new(BufferUsage::VERTEX, bytes_of(data))
     }
 
-    /// Starts a buffer of indices.
+    /// Starts a buffer of indices. The type's largest value restarts a strip; WebGL takes it for
+    /// a restart in every topology, so use `u32` for more than 65,535 vertices.
     pub fn indices<T: Index>(data: &[T]) -> BufferBuilder<'_> {
         BufferBuilder::new(BufferUsage::INDEX, bytes_of(data)).index_format(T::FORMAT)
     }
