@@ -1,5 +1,6 @@
 //! GL's functions, and the making and deleting of its objects.
 
+use crate::quirks::Quirks;
 use crate::{NATIVE, caps::Features, debug::Messages, platform::Extensions};
 use glow::HasContext;
 use std::{cell::Cell, sync::Arc};
@@ -13,6 +14,7 @@ pub(crate) struct Api {
     pub gl: Arc<glow::Context>,
     pub extensions: Extensions,
     pub features: Features,
+    pub quirks: Quirks,
     /// With `Options::debug`.
     pub messages: Option<Messages>,
     lost: Cell<bool>,
@@ -57,8 +59,8 @@ objects! {
 
 impl Api {
     pub fn new(gl: Arc<glow::Context>, extensions: Extensions, features: Features) -> Self {
-        let (lost, alive, created) = Default::default();
-        Self { gl, extensions, features, messages: None, lost, alive, created }
+        let (quirks, lost, alive, created) = Default::default();
+        Self { gl, extensions, features, quirks, messages: None, lost, alive, created }
     }
 
     fn count<T>(&self, kind: Kind, made: Result<T, String>) -> Result<T> {
@@ -136,16 +138,6 @@ impl Api {
             }
         }
         if failed { Err(self.refusal()) } else { Ok(()) }
-    }
-
-    /// Precedes a read of a texture by anything but a fragment shader. llvmpipe does those on the
-    /// calling thread, and fails to wait for a draw into the texture if an earlier one, also
-    /// unfinished, sampled it.
-    pub fn catch_up_with_draws(&self) {
-        if NATIVE && self.features.llvmpipe {
-            // SAFETY: the context is current.
-            unsafe { self.gl.finish() }
-        }
     }
 
     pub fn switch(&self, capability: u32, on: bool) {

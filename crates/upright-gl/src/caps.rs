@@ -28,8 +28,6 @@ pub(crate) struct Features {
     pub names: bool,
     /// Linked programs can be saved.
     pub binaries: bool,
-    /// See [`Api::catch_up_with_draws`].
-    pub llvmpipe: bool,
 }
 
 impl Features {
@@ -69,9 +67,6 @@ impl Features {
             robust: NATIVE && robust(),
             invalidate: es || desktop(43, "ARB_invalidate_subdata"),
             fixed_restart: es || desktop(43, "ARB_ES3_compatibility"),
-            // SAFETY: the context is current.
-            llvmpipe: NATIVE
-                && unsafe { gl.get_parameter_string(glow::RENDERER) }.contains("llvmpipe"),
             names: NATIVE && has("KHR_debug"),
             binaries: NATIVE
                 && (es || desktop(41, "ARB_get_program_binary"))

@@ -21,9 +21,13 @@ impl Gl {
             }
             None => glow::DEPTH_BUFFER_BIT,
         };
-        self.connect(from, color, to)?;
-        self.blit(size, false, bits);
-        Ok(())
+        self.framebuffers.all[from].resolved_in.set(self.queue.next_serial());
+        self.resolve_safely(to, |gl, to| {
+            gl.connect(from, color, to)?;
+            gl.state.convert_srgb(&gl.api, true);
+            gl.blit(size, false, bits);
+            Ok(())
+        })
     }
 
     pub(crate) fn copy(&mut self, from: Subimage, to: Subimage, flip: bool) -> Result<()> {

@@ -19,6 +19,8 @@ pub(crate) struct Framebuffer {
     /// A bit for each colour attachment that is drawn to.
     draw_buffers: Cell<u8>,
     read_buffer: Cell<u32>,
+    /// The serial of the submission that last resolved it.
+    pub resolved_in: Cell<u64>,
 }
 
 #[derive(Default)]
@@ -119,6 +121,7 @@ impl Gl {
             attachments: attachments.clone(),
             draw_buffers: Cell::new((colors > 0).into()),
             read_buffer: Cell::new(0),
+            resolved_in: Cell::new(0),
         });
         for subimage in &attachments {
             self.images[subimage.image.0].framebuffers.insert(index);

@@ -22,6 +22,7 @@ mod open;
 mod pass;
 mod pipeline;
 mod program;
+mod quirks;
 mod readback;
 mod repack;
 mod replay;

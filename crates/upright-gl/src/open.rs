@@ -3,7 +3,7 @@
 use crate::api::Api;
 use crate::caps::Features;
 use crate::platform::{Context, Extensions, Loader};
-use crate::{Gl, NATIVE, cache::Binaries, caps, sampler};
+use crate::{Gl, NATIVE, cache::Binaries, caps, quirks::Quirks, sampler};
 use std::sync::Arc;
 use upright_core::Result;
 use upright_core::backend::Options;
@@ -33,8 +33,10 @@ impl Gl {
         if options.debug {
             api.listen();
         }
+        let caps = caps::query(&api);
+        api.quirks = Quirks::of(&caps.device_name);
         let mut gl = Self {
-            caps: caps::query(&api),
+            caps,
             state: Default::default(),
             shared: false,
             vertex_array: api.create_vertex_array()?,

@@ -32,6 +32,7 @@ impl Gl {
         let colors = submission.colors(render);
         let stencil = (render.depth.as_ref())
             .is_some_and(|depth| self.images[depth.target.image.0].desc.format.has_stencil());
+        self.api.settle_resolves(&self.framebuffers.all[index], self.queue.next_serial());
         self.load(render, colors, stencil, index);
         let mut replay = Replay::new(self, Some(index), render.size);
         for span in submission.spans(render) {
@@ -116,9 +117,13 @@ impl Gl {
         if points.is_empty() || !self.api.features.invalidate {
             return;
         }
-        // A resolve leaves the pass's framebuffer bound for reading only.
-        let drawing = self.state.draw_framebuffer == Some(self.framebuffers.all[index].raw);
-        let target = if drawing { glow::DRAW_FRAMEBUFFER } else { glow::READ_FRAMEBUFFER };
+        // After a resolve it is bound for reading already.
+        let raw = self.framebuffers.all[index].raw;
+        let mut target = glow::DRAW_FRAMEBUFFER;
+        if self.state.draw_framebuffer != Some(raw) {
+            self.state.bind_read_framebuffer(&self.api, raw);
+            target = glow::READ_FRAMEBUFFER;
+        }
         // SAFETY: the context is current and has this call, and the framebuffer is bound.
         unsafe { self.api.gl.invalidate_framebuffer(target, &points) }
     }

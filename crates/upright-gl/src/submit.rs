@@ -16,6 +16,10 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
+    pub fn next_serial(&self) -> u64 {
+        self.completed + self.fences.len() as u64 + 1
+    }
+
     pub fn delete_all(&mut self, api: &Api) {
         if api.check_alive().is_ok() {
             // SAFETY: the context is current, as it is not lost, and it made the fences.
@@ -27,7 +31,7 @@ impl Queue {
 impl Gl {
     pub(crate) fn run(&mut self, submission: &Submission) -> Result<u64> {
         self.prepare(submission)?;
-        let serial = self.queue.completed + self.queue.fences.len() as u64 + 1;
+        let serial = self.queue.next_serial();
         // Some steps have run by now, so the only failure left to report is a loss.
         let fence = self.execute(submission, serial).map_err(|_| self.api.lose())?;
         self.queue.fences.push_back(fence);
