@@ -63,7 +63,8 @@ pub(crate) struct Instance {
     pub surfaces: khr::surface::Instance,
     pub debug: Option<Debug>,
     pub validated: bool,
-    owned: bool,
+    /// Whether dropping this destroys the instance.
+    pub owned: bool,
 }
 
 impl Instance {

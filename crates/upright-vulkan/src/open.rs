@@ -7,6 +7,7 @@ use ash::{khr, vk};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use upright_core::backend::Options;
 use upright_core::{Result, ensure, error};
 
@@ -20,7 +21,12 @@ pub fn open(options: &Options) -> Result<Vulkan> {
         error!(NoDevice, "the Vulkan loader is not installed; install your GPU's Vulkan driver")
     })?;
     // SAFETY: the entry is the loader's.
-    unsafe { crate::open_with(entry, options) }
+    let mut instance = unsafe { Instance::new(entry, options) }?;
+    // The loader unloads the drivers with the last instance, and NVIDIA's can be loaded only a few
+    // dozen times in one process. So the first instance is never destroyed.
+    static ONE_IS_KEPT: AtomicBool = AtomicBool::new(false);
+    instance.owned = ONE_IS_KEPT.swap(true, Ordering::Relaxed);
+    best_device(instance, options)
 }
 
 /// A logical device and what it was made with.
