@@ -73,6 +73,9 @@ dropped "unread": nothing reads what it draws
 
 async fn the_plan_is_the_same_text_on_every_backend(cx: &mut Context) -> Outcome {
     let (scene, mut frame) = (Scene::new(cx)?, cx.frame());
+    // Some backends write these at once, and others with the frame.
+    Texture::sized(1, 1).data(&[RED]).build(&frame)?;
+    Buffer::uniform(&[0_u32; 4]).build(&frame)?.write(&frame, 0, &[1_u32])?;
     let picture = scene.record(&mut frame)?;
     assert_eq!(frame.plan()?.to_string(), PLAN);
     frame.submit()?;

@@ -9,6 +9,7 @@ cases![
     a_merged_run_loads_as_its_first_pass_and_stores_as_its_last,
     later_work_has_an_attachment_stored_for_this_frame_only,
     depth_shared_by_two_targets_is_stored_for_the_second,
+    a_read_sees_a_draw_that_follows_a_sampling_pass,
     six_faces_build_one_mipmap_chain,
     samples_on_a_lower_level_see_the_mipmaps_that_were_put_off,
 ];
@@ -195,6 +196,25 @@ async fn depth_shared_by_two_targets_is_stored_for_the_second(cx: &mut Context) 
     frame.run(&clearing(&main, BLACK)?, |draw| test.cover(draw, GREEN, 0.5));
     frame.submit()?;
     cx.read(&main).await?.expect(&grid("..G"))
+}
+
+/// The first pass is large, so that it is still running when the read is asked for.
+async fn a_read_sees_a_draw_that_follows_a_sampling_pass(cx: &mut Context) -> Outcome {
+    let flat = |side| RenderTarget::sized(side, side).depth(false).build(cx);
+    let (large, source, copy, blit) = (flat(512)?, flat(1)?, flat(1)?, Blit::new(cx)?);
+    for (round, color) in grid("RGBYCW").into_iter().enumerate() {
+        let (mut frame, copies) = (cx.frame(), round % 2 == 1);
+        frame.run(&RenderPass::new(&large), |draw| blit.draw(draw, &source));
+        frame.run(&clearing(&source, color)?, |_| {});
+        frame.run(&clearing(&copy, BLACK)?, |_| {});
+        if copies {
+            copy.copy(&mut frame, &source, Aspects::COLOR);
+        }
+        let picture = frame.read(if copies { &copy } else { &source });
+        frame.submit()?;
+        picture.await?.expect_all(color).round(round)?;
+    }
+    Ok(())
 }
 
 async fn six_faces_build_one_mipmap_chain(cx: &mut Context) -> Outcome {

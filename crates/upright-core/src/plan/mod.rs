@@ -25,6 +25,8 @@ use std::ops::Range;
 pub struct Schedule {
     /// What to do, in order.
     pub steps: Vec<Planned>,
+    /// How many of the first steps come from uploads that precede all other work.
+    pub early_steps: usize,
     /// The physical passes.
     pub runs: Vec<Run>,
     /// The runs' attachments.

@@ -47,7 +47,13 @@ fn walk(
     contents.frame += 1;
     let mut planner =
         Planner { recording, contents, schedule, optimize, op: 0, open: None, split: None };
-    for op in &recording.ops {
+    let early = recording.ops.iter().take_while(|op| op.outlives_failure()).count();
+    for op in &recording.ops[..early] {
+        planner.plan_op(op)?;
+        planner.op += 1;
+    }
+    planner.schedule.early_steps = planner.schedule.steps.len();
+    for op in &recording.ops[early..] {
         if !drops || planner.schedule.dropped.get(planner.op as usize) != Some(&true) {
             planner.plan_op(op)?;
         }

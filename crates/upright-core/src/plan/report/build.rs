@@ -15,11 +15,13 @@ impl Plan {
             recording,
             contents,
             schedule,
+            // Whether an early upload is a step at all is up to the backend.
+            steps: &schedule.steps[schedule.early_steps..],
             images: Vec::new(),
             indices: HashMap::new(),
             step_of_op: vec![0; recording.ops.len()],
         };
-        for (index, step) in schedule.steps.iter().enumerate() {
+        for (index, step) in builder.steps.iter().enumerate() {
             let ops = match step {
                 Planned::Run(run) => {
                     part_of(&schedule.members, &schedule.runs[*run as usize].members)
@@ -29,7 +31,7 @@ impl Plan {
             };
             ops.iter().for_each(|op| builder.step_of_op[*op as usize] = index);
         }
-        let steps = (0..schedule.steps.len()).map(|index| builder.step(index)).collect();
+        let steps = (0..builder.steps.len()).map(|index| builder.step(index)).collect();
         let dropped = recording.ops.iter().zip(&schedule.dropped).filter_map(|step| match step {
             (Op::Pass(pass), true) => Some(pass.name.to_string()),
             _ => None,
@@ -42,6 +44,7 @@ struct Builder<'a> {
     recording: &'a Recording,
     contents: &'a Contents,
     schedule: &'a Schedule,
+    steps: &'a [Planned],
     images: Vec<Image>,
     indices: HashMap<ImageKey, usize>,
     step_of_op: Vec<usize>,
@@ -49,7 +52,7 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn step(&mut self, index: usize) -> Step {
-        let (op, source) = match self.schedule.steps[index] {
+        let (op, source) = match self.steps[index] {
             Planned::Run(run) => return self.run(&self.schedule.runs[run as usize], index),
             Planned::Zero(part) => return self.plain(StepKind::Zero, None, Some(part.image)),
             Planned::Mipmaps(key, _) => return self.plain(StepKind::Mipmaps, Some(key), Some(key)),
@@ -131,7 +134,7 @@ impl Builder<'_> {
     /// The step that uses what an earlier one stores.
     fn user(&self, need: Need, image: ImageKey, earlier: usize) -> usize {
         let builds = |step: &Planned| matches!(step, Planned::Mipmaps(key, _) if *key == image);
-        let chain = || self.schedule.steps[earlier..].iter().position(builds);
+        let chain = || self.steps[earlier..].iter().position(builds);
         match need.how {
             Use::Mipmaps => earlier + chain().unwrap_or(0),
             _ => self.step_of_op.get(need.op as usize).map_or(earlier, |step| earlier.max(*step)),

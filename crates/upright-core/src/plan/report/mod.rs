@@ -12,7 +12,7 @@ use crate::Format;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Plan {
-    /// The steps.
+    /// The steps, without the uploads that precede all other work.
     pub steps: Vec<Step>,
     /// The images that they use, in the order of first use.
     pub images: Vec<Image>,
