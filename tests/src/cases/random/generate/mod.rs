@@ -1,17 +1,29 @@
 //! Random scripts. The model vets each action, so that most frames are valid.
 
-use super::model::{Model, Target};
+mod resources;
+
+use super::model::{Attached, Model, Target};
 use super::script::*;
 use crate::kit::*;
 use std::rc::Rc;
 
 const SIZES: [[u32; 2]; 3] = [[4, 4], [6, 4], [5, 3]];
-const DEPTH_FORMATS: [Format; 2] = [Format::Depth32F, Format::DepthStencil];
 const MOST_TARGETS: usize = 6;
+const FOCUSES: [Focus; 4] = [Focus::Everything, Focus::Levels, Focus::DepthResolves, Focus::Locals];
+
+/// What a seed has much of. Evenly mixed actions seldom meet in the ways that go wrong.
+#[derive(Clone, Copy, PartialEq)]
+enum Focus {
+    Everything,
+    Levels,
+    DepthResolves,
+    Locals,
+}
 
 pub struct Generator<'a> {
     caps: &'a Caps,
     state: u64,
+    focus: Focus,
     model: Model,
     size: [u32; 2],
     depths_drawn: u32,
@@ -22,11 +34,14 @@ impl<'a> Generator<'a> {
     /// A set-up, so many frames, and a read of everything that is left.
     pub fn scripts(caps: &'a Caps, seed: u64, frames: u32) -> Vec<Script> {
         let model = Model::new(caps.native_row_order());
+        let (size, focus) = (SIZES[(seed % 3) as usize], FOCUSES[(seed % 4) as usize]);
         let mut this =
-            Self { caps, state: seed, model, size: SIZES[0], depths_drawn: 0, last_target: None };
-        this.size = this.pick(SIZES).unwrap_or(this.size);
+            Self { caps, state: seed, focus, model, size, depths_drawn: 0, last_target: None };
+        let textures = if focus == Focus::Everything { 7 } else { 2 };
         let mut scripts = vec![
-            this.script(Manner::Outside, 7, |this| Some(vec![Action::Texture(this.texture())])),
+            this.script(Manner::Outside, textures, |this| {
+                Some(vec![Action::Texture(this.texture())])
+            }),
             this.script(Manner::Outside, 4, |this| Some(vec![this.target(false)?])),
         ];
         scripts.extend((0..frames).map(|_| this.frame()));
@@ -100,6 +115,11 @@ impl<'a> Generator<'a> {
         let is_rgba8 = |shape: Shape| shape.format == Format::Rgba8 && shape.samples == 1;
         let ordinary = self.model.targets.values().filter(|target| !target.spec.local).count();
         let action = match self.below(100) {
+            0..10 if self.focus == Focus::Locals && in_frame => self.target(true)?,
+            0..10 if self.focus == Focus::DepthResolves && self.model.fits(&target) => {
+                let (pass, mode) = (self.pass()?, self.depth_mode()?);
+                return Some(vec![Action::DepthMode(pass.target, mode), Action::Pass(pass)]);
+            }
             0..46 => Action::Pass(self.pass()?),
             46..54 => self.copy(index, &target, aspects)?,
             54..59 if self.model.fits(&target) => Action::Resolve(index, aspects),
@@ -117,9 +137,7 @@ impl<'a> Generator<'a> {
                 (!self.model.images[&texture].local).then_some(Action::GenerateMipmaps(texture))?
             }
             77..82 if target.spec.samples > 1 => Action::AutoResolve(index, self.chance(40)),
-            82..84 => {
-                Action::DepthMode(index, self.pick([DepthResolveMode::Min, DepthResolveMode::Max])?)
-            }
+            82..84 => Action::DepthMode(index, self.depth_mode()?),
             84..86 => return self.resizes(index),
             86..90 if ordinary >= MOST_TARGETS || !self.model.fits(&target) => {
                 Action::DropTarget(index)
@@ -146,101 +164,9 @@ impl<'a> Generator<'a> {
         Some(targets.map(|(index, _)| Action::Resize(*index, self.size)).collect())
     }
 
-    fn texture(&mut self) -> Shape {
-        let explicit = self.caps.has(Capability::MultisampledTextures) && self.chance(20);
-        let plain = Shape {
-            samples: if explicit { 4 } else { 1 },
-            ..Shape::plain(Format::Rgba8, self.size)
-        };
-        match self.below(10) {
-            0..3 => Shape { format: DEPTH_FORMATS[self.below(2) as usize], ..plain },
-            _ if explicit => plain,
-            3 => Shape { format: Format::R32F, ..plain },
-            _ => {
-                Shape { mipmaps: self.chance(60), layers: 1 + u32::from(self.chance(25)), ..plain }
-            }
-        }
-    }
-
-    fn target(&mut self, local: bool) -> Option<Action> {
-        let mut spec = TargetSpec {
-            makes: None,
-            colors: Vec::new(),
-            resolve: None,
-            depth: None,
-            depth_resolve: None,
-            samples: self.pick([1, 4])?,
-            origin: self.pick([
-                Origin::Top,
-                Origin::Top,
-                Origin::Top,
-                Origin::Bottom,
-                Origin::Native,
-            ])?,
-            layer: None,
-            level: None,
-            local,
-        };
-        let first = if self.chance(if local { 75 } else { 15 }) {
-            let format = if self.chance(15) { Format::R32F } else { Format::Rgba8 };
-            let mipmaps = format == Format::Rgba8 && self.chance(30);
-            *spec.makes.insert(Shape { mipmaps, ..Shape::plain(format, self.size) })
-        } else {
-            let place = self.place(|_| true)?;
-            let shape = self.model.shape(place.texture);
-            spec.level = Some(place.level.min(1)).filter(|_| shape.mipmaps && self.chance(40));
-            spec.layer = Some(place.layer).filter(|_| shape.layers > 1);
-            match shape.format.is_depth() {
-                true => spec.depth = Some(DepthSpec::Supplied(place.texture)),
-                false => spec.colors.push(place.texture),
-            }
-            shape
-        };
-        let (explicit, on_top) = (first.samples > 1, spec.level.unwrap_or(0) == 0);
-        if explicit || first.format == Format::R32F {
-            spec.samples = first.samples;
-        }
-        let mut other = |percent, wanted: &dyn Fn(Shape) -> bool| {
-            let place = self.place(|shape| shape.size == first.size && wanted(shape));
-            place.map(|place| place.texture).filter(|_| self.chance(percent))
-        };
-        let alike = |shape: Shape| {
-            (shape.format, shape.layers, shape.samples)
-                == (Format::Rgba8, first.layers, first.samples)
-                && (on_top || shape.mipmaps)
-        };
-        if first.format == Format::Rgba8 && spec.makes.is_none() {
-            let second = other(25, &alike).filter(|texture| *texture != spec.colors[0]);
-            spec.colors.extend(second);
-            spec.resolve =
-                other(75, &|shape| explicit && shape.format == Format::Rgba8 && shape.samples == 1);
-        }
-        let shared =
-            other(60, &|shape| on_top && shape.format.is_depth() && shape.samples == first.samples);
-        let depth_resolve = other(70, &|shape| explicit && shape.format == Format::R32F);
-        let own = self.pick(DEPTH_FORMATS)?;
-        spec.depth = spec.depth.or(match (shared, self.below(5)) {
-            _ if first.format == Format::R32F => None,
-            (Some(texture), _) => Some(DepthSpec::Supplied(texture)),
-            (_, 0) if spec.makes.is_some() => Some(DepthSpec::Made(own)),
-            (_, 0..3) => Some(DepthSpec::Internal(own)),
-            _ => None,
-        });
-        let texture_format = match spec.depth {
-            Some(DepthSpec::Supplied(texture)) => Some(self.model.shape(texture).format),
-            Some(DepthSpec::Made(format)) => Some(format),
-            _ => None,
-        };
-        spec.depth_resolve = depth_resolve.filter(|_| texture_format.is_some());
-        let resolves_stencil =
-            spec.samples > first.samples && texture_format.is_some_and(Format::has_stencil);
-        (!resolves_stencil || self.caps.has(Capability::StencilResolve))
-            .then_some(Action::Target(spec))
-    }
-
     fn copy(&mut self, from: usize, source: &Target, aspects: Aspects) -> Option<Action> {
         let (to, destination) = self.any_target()?;
-        let alike = |a: &super::model::Attached, b: &super::model::Attached| {
+        let alike = |a: &Attached, b: &Attached| {
             let [a, b] = [a, b].map(|attached| self.model.shape(attached.given()));
             (a.format, a.samples) == (b.format, b.samples)
                 && (a.samples == 1 || self.caps.has(Capability::MultisampledCopy))
@@ -248,8 +174,7 @@ impl<'a> Generator<'a> {
         let colors = !source.colors.is_empty()
             && source.colors.len() == destination.colors.len()
             && source.colors.iter().zip(&destination.colors).all(|(a, b)| alike(a, b));
-        let is_r32f =
-            |color: &super::model::Attached| self.model.shape(color.given()).format == Format::R32F;
+        let is_r32f = |color: &Attached| self.model.shape(color.given()).format == Format::R32F;
         let depth = source.depth.is_some_and(|depth| match destination.depth {
             Some(into) => alike(&depth, &into),
             None => {
@@ -296,7 +221,11 @@ impl<'a> Generator<'a> {
 
     fn ops<T>(&mut self, value: T, clears: u32) -> Ops<T> {
         let store = self.chance(25).then(|| self.chance(60));
-        Ops { clear: self.chance(clears).then_some(value), store, resolve: self.chance(88) }
+        Ops {
+            clear: self.chance(clears).then_some(value),
+            store,
+            resolve: !self.often(Focus::Levels, 40, 12),
+        }
     }
 
     fn fill(&mut self, target: &Target) -> Option<Fill> {
@@ -356,6 +285,10 @@ impl<'a> Generator<'a> {
         if self.chance(30) { Rect::covering(size) } else { part }
     }
 
+    fn depth_mode(&mut self) -> Option<DepthResolveMode> {
+        self.pick([DepthResolveMode::Min, DepthResolveMode::Max])
+    }
+
     fn color(&mut self) -> Rgba {
         [0; 4].map(|_| self.below(256) as u8)
     }
@@ -364,6 +297,11 @@ impl<'a> Generator<'a> {
         let mut choices: Vec<_> = choices.into_iter().collect();
         (!choices.is_empty())
             .then(|| choices.swap_remove(self.below(choices.len() as u32) as usize))
+    }
+
+    /// A chance that is higher in seeds with this focus.
+    fn often(&mut self, focus: Focus, percent: u32, otherwise: u32) -> bool {
+        self.chance(if self.focus == focus { percent } else { otherwise })
     }
 
     fn chance(&mut self, percent: u32) -> bool {
