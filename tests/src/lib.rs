@@ -8,4 +8,5 @@ pub mod runner;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
-struct Readme;
+#[doc = include_str!("../../docs/passes.md")]
+struct Manual;

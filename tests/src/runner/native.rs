@@ -1,6 +1,6 @@
 //! Runs cases in child processes, so that a crash or a hang fails one case and spares the rest.
 
-use super::{Run, skips::capability_named};
+use super::{Options, Run, skips::capability_named};
 use crate::kit::{Outcome, Stop};
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, ExitCode, Stdio};
@@ -44,7 +44,7 @@ pub fn run(run: Run) -> Result<ExitCode, String> {
     let supervise = || {
         let mut worker = None;
         while let Some(case) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-            let outcome = Worker::ask(&mut worker, case.name(), run.options.backtrace);
+            let outcome = Worker::ask(&mut worker, case.name(), &run.options);
             let said = report.lock().ok().and_then(|mut report| report.add(case.name(), outcome));
             said.as_deref().map(print);
         }
@@ -87,19 +87,19 @@ impl Worker {
     }
 
     /// Runs a case in the worker, starting one if there is none, and ends a worker that failed.
-    fn ask(slot: &mut Option<Self>, case: &str, backtrace: bool) -> Outcome {
+    fn ask(slot: &mut Option<Self>, case: &str, options: &Options) -> Outcome {
         let worker = match slot {
             Some(worker) => worker,
             None => {
                 let mut command = Command::new(env::current_exe()?);
-                command.env("RUST_BACKTRACE", if backtrace { "1" } else { "0" });
+                command.env("RUST_BACKTRACE", if options.backtrace { "1" } else { "0" });
                 slot.insert(Self::start(command.args(arguments()).arg("--worker"))?)
             }
         };
         let start = Instant::now();
         let outcome = worker.run(case, PATIENCE);
-        if start.elapsed() > SLOW {
-            print(&format!("slow {case}: {:.0?}", start.elapsed()));
+        if options.times || start.elapsed() > SLOW {
+            print(&format!("{:7.2} s {case}", start.elapsed().as_secs_f64()));
         }
         slot.take_if(|_| matches!(outcome, Err(Stop::Failed(_))));
         outcome

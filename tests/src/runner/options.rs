@@ -10,6 +10,7 @@ Options: --backend vulkan|gl [OPTIONS] [FILTER..]
   --portable             Limits the device to WebGL2's capabilities
   --allow-no-validation  Runs on Vulkan without the validation layer
   --jobs N               Runs so many cases at once
+  --times                Prints each case's duration as it ends; not in a browser
   --backtrace            Prints a backtrace with each panic
   --caps                 Prints the device's column of docs/capabilities.md
   --list                 Prints the names of the cases
@@ -40,6 +41,7 @@ pub struct Options {
     pub portable: bool,
     allow_no_validation: bool,
     pub jobs: Option<std::num::NonZero<usize>>,
+    pub times: bool,
     pub backtrace: bool,
     pub caps: bool,
     pub list: bool,
@@ -61,6 +63,7 @@ impl Options {
                 "--portable" => options.portable = true,
                 "--allow-no-validation" => options.allow_no_validation = true,
                 "--jobs" => options.jobs = Some(value()?.parse().map_err(|e| bad(&e))?),
+                "--times" => options.times = true,
                 "--backtrace" => options.backtrace = true,
                 "--caps" => options.caps = true,
                 "--list" => options.list = true,
