@@ -102,7 +102,7 @@ async fn a_range_of_levels_starts_at_level_zero(cx: &mut Context) -> Outcome {
         let drawn = probe.at(cx, chain.levels(range.clone()), &nearest, &levels).await?;
         drawn.expect_near(&seen.map(|red: f32| [red, red, side, side]), 0.1).round(range)?;
     }
-    // One level only: in a longer range SwiftShader loads no level below twice the first.
+    // One level only: SwiftShader loads the wrong level from a longer range that starts above 0.
     let load = Probe::new(cx, "2d<f32>", "textureLoad(image, vec2(1), 0)")?;
     load.at(cx, chain.level(1), &nearest, &levels[..1]).await?.expect_near(&reds(&[20]), 1e-3)
 }
