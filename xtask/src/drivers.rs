@@ -34,7 +34,7 @@ pub static DRIVERS: &[Driver] = &[
         backend: "vulkan",
         about: "Chromium's software Vulkan",
         needs: system::SWIFTSHADER,
-        select: |command| only_vulkan_driver(command, system::find_swiftshader()),
+        select: swiftshader,
     },
     Driver {
         name: "portable",
@@ -107,6 +107,11 @@ pub fn software_only(command: &mut Command) {
 
 fn lavapipe(command: &mut Command) {
     only_vulkan_driver(command, system::find_lavapipe());
+}
+
+/// Makes a program's Vulkan SwiftShader.
+pub fn swiftshader(command: &mut Command) {
+    only_vulkan_driver(command, system::find_swiftshader());
 }
 
 fn llvmpipe(command: &mut Command) {

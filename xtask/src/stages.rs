@@ -125,12 +125,13 @@ fn wasm() -> Result {
     Toolchain::with_targets(&[WASM])?.cargo(&clippy).args(DENY).run()
 }
 
-/// The browser shows the picture that Vulkan draws.
+/// The browser shows the picture that Vulkan draws. Both use SwiftShader, because rasterisers
+/// differ at edges.
 fn scene() -> Result {
-    system::require(&[system::LAVAPIPE, system::CHROMIUM])?;
+    system::require(&[system::SWIFTSHADER, system::CHROMIUM])?;
     let (picture, still) = (target_dir().join("scene.png"), ["--time", "0"]);
     let mut native = Build::Workspace.native(examples::PACKAGE, "scene")?;
-    drivers::software_only(&mut native);
+    drivers::swiftshader(&mut native);
     native.args(["--backend", "vulkan", "--size", "640x360", "--out"]).arg(&picture);
     native.args(still).run()?;
     Build::Workspace.web("compare", examples::PACKAGE, "scene")?.arg(picture).args(still).run()

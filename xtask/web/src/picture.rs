@@ -5,8 +5,8 @@ use crate::browser::{Browser, Event, PATIENCE};
 use std::time::{Duration, Instant};
 use std::{fs, io::Cursor, path::Path};
 
-/// Two drivers agree if fewer than this share of pixels differ by more than so many 255ths.
-const TOLERANCE: (f64, u8) = (0.01, 3);
+/// Two pictures agree if fewer than this share of pixels differ by more than so many 255ths.
+const TOLERANCE: (f64, u8) = (0.001, 3);
 
 /// RGBA pixels, top row first.
 pub struct Picture {
@@ -57,7 +57,8 @@ pub fn compare(url: &str, file: &Path) -> Result {
         }
         let shown = browser.screenshot()?;
         let share = shown.share_unlike(&expected);
-        if share < TOLERANCE.0 || start.elapsed() > PATIENCE {
+        // A page that has not drawn yet has next to nothing right.
+        if share < 0.5 || start.elapsed() > PATIENCE {
             fs::write(&saved, shown.png)?;
             let (percent, by, path) = (share * 100.0, TOLERANCE.1, saved.display());
             println!("{percent:.2}% of the pixels in {path} differ by more than {by}/255");
