@@ -15,6 +15,8 @@ pub(crate) struct Pipeline {
     pub mode: u32,
     /// A bit for each colour buffer that is written. WebGL refuses to draw to any other.
     pub draw_buffers: u8,
+    /// Whether the largest index starts a new strip.
+    pub restarts: bool,
     pub raster: RasterState,
     switches: u32,
     outputs: Outputs,
@@ -42,8 +44,6 @@ impl Outputs {
 impl Pipeline {
     fn new(api: &Api, program: Rc<Linked>, raster: RasterState) -> Self {
         let strip = matches!(raster.topology, Topology::LineStrip | Topology::TriangleStrip);
-        let restart =
-            if api.features.fixed_restart { switch::FIXED_RESTART } else { switch::RESTART };
         let switches = [
             (switch::CULL, raster.cull != Cull::None),
             (switch::DEPTH, raster.depth != Depth::OFF),
@@ -52,22 +52,18 @@ impl Pipeline {
             (switch::ALPHA_TO_COVERAGE, raster.alpha_to_coverage),
             (switch::SAMPLE_MASK, raster.only_sample.is_some()),
             // WebGL always restarts.
-            (restart, NATIVE && strip),
+            (switch::FIXED_RESTART, NATIVE && strip && api.features.fixed_restart),
         ];
         Self {
             program,
             attributes: Box::default(),
             mode: convert::topology(raster.topology),
             draw_buffers: 0,
+            restarts: strip,
             raster,
             switches: switches.iter().filter(|(_, on)| *on).fold(0, |all, (bit, _)| all | bit),
             outputs: Outputs::Alike(Output::PLAIN),
         }
-    }
-
-    /// Whether the largest index starts a new strip.
-    pub fn restarts(&self) -> bool {
-        !NATIVE || self.switches & (switch::FIXED_RESTART | switch::RESTART) != 0
     }
 
     /// Sets all of its state but the draw buffers, which belong to the framebuffer.

@@ -3,7 +3,8 @@
 use crate::buffer::{Buffer, IndexRange};
 use crate::framebuffer::Framebuffer;
 use crate::group::{Binder, Group, Resource};
-use crate::{Gl, NATIVE, api::Api, convert, pass, pipeline::Pipeline, state::State};
+use crate::state::{State, switch};
+use crate::{Gl, NATIVE, api::Api, convert, pass, pipeline::Pipeline};
 use glow::HasContext;
 use upright_core::backend::BufferId;
 use upright_core::command::{ClearValue, Command, Stream};
@@ -95,21 +96,10 @@ impl<'a> Replay<'a> {
                     }
                 }
                 (Command::DrawIndexed { first, count, instances }, Some(pipeline)) => {
-                    if api.features.checks_indices() && !self.indices_fit(pipeline, first, count) {
-                        continue;
-                    }
-                    self.prepare_draw(pipeline);
-                    let (mode, format, count) = (pipeline.mode, self.indices.1, count as i32);
-                    let (kind, at) = (convert::index_type(format), (first * format.bytes()) as i32);
-                    // SAFETY: the context is current and the indices lie inside the bound buffer.
-                    // Their values were just checked, unless the context is robust.
-                    unsafe {
-                        match instances {
-                            1 => gl.draw_elements(mode, count, kind, at),
-                            _ => {
-                                gl.draw_elements_instanced(mode, count, kind, at, instances as i32)
-                            }
-                        }
+                    if api.features.checks_indices() || NATIVE && !api.features.fixed_restart {
+                        self.draw_indexed_with_care(pipeline, first, count, instances);
+                    } else {
+                        self.draw_indexed(pipeline, first, count, instances);
                     }
                 }
                 (Command::Pipeline(id), _) => {
@@ -123,9 +113,6 @@ impl<'a> Replay<'a> {
                 (Command::IndexBuffer(id, format), _) => {
                     self.indices = (id, format);
                     self.state.vertex.bind_indices(api, self.buffers[id.0].raw);
-                    if NATIVE && !api.features.fixed_restart {
-                        api.extensions.set_restart_index(u32::MAX >> (32 - 8 * format.bytes()));
-                    }
                 }
                 _ => self.run_rare(stream, command),
             }
@@ -252,13 +239,49 @@ impl<'a> Replay<'a> {
         self.apply_pipeline();
     }
 
-    /// Whether every vertex that these indices name lies inside its buffer.
+    /// The context is robust, or else the indices fit.
+    #[inline(always)]
+    fn draw_indexed(&mut self, pipeline: &Pipeline, first: u32, count: u32, instances: u32) {
+        self.prepare_draw(pipeline);
+        let (gl, mode, format) = (&self.api.gl, pipeline.mode, self.indices.1);
+        let (kind, at) = (convert::index_type(format), (first * format.bytes()) as i32);
+        // SAFETY: the context is current, the indices lie inside the bound buffer, and their values
+        // reach no memory outside the vertex buffers.
+        unsafe {
+            match instances {
+                1 => gl.draw_elements(mode, count as i32, kind, at),
+                _ => gl.draw_elements_instanced(mode, count as i32, kind, at, instances as i32),
+            }
+        }
+    }
+
+    /// For contexts that lack robust access or a fixed restart index.
     #[inline(never)]
+    fn draw_indexed_with_care(
+        &mut self,
+        pipeline: &Pipeline,
+        first: u32,
+        count: u32,
+        instances: u32,
+    ) {
+        let api = self.api;
+        if api.features.checks_indices() && !self.indices_fit(pipeline, first, count) {
+            return;
+        }
+        // Old desktop GL may restart draws that have no indices too, so it is on for this one alone.
+        if pipeline.restarts && !api.features.fixed_restart {
+            api.extensions.set_restart_index(u32::MAX >> (32 - 8 * self.indices.1.bytes()));
+            self.state.set_switches(api, switch::RESTART, switch::RESTART);
+        }
+        self.draw_indexed(pipeline, first, count, instances);
+        self.state.set_switches(api, switch::RESTART, 0);
+    }
+
+    /// Whether every vertex that these indices name lies inside its buffer.
     fn indices_fit(&self, pipeline: &Pipeline, first: u32, count: u32) -> bool {
         let (id, format) = self.indices;
         let Some(copy) = &self.buffers[id.0].copy else { return false };
-        let largest =
-            copy.largest(IndexRange { format, first, count, restart: pipeline.restarts() });
+        let largest = copy.largest(IndexRange { format, first, count, restart: pipeline.restarts });
         pipeline.attributes.iter().filter(|attribute| !attribute.per_instance).all(|attribute| {
             let (id, start) = self.vertices[usize::from(attribute.slot)];
             let within = u32::from(attribute.offset) + attribute.format.bytes();

@@ -10,6 +10,7 @@ cases![
     scissors_count_from_the_top_left,
     blending_happens_in_linear_light_unless_asked_otherwise,
     the_picture_is_opaque,
+    every_byte_reaches_the_screen_unchanged,
     samples_resolve_upright_and_past_the_last_scissor,
 ];
 
@@ -114,6 +115,19 @@ async fn blending_happens_in_linear_light_unless_asked_otherwise(cx: &mut Contex
         screen.expect_shown(&picture.to_vec()).await?;
     }
     Ok(())
+}
+
+async fn every_byte_reaches_the_screen_unchanged(cx: &mut Context) -> Outcome {
+    let mut screen = Screen::open(cx, [16, 16])?;
+    let texels: Vec<Rgba> = (0..=255).map(|byte: u8| [byte, !byte, byte ^ 0x55, 255]).collect();
+    let cx = &mut screen.cx;
+    let texture = Texture::sized(16, 16).format(Format::Rgba8Srgb).data(&texels).build(cx)?;
+    let (source, back_buffer) =
+        (RenderTarget::builder().color_buffer(&texture).build(cx)?, cx.back_buffer());
+    let mut frame = cx.frame();
+    back_buffer.copy(&mut frame, &source, Aspects::COLOR);
+    frame.submit()?;
+    screen.expect_shown(&texels).await
 }
 
 async fn the_picture_is_opaque(cx: &mut Context) -> Outcome {

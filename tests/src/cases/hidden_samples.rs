@@ -9,6 +9,7 @@ cases![
     the_last_scissor_does_not_clip_the_resolve,
     without_auto_resolve_the_texture_waits_for_resolve,
     a_resolve_refreshes_mipmaps,
+    a_later_clear_of_the_samples_does_not_reach_their_resolve,
     resolving_one_sample_changes_nothing,
     discarded_samples_cannot_be_resolved,
     colour_that_cannot_be_averaged_is_refused,
@@ -126,6 +127,19 @@ async fn without_auto_resolve_the_texture_waits_for_resolve(cx: &mut Context) ->
     target.set_auto_resolve(true);
     clearing(&target, WHITE)?.render(cx, |_| {})?;
     cx.read(&color).await?.expect_all(WHITE)
+}
+
+async fn a_later_clear_of_the_samples_does_not_reach_their_resolve(cx: &mut Context) -> Outcome {
+    let paint = Paint::new(cx, [2, 2])?;
+    let target = RenderTarget::sized(2, 2).depth(false).samples(4).auto_resolve(false).build(cx)?;
+    let mut frame = cx.frame();
+    for ink in [RED, GREEN] {
+        frame.run(&clearing(&target, BLACK)?, |draw| paint.cover(draw, ink, 0.5));
+        target.resolve(&mut frame);
+    }
+    frame.run(&clearing(&target, BLUE)?, |_| {});
+    frame.submit()?;
+    cx.read(&target).await?.expect_all(GREEN)
 }
 
 async fn a_resolve_refreshes_mipmaps(cx: &mut Context) -> Outcome {

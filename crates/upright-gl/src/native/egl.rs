@@ -17,6 +17,7 @@ use glutin::surface::{
     AsRawSurface, PbufferSurface, RawSurface, Surface, SurfaceAttributesBuilder,
 };
 use raw_window_handle::{AndroidDisplayHandle, RawWindowHandle};
+use std::sync::{Mutex, PoisonError};
 use std::{cell::OnceCell, ffi::c_void, num::NonZeroU32, ptr::null};
 use upright_core::{Result, error};
 
@@ -36,10 +37,22 @@ pub fn headless() -> Result<Candidates> {
     })?;
     let (software, real): (Vec<_>, Vec<_>) =
         devices.partition(|device| device.extensions().contains("EGL_MESA_device_software"));
-    Ok(Box::new(real.into_iter().chain(software).map(|device| {
-        // SAFETY: no display handle is passed.
-        unsafe { egl::display::Display::with_device(&device, None) }.map(Display::Egl)
-    })))
+    Ok(Box::new(real.into_iter().chain(software).map(|device| display_of(&device))))
+}
+
+/// A device's display stays open for good: drivers are slow to start, and some fail to start again
+/// after many rounds.
+fn display_of(device: &Device) -> Attempt<Display> {
+    static OPEN: Mutex<Vec<(usize, Display)>> = Mutex::new(Vec::new());
+    let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = device.raw_device().addr();
+    if let Some((_, display)) = open.iter().find(|(known, _)| *known == key) {
+        return Ok(display.clone());
+    }
+    // SAFETY: no display handle is passed.
+    let display = Display::Egl(unsafe { egl::display::Display::with_device(device, None) }?);
+    open.push((key, display.clone()));
+    Ok(display)
 }
 
 pub struct RawContext {
