@@ -59,3 +59,9 @@ fn dents(@location(0) uv: vec2f) -> @location(0) vec4f {
     }
     return vec4f(normalize(vec3f(nearest * vec2f(0.14, -0.14), 1.0)) * 0.5 + 0.5, 1.0);
 }
+
+// A normal map of one upright groove.
+@fragment
+fn flute(@location(0) uv: vec2f) -> @location(0) vec4f {
+    return vec4f(normalize(vec3f(0.55 * sin(uv.x * TAU), 0.0, 1.0)) * 0.5 + 0.5, 1.0);
+}

@@ -70,9 +70,9 @@ impl Runner {
         Self { about, flags: DEVICE_FLAGS.to_vec(), samples: 1, warm_up: 0 }
     }
 
-    /// Adds options.
+    /// Adds options, which the help lists first.
     pub fn flags(mut self, flags: &[Flag]) -> Self {
-        self.flags.extend(flags);
+        self.flags.splice(..0, flags.iter().copied());
         self
     }
 

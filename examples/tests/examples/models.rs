@@ -19,7 +19,7 @@ const MODEL: &str = r#"{
 "skins": [{"joints": [7]}],
 "meshes": [
     {"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 1}, "indices": 2, "material": 0}]},
-    {"primitives": [{"attributes": {"POSITION": 0}, "mode": 5, "material": 1}]},
+    {"primitives": [{"attributes": {"POSITION": 0, "_ID": 1}, "mode": 5, "material": 1}]},
     {"primitives": [{"attributes": {"POSITION": 0}, "mode": 5, "material": 2}]},
     {"primitives": [{"attributes": {"POSITION": 0}, "mode": 5, "material": 3}]},
     {"primitives": [{"attributes": {"POSITION": 0}, "mode": 5, "material": 4}]},

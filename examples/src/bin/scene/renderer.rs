@@ -88,7 +88,7 @@ impl Renderer {
     /// Moves the camera along its orbit.
     pub fn aim(&mut self, device: &Device, time: f32) -> Result {
         let World { focus, orbit: (distance, rise), sun, lamps, bounds, .. } = self.world;
-        let eye = Camera::orbit(&device.back_buffer(), focus, distance, rise, 0.3 - time * 0.12);
+        let eye = Camera::orbit(&device.back_buffer(), focus, distance, rise, 0.3 + time * 0.12);
         let (centre, radius) = bounds;
         let light = Camera {
             view: Mat4::look_to_rh(centre, -sun, Vec3::Y),

@@ -3,88 +3,75 @@
 use crate::world::{Finish, Lamp, Map, Material, Object, Vertex, World, paint};
 use glam::{Mat4, Quat, Vec2, Vec3, Vec4, vec3};
 use std::f32::consts::{PI, TAU};
-use upright::{Device, Format, Mesh, Sampler, Texture, Wrap};
+use upright::{Device, Format, Mesh, Sampler, Wrap};
 use upright_examples::{Geometry, Result};
 
 const RING: Vec3 = vec3(0.0, 1.78, 0.0);
+const ORB: Vec3 = vec3(1.75, 0.15, 3.0);
 const EMBER: Vec3 = vec3(1.0, 0.3, 0.06);
 const ICE: Vec3 = vec3(0.1, 0.62, 1.0);
-const COLONNADE: f32 = 5.4;
+const COLONNADE_RADIUS: f32 = 5.4;
+const COLUMN_HEIGHT: f32 = 3.9;
 
-/// Outlines to spin: radius and height.
-#[rustfmt::skip]
-const DAIS: &[[f32; 2]] = &[
-    [0.0, 0.0], [2.15, 0.0], [2.15, 0.1], [2.12, 0.13], [1.7, 0.13], [1.7, 0.24], [1.67, 0.27],
-    [0.0, 0.27],
-];
-#[rustfmt::skip]
-const FOOT: &[[f32; 2]] = &[
-    [0.0, 0.0], [0.4, 0.0], [0.4, 0.12], [0.36, 0.13], [0.38, 0.18], [0.35, 0.24], [0.3, 0.26],
-    [0.3, 0.3], [0.0, 0.3],
-];
-#[rustfmt::skip]
-const BEAM: &[[f32; 2]] = &[
-    [-0.3, 0.0], [0.3, 0.0], [0.3, 0.26], [0.42, 0.34], [0.42, 0.42], [-0.42, 0.42], [-0.42, 0.34],
-    [-0.3, 0.26], [-0.3, 0.0],
-];
+// Outlines to spin: radius and height.
+const DAIS: &[[f32; 2]] =
+    &[[0.0, 0.0], [2.15, 0.0], [2.15, 0.13], [1.7, 0.13], [1.7, 0.27], [0.0, 0.27]];
+const FOOT: &[[f32; 2]] =
+    &[[0.0, 0.0], [0.4, 0.0], [0.4, 0.12], [0.33, 0.14], [0.33, 0.26], [0.0, 0.3]];
+const SHAFT: &[[f32; 2]] = &[[0.27, 0.25], [0.22, 3.7]];
+const BEAM: &[[f32; 2]] =
+    &[[-0.3, 0.0], [0.3, 0.0], [0.3, 0.26], [0.42, 0.42], [-0.42, 0.42], [-0.3, 0.26], [-0.3, 0.0]];
+
+struct Materials {
+    stone: Material,
+    fluted_stone: Material,
+    gold: Material,
+    copper: Material,
+    agate: Material,
+    lacquer: Material,
+    ember: Material,
+    ice: Material,
+}
 
 pub fn build(device: &mut Device) -> Result<World> {
-    let marble = paint(device, "marble", 512, Format::Rgba8Srgb)?;
-    let bands = paint(device, "agate", 256, Format::Rgba8Srgb)?;
-    let dents = paint(device, "dents", 128, Format::Rgba8)?;
-    let (blank, sampler) =
-        (Map::blank(device)?, Sampler::linear().wrap(Wrap::Repeat).build(device)?);
-    let mapped = |mut finish: Finish, slot: usize, texture: &Texture, [across, up]: [f32; 2]| {
-        let (texture, placement) = (texture.clone(), [Vec4::X * across, Vec4::Y * up, Vec4::ZERO]);
-        finish.maps[slot] = Some(Map { texture, sampler: sampler.clone(), placement });
-        finish.upload(device, &blank)
-    };
-    let plain = |color, metal, rough| Finish::plain(color, metal, rough).upload(device, &blank);
-    let glowing = |emission| {
-        let mut finish = Finish::plain(Vec3::ZERO, 0.0, 0.5);
-        finish.factors.emission = emission;
-        finish.upload(device, &blank)
-    };
-    let stone = mapped(Finish::plain(vec3(0.85, 0.8, 0.74), 0.0, 0.5), 0, &marble, [1.0, 1.0])?;
-    let gold = mapped(Finish::plain(vec3(1.0, 0.66, 0.22), 1.0, 0.3), 2, &dents, [14.0, 2.0])?;
-    let agate = mapped(Finish::plain(Vec3::ONE, 0.0, 0.15), 0, &bands, [1.0, 1.0])?;
-    let copper = plain(vec3(0.95, 0.5, 0.36), 1.0, 0.3)?;
-    let lacquer = plain(vec3(0.55, 0.015, 0.02), 0.0, 0.14)?;
-    let (ember, ice) = (glowing(EMBER * 11.0)?, glowing(ICE * 6.0)?);
-
+    let Materials { stone, fluted_stone, gold, copper, agate, lacquer, ember, ice } =
+        materials(device)?;
     let mut objects = Vec::new();
     let mut add = |mesh: &Mesh, material: &Material, centre: Vec3, turn: Quat, size: f32| {
         let model = Mat4::from_scale_rotation_translation(Vec3::splat(size), turn, centre);
         objects.push(Object { mesh: mesh.clone(), material: material.clone(), model, centre });
     };
     let (level, flat) = (Quat::IDENTITY, Quat::from_rotation_x(PI / 2.0));
-    let ball = upload(device, Geometry::sphere())?;
-    for (material, x, z, radius) in [
-        (&agate, -2.75, 2.3, 0.62),
-        (&copper, 3.35, 0.75, 0.68),
-        (&lacquer, 2.75, 2.5, 0.34),
-        (&gold, -1.45, 3.2, 0.24),
-        (&ice, 1.75, 3.0, 0.15),
-    ] {
-        add(&ball, material, vec3(x, radius, z), Quat::from_rotation_z(0.6), radius);
-    }
-    add(&upload(device, Geometry::knot())?, &gold, RING, level, 1.05);
-    add(&upload(device, Geometry::ring(0.024))?, &ember, RING, level, 1.48);
-    add(&upload(device, Geometry::ring(0.007))?, &ice, Vec3::Y * 0.15, flat, 1.72);
-    add(&upload(device, carved(Geometry::lathe(DAIS, 64, 1.0)))?, &stone, Vec3::ZERO, level, 1.0);
+    let mesh = |shape| upload(device, shape);
 
-    let (foot, shaft) =
-        (upload(device, carved(Geometry::lathe(FOOT, 24, 1.0)))?, upload(device, shaft())?);
-    for index in 0..8 {
-        let turn = Quat::from_rotation_y(PI + 0.3 + (index as f32 - 3.5) * 0.37);
-        let place = turn * Vec3::Z * COLONNADE;
-        add(&shaft, &stone, place, turn, 1.0);
-        add(&foot, &stone, place, turn, 1.0);
-        add(&foot, &stone, place + Vec3::Y * 3.9, turn * flat * flat, 0.85);
+    let ball = mesh(Geometry::sphere())?;
+    for (material, place) in [
+        (&agate, vec3(-2.75, 0.62, 2.3)),
+        (&copper, vec3(3.35, 0.68, 0.75)),
+        (&lacquer, vec3(2.75, 0.34, 2.5)),
+        (&gold, vec3(-1.45, 0.24, 3.2)),
+        (&ice, ORB),
+    ] {
+        add(&ball, material, place, Quat::from_rotation_z(0.6), place.y);
     }
-    let outline: Vec<_> = BEAM.iter().map(|[out, up]| [COLONNADE + out, 3.9 + up]).collect();
-    let beam = upload(device, carved(beam(&outline, 2.76)))?;
-    add(&beam, &stone, Vec3::ZERO, Quat::from_rotation_y(PI + 0.3 - 1.38), 1.0);
+    add(&mesh(Geometry::knot())?, &gold, RING, level, 1.05);
+    add(&mesh(Geometry::ring(0.024))?, &ember, RING, level, 1.48);
+    add(&mesh(Geometry::ring(0.007))?, &ice, Vec3::Y * 0.15, flat, 1.72);
+    add(&mesh(Geometry::lathe(DAIS, 64, 1.0))?, &stone, Vec3::ZERO, level, 1.0);
+
+    let foot = mesh(Geometry::lathe(FOOT, 20, 1.0))?;
+    let shaft = mesh(Geometry::lathe(SHAFT, 16, 1.0))?;
+    let (first, step, overhang) = (2.147, 0.37, 0.085);
+    for index in 0..8 {
+        let turn = Quat::from_rotation_y(first + index as f32 * step);
+        let place = turn * Vec3::Z * COLONNADE_RADIUS;
+        add(&shaft, &fluted_stone, place, turn, 1.0);
+        add(&foot, &stone, place, turn, 1.0);
+        add(&foot, &stone, place + Vec3::Y * COLUMN_HEIGHT, turn * flat * flat, 0.85);
+    }
+    let outline: Vec<_> = BEAM.iter().map(|&[out, up]| [COLONNADE_RADIUS + out, up]).collect();
+    let beam = mesh(beam(&outline, 7.0 * step + 2.0 * overhang))?;
+    add(&beam, &stone, Vec3::Y * COLUMN_HEIGHT, Quat::from_rotation_y(first - overhang), 1.0);
 
     let lamp = |position, radius, color: Vec3| Lamp { position, radius, color: color.extend(0.0) };
     Ok(World {
@@ -92,7 +79,7 @@ pub fn build(device: &mut Device) -> Result<World> {
         lamps: [
             lamp(vec3(-0.9, 2.9, 2.2), 0.6, vec3(5.0, 3.4, 1.7)),
             lamp(RING + vec3(0.0, -0.3, -0.8), 1.3, EMBER * 9.0),
-            lamp(vec3(1.75, 0.2, 3.0), 0.25, ICE * 0.7),
+            lamp(ORB, 0.25, ICE * 0.7),
         ],
         sun: vec3(-0.92, 0.33, -0.08).normalize(),
         sunlight: vec3(3.6, 2.1, 1.1),
@@ -102,48 +89,61 @@ pub fn build(device: &mut Device) -> Result<World> {
     })
 }
 
-/// A fluted column that narrows towards the top.
-fn shaft() -> Geometry {
-    carved(Geometry::grid(64, 4, |at| {
-        let (out, flute) = (Vec2::from_angle(at.x * TAU), Vec2::from_angle(at.x * TAU * 16.0));
-        let place = out * (0.27 - 0.05 * at.y * at.y + 0.008 * flute.x);
-        let normal = (out + out.perp() * 0.45 * flute.y).normalize();
-        (vec3(place.y, 0.25 + 3.45 * at.y, place.x), vec3(normal.y, 0.0, normal.x))
-    }))
+fn materials(device: &mut Device) -> Result<Materials> {
+    let blank = Map::blank(device)?;
+    let sampler = Sampler::linear().wrap(Wrap::Repeat).build(device)?;
+    let mut map = |pattern, side, format, u, v| -> Result<_> {
+        let texture = paint(device, pattern, side, format)?;
+        Ok(Some(Map { texture, sampler: sampler.clone(), placement: [u, v, Vec4::ZERO] }))
+    };
+    let marble = map("marble", 512, Format::Rgba8Srgb, Vec4::Z * 0.35, Vec4::W * 0.35)?;
+    let bands = map("agate", 256, Format::Rgba8Srgb, Vec4::X, Vec4::Y)?;
+    let dents = map("dents", 128, Format::Rgba8, Vec4::X * 14.0, Vec4::Y * 2.0)?;
+    let flutes = map("flute", 32, Format::Rgba8, Vec4::X * 16.0, Vec4::Y)?;
+
+    let mapped = |finish: Finish, color, normal| {
+        Finish { maps: [color, None, normal, None, None], ..finish }.upload(device, &blank)
+    };
+    let stone = || Finish::plain(vec3(0.85, 0.8, 0.74), 0.0, 0.5);
+    let glowing = |emission| {
+        let mut finish = Finish::plain(Vec3::ZERO, 0.0, 0.5);
+        finish.factors.emission = emission;
+        finish.upload(device, &blank)
+    };
+    Ok(Materials {
+        stone: mapped(stone(), marble.clone(), None)?,
+        fluted_stone: mapped(stone(), marble, flutes)?,
+        gold: mapped(Finish::plain(vec3(1.0, 0.66, 0.22), 1.0, 0.3), None, dents)?,
+        agate: mapped(Finish::plain(Vec3::ONE, 0.0, 0.15), bands, None)?,
+        copper: Finish::plain(vec3(0.95, 0.5, 0.36), 1.0, 0.3).upload(device, &blank)?,
+        lacquer: Finish::plain(vec3(0.55, 0.015, 0.02), 0.0, 0.14).upload(device, &blank)?,
+        ember: glowing(EMBER * 11.0)?,
+        ice: glowing(ICE * 6.0)?,
+    })
 }
 
 /// Part of a ring, with closed ends.
 fn beam(outline: &[[f32; 2]], angle: f32) -> Geometry {
-    let middle =
-        outline.iter().map(|&point| Vec2::from(point)).sum::<Vec2>() / outline.len() as f32;
+    let corners: Vec<_> = outline.iter().copied().map(Vec2::from).collect();
+    let (middle, sides) = (corners.iter().sum::<Vec2>() / corners.len() as f32, corners.len() - 1);
     let end = |angle: f32, facing: f32| {
-        Geometry::grid(outline.len() as u32 - 1, 1, |at| {
+        Geometry::grid(sides as u32, 1, |at| {
             let along = if facing > 0.0 { at.x } else { 1.0 - at.x };
-            let edge = Vec2::from(outline[(along * (outline.len() - 1) as f32).round() as usize]);
-            let (point, turn) = (middle.lerp(edge, at.y), Quat::from_rotation_y(angle));
+            let point = middle.lerp(corners[(along * sides as f32).round() as usize], at.y);
+            let turn = Quat::from_rotation_y(angle);
             (turn * vec3(0.0, point.y, point.x), turn * Vec3::X * facing)
         })
     };
-    [Geometry::lathe(outline, 40, angle / TAU), end(0.0, -1.0), end(angle, 1.0)]
-        .into_iter()
-        .collect()
+    let body = Geometry::lathe(outline, 40, angle / TAU);
+    [body, end(0.0, -1.0), end(angle, 1.0)].into_iter().collect()
 }
 
-/// Lays the texture through the shape, as if it were cut from one block.
-fn carved(mut shape: Geometry) -> Geometry {
-    for vertex in &mut shape.vertices {
-        let Vec3 { x, y, z } = vertex.position;
-        vertex.uv = Vec2::new(x + 0.4 * y, z + 0.8 * y) * 0.35;
-    }
-    shape
-}
-
+/// The second texture coordinates run through the shape, as if it were cut from one block.
 fn upload(device: &Device, shape: Geometry) -> Result<Mesh> {
-    let vertices = shape.vertices.iter().map(|vertex| Vertex {
-        position: vertex.position.into(),
-        normal: vertex.normal.into(),
-        uvs: [vertex.uv.x, vertex.uv.y, 0.0, 0.0],
-        color: [1.0; 4],
+    let vertices = shape.vertices.iter().map(|vertex| {
+        let Vec3 { x, y, z } = vertex.position;
+        let uvs = [vertex.uv.x, vertex.uv.y, x + 0.4 * y, z + 0.8 * y];
+        Vertex { position: [x, y, z], normal: vertex.normal.into(), uvs, color: [1.0; 4] }
     });
     Ok(Mesh::new(device, &vertices.collect::<Vec<_>>(), &shape.indices)?)
 }

@@ -1,7 +1,7 @@
 //! The container, and the arrays of numbers in it.
 
 use gltf::accessor::{DataType, sparse::IndexType};
-use gltf::{Accessor, Document, Gltf, buffer};
+use gltf::{Accessor, Document, Gltf, buffer, json::validation::Checked};
 use std::{fs, io::Read, path::Path};
 use upright_examples::Result;
 
@@ -38,11 +38,13 @@ impl File {
         if let Some(name) = needed.find(|name| !EXTENSIONS.contains(&name.as_str())) {
             return Err(format!("it needs the extension {name:?}; export it without that").into());
         }
-        // The validation below looks positions up before it has checked that they are there.
-        let primitives = json.meshes.iter().flat_map(|mesh| &mesh.primitives);
-        let mut attributes = primitives.flat_map(|primitive| primitive.attributes.values());
-        if let Some(index) = attributes.find(|index| index.value() >= json.accessors.len()) {
-            return Err(format!("a mesh uses accessor {index}, which is not there").into());
+        // The validation below refuses an exporter's own attributes, and trusts these indices.
+        for primitive in json.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+            primitive.attributes.retain(|name, _| *name != Checked::Invalid);
+            let mut attributes = primitive.attributes.values();
+            if let Some(index) = attributes.find(|index| index.value() >= json.accessors.len()) {
+                return Err(format!("a mesh uses accessor {index}, which is not there").into());
+            }
         }
         Ok(Self { document: Document::from_json(json)?, binary: blob.unwrap_or_default() })
     }

@@ -93,7 +93,7 @@ fn frame(mut objects: Vec<Object>, bounds: Bounds) -> Result<World> {
         (object.model, object.centre) = (fit * object.model, fit.transform_point3(object.centre));
     }
     let reach = size.x.hypot(size.z) / 2.0;
-    let distance = (size.y * 2.15 + size.x.min(size.z) * 0.5).max(reach * 2.7);
+    let distance = (size.y * 2.0 + reach * 0.9).max(reach * 2.7);
     // A low, wide model is seen more from above.
     let flatness = (1.0 - size.y / size.x.min(size.z)).max(0.0);
     Ok(World {
