@@ -50,6 +50,22 @@ pub enum Command {
         /// How many instances; not zero.
         instances: u32,
     },
+    /// What most draws come to, in a third of the bytes: perhaps a `Bind`, then `Uniforms`, then
+    /// one instance of a draw. [`Command::try_each`] gives those.
+    Item {
+        /// The index that `group` is bound at, if it is.
+        bind: Option<u8>,
+        /// The group.
+        group: GroupId,
+        /// Where the uniforms start.
+        uniforms: u32,
+        /// Whether it draws indices.
+        indexed: bool,
+        /// The first vertex or index.
+        first: u32,
+        /// How many; not zero.
+        count: u32,
+    },
     /// `Draw`, with arguments from a buffer at a byte offset. They have been clamped.
     DrawIndirect(BufferId, u32),
     /// `DrawIndexed`, likewise.
@@ -60,6 +76,24 @@ pub enum Command {
     Dispatch([u32; 3]),
     /// `Dispatch`, with clamped counts from a buffer at a byte offset.
     DispatchIndirect(BufferId, u32),
+}
+
+impl Command {
+    /// Runs it, or the parts of an `Item`. Where `run` is inlined too, its `match` folds away.
+    #[inline(always)]
+    pub fn try_each<E>(self, mut run: impl FnMut(Self) -> Result<(), E>) -> Result<(), E> {
+        let Self::Item { bind, group, uniforms, indexed, first, count } = self else {
+            return run(self);
+        };
+        if let Some(index) = bind {
+            run(Self::Bind(index.into(), group))?;
+        }
+        run(Self::Uniforms(uniforms))?;
+        match indexed {
+            true => run(Self::DrawIndexed { first, count, instances: 1 }),
+            false => run(Self::Draw { first, count, instances: 1 }),
+        }
+    }
 }
 
 /// A clear colour in the attachment's own kind of number. Floats are linear.

@@ -89,7 +89,7 @@ pub(crate) struct Binder<'a> {
 
 impl Binder<'_> {
     /// Binds a group. Returns whether some texture now shows other levels than before.
-    #[inline]
+    #[inline(always)]
     pub fn bind(&self, state: &mut State, places: &[Place], group: &[Resource]) -> bool {
         let (api, mut levels_changed) = (self.api, false);
         for place in places {

@@ -2,15 +2,16 @@
 //! whatever would not change a draw.
 
 use crate::pipeline::Pipeline;
+use std::convert::Infallible;
 use upright_core::command::{Command, Stream};
 use upright_core::{MAX_GROUPS, Slab};
 
 /// Drops the commands that set what is set already.
-pub(crate) fn prune(mut stream: Stream, pipelines: &Slab<Pipeline>) -> Stream {
+pub(crate) fn prune(stream: Stream, pipelines: &Slab<Pipeline>) -> Stream {
     let (mut pipeline, mut groups, mut uniforms) = (None, [None; MAX_GROUPS], None);
     let mut length = 0;
     let data = &stream.data;
-    stream.commands.retain(|command| match *command {
+    let mut changes = |command: &Command| match *command {
         Command::Pipeline(id) if pipeline == Some(id) => false,
         Command::Pipeline(id) => {
             (pipeline, groups, uniforms) = (Some(id), [None; MAX_GROUPS], None);
@@ -24,6 +25,21 @@ pub(crate) fn prune(mut stream: Stream, pipelines: &Slab<Pipeline>) -> Stream {
             uniforms.replace(values) != Some(values)
         }
         _ => true,
-    });
-    stream
+    };
+    let mut kept = Vec::with_capacity(stream.commands.len());
+    for &command in &stream.commands {
+        let (start, mut whole) = (kept.len(), true);
+        let Ok(()) = command.try_each::<Infallible>(|part| {
+            match changes(&part) {
+                true => kept.push(part),
+                false => whole = false,
+            }
+            Ok(())
+        });
+        if whole {
+            kept.truncate(start);
+            kept.push(command);
+        }
+    }
+    Stream { commands: kept, ..stream }
 }

@@ -6,6 +6,7 @@ use crate::group::{Binder, Group, Resource};
 use crate::state::{State, switch};
 use crate::{Gl, NATIVE, api::Api, convert, pass, pipeline::Pipeline};
 use glow::HasContext;
+use std::convert::Infallible;
 use upright_core::backend::BufferId;
 use upright_core::command::{ClearValue, Command, Stream};
 use upright_core::{IndexFormat, MAX_GROUPS, MAX_VERTEX_BUFFERS, Rect, Slab};
@@ -66,56 +67,67 @@ impl<'a> Replay<'a> {
 
     /// Runs commands from the default state.
     pub fn run(&mut self, stream: &Stream, commands: &[Command]) {
-        let (api, gl) = (self.api, &*self.api.gl);
         self.reset();
         for command in commands {
-            match (*command, self.pipeline) {
-                (Command::Bind(index, id), Some(pipeline)) => {
-                    let (index, group) = (index as usize % MAX_GROUPS, &*self.groups[id.0]);
-                    self.bound[index] = group;
-                    if self.binder.bind(self.state, &pipeline.program.places[index], group) {
-                        self.due |= due::LEVELS;
-                    }
+            let Ok(()) = command.try_each::<Infallible>(
+                #[inline(always)]
+                |command| {
+                    self.run_command(stream, command);
+                    Ok(())
+                },
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn run_command(&mut self, stream: &Stream, command: Command) {
+        let (api, gl) = (self.api, &*self.api.gl);
+        match (command, self.pipeline) {
+            (Command::Bind(index, id), Some(pipeline)) => {
+                let (index, group) = (index as usize % MAX_GROUPS, &*self.groups[id.0]);
+                self.bound[index] = group;
+                if self.binder.bind(self.state, &pipeline.program.places[index], group) {
+                    self.due |= due::LEVELS;
                 }
-                (Command::Uniforms(start), Some(pipeline)) => {
-                    for (location, length) in &pipeline.program.uniforms {
-                        let values = stream.data[start as usize..][..*length].as_flattened();
-                        // SAFETY: the context is current, and the location's program is in use.
-                        unsafe { gl.uniform_4_u32_slice(Some(location), values) }
-                    }
-                }
-                (Command::Draw { first, count, instances }, Some(pipeline)) => {
-                    self.prepare_draw(pipeline);
-                    let (mode, first, count) = (pipeline.mode, first as i32, count as i32);
-                    // SAFETY: the context is current, and the vertices lie inside their buffers.
-                    unsafe {
-                        match instances {
-                            1 => gl.draw_arrays(mode, first, count),
-                            _ => gl.draw_arrays_instanced(mode, first, count, instances as i32),
-                        }
-                    }
-                }
-                (Command::DrawIndexed { first, count, instances }, Some(pipeline)) => {
-                    if api.features.checks_indices() || NATIVE && !api.features.fixed_restart {
-                        self.draw_indexed_with_care(pipeline, first, count, instances);
-                    } else {
-                        self.draw_indexed(pipeline, first, count, instances);
-                    }
-                }
-                (Command::Pipeline(id), _) => {
-                    self.pipeline = Some(&self.pipelines[id.0]);
-                    self.apply_pipeline();
-                }
-                (Command::VertexBuffer(slot, id, offset), _) => {
-                    self.vertices[slot as usize % MAX_VERTEX_BUFFERS] = (id, offset);
-                    self.due |= due::VERTICES;
-                }
-                (Command::IndexBuffer(id, format), _) => {
-                    self.indices = (id, format);
-                    self.state.vertex.bind_indices(api, self.buffers[id.0].raw);
-                }
-                _ => self.run_rare(stream, command),
             }
+            (Command::Uniforms(start), Some(pipeline)) => {
+                for (location, length) in &pipeline.program.uniforms {
+                    let values = stream.data[start as usize..][..*length].as_flattened();
+                    // SAFETY: the context is current, and the location's program is in use.
+                    unsafe { gl.uniform_4_u32_slice(Some(location), values) }
+                }
+            }
+            (Command::Draw { first, count, instances }, Some(pipeline)) => {
+                self.prepare_draw(pipeline);
+                let (mode, first, count) = (pipeline.mode, first as i32, count as i32);
+                // SAFETY: the context is current, and the vertices lie inside their buffers.
+                unsafe {
+                    match instances {
+                        1 => gl.draw_arrays(mode, first, count),
+                        _ => gl.draw_arrays_instanced(mode, first, count, instances as i32),
+                    }
+                }
+            }
+            (Command::DrawIndexed { first, count, instances }, Some(pipeline)) => {
+                if api.features.checks_indices() || NATIVE && !api.features.fixed_restart {
+                    self.draw_indexed_with_care(pipeline, first, count, instances);
+                } else {
+                    self.draw_indexed(pipeline, first, count, instances);
+                }
+            }
+            (Command::Pipeline(id), _) => {
+                self.pipeline = Some(&self.pipelines[id.0]);
+                self.apply_pipeline();
+            }
+            (Command::VertexBuffer(slot, id, offset), _) => {
+                self.vertices[slot as usize % MAX_VERTEX_BUFFERS] = (id, offset);
+                self.due |= due::VERTICES;
+            }
+            (Command::IndexBuffer(id, format), _) => {
+                self.indices = (id, format);
+                self.state.vertex.bind_indices(api, self.buffers[id.0].raw);
+            }
+            _ => self.run_rare(stream, &command),
         }
     }
 

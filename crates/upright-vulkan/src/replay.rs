@@ -78,118 +78,127 @@ impl Vulkan {
         stream: &Stream,
         span: &[Command],
     ) -> Result<()> {
+        for command in span {
+            command.try_each(
+                #[inline(always)]
+                |command| self.encode_command(encoder, ring, stream, command),
+            )?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn encode_command(
+        &self,
+        encoder: &mut Encoder,
+        ring: &mut Ring,
+        stream: &Stream,
+        command: Command,
+    ) -> Result<()> {
         let (device, commands) = (&self.gpu.device.raw, encoder.commands);
         // SAFETY: the command buffer is recording, and by the contract each command is valid in
         // the state that those before it left, which is also what `encoder` remembers.
         unsafe {
-            for command in span {
-                match *command {
-                    Command::Pipeline(id) => {
-                        if changes(&mut encoder.pipeline, id) {
-                            let (raw, interface) = self.pipelines.all[id.0];
-                            if interface.layout != encoder.interface.layout {
-                                encoder.groups = [None; MAX_GROUPS];
-                            }
-                            encoder.interface = interface;
-                            device.cmd_bind_pipeline(commands, interface.bind_point(), raw);
+            match command {
+                Command::Pipeline(id) => {
+                    if changes(&mut encoder.pipeline, id) {
+                        let (raw, interface) = self.pipelines.all[id.0];
+                        if interface.layout != encoder.interface.layout {
+                            encoder.groups = [None; MAX_GROUPS];
                         }
-                    }
-                    Command::Bind(index, id) => {
-                        if changes(&mut encoder.groups[index as usize], id) {
-                            let (interface, sets) = (&encoder.interface, [self.groups.set(id)]);
-                            let (point, layout) = (interface.bind_point(), interface.layout);
-                            device.cmd_bind_descriptor_sets(
-                                commands,
-                                point,
-                                layout,
-                                index,
-                                &sets,
-                                &[],
-                            );
-                        }
-                    }
-                    Command::Uniforms(start) => {
-                        let rows = |count: u8| -> &[u8] {
-                            let start = start as usize;
-                            bytemuck::cast_slice(&stream.data[start..start + usize::from(count)])
-                        };
-                        let it = &encoder.interface;
-                        if it.pushed_rows > 0 {
-                            device.cmd_push_constants(
-                                commands,
-                                it.layout,
-                                it.push_stages,
-                                0,
-                                rows(it.pushed_rows),
-                            );
-                        }
-                        if it.spilled_rows > 0 {
-                            let (set, offset) =
-                                ring.push(&self.gpu, &self.groups, rows(it.spilled_rows))?;
-                            let (point, index) = (it.bind_point(), it.ring_set.into());
-                            device.cmd_bind_descriptor_sets(
-                                commands,
-                                point,
-                                it.layout,
-                                index,
-                                &[set],
-                                &[offset],
-                            );
-                        }
-                    }
-                    Command::VertexBuffer(slot, id, offset) => {
-                        if changes(&mut encoder.vertices[slot as usize], (id, offset)) {
-                            device.cmd_bind_vertex_buffers(
-                                commands,
-                                slot,
-                                &[self.buffers[id]],
-                                &[offset.into()],
-                            );
-                        }
-                    }
-                    Command::IndexBuffer(id, format) => {
-                        if changes(&mut encoder.indices, (id, format)) {
-                            device.cmd_bind_index_buffer(
-                                commands,
-                                self.buffers[id],
-                                0,
-                                convert::index_type(format),
-                            );
-                        }
-                    }
-                    Command::Draw { first, count, instances } => {
-                        device.cmd_draw(commands, count, instances, first, 0);
-                    }
-                    Command::DrawIndexed { first, count, instances } => {
-                        device.cmd_draw_indexed(commands, count, instances, first, 0, 0);
-                    }
-                    Command::DrawIndirect(id, offset) => {
-                        device.cmd_draw_indirect(commands, self.buffers[id], offset.into(), 1, 0);
-                    }
-                    Command::DrawIndexedIndirect(id, offset) => {
-                        device.cmd_draw_indexed_indirect(
-                            commands,
-                            self.buffers[id],
-                            offset.into(),
-                            1,
-                            0,
-                        );
-                    }
-                    Command::Dispatch([x, y, z]) => device.cmd_dispatch(commands, x, y, z),
-                    Command::DispatchIndirect(id, offset) => {
-                        device.cmd_dispatch_indirect(commands, self.buffers[id], offset.into());
-                    }
-                    Command::Viewport(rect) => self.set_viewport(encoder, rect),
-                    Command::Scissor(rect) => self.set_scissor(encoder, rect),
-                    Command::StencilReference(value) => self.set_stencil_reference(encoder, value),
-                    Command::BlendConstant(value) => self.set_blend_constant(encoder, value),
-                    Command::Clear(index) => self.clear(commands, &stream.clears[index as usize]),
-                    Command::List(id) => {
-                        let list = self.lists.stream(id);
-                        self.replay_draws(encoder, ring, list, &list.commands)?;
-                        self.default_state(encoder);
+                        encoder.interface = interface;
+                        device.cmd_bind_pipeline(commands, interface.bind_point(), raw);
                     }
                 }
+                Command::Bind(index, id) => {
+                    if changes(&mut encoder.groups[index as usize], id) {
+                        let (interface, sets) = (&encoder.interface, [self.groups.set(id)]);
+                        let (point, layout) = (interface.bind_point(), interface.layout);
+                        device.cmd_bind_descriptor_sets(commands, point, layout, index, &sets, &[]);
+                    }
+                }
+                Command::Uniforms(start) => {
+                    let rows = |count: u8| -> &[u8] {
+                        let start = start as usize;
+                        bytemuck::cast_slice(&stream.data[start..start + usize::from(count)])
+                    };
+                    let it = &encoder.interface;
+                    if it.pushed_rows > 0 {
+                        device.cmd_push_constants(
+                            commands,
+                            it.layout,
+                            it.push_stages,
+                            0,
+                            rows(it.pushed_rows),
+                        );
+                    }
+                    if it.spilled_rows > 0 {
+                        let (set, offset) =
+                            ring.push(&self.gpu, &self.groups, rows(it.spilled_rows))?;
+                        let (point, index) = (it.bind_point(), it.ring_set.into());
+                        device.cmd_bind_descriptor_sets(
+                            commands,
+                            point,
+                            it.layout,
+                            index,
+                            &[set],
+                            &[offset],
+                        );
+                    }
+                }
+                Command::VertexBuffer(slot, id, offset) => {
+                    if changes(&mut encoder.vertices[slot as usize], (id, offset)) {
+                        device.cmd_bind_vertex_buffers(
+                            commands,
+                            slot,
+                            &[self.buffers[id]],
+                            &[offset.into()],
+                        );
+                    }
+                }
+                Command::IndexBuffer(id, format) => {
+                    if changes(&mut encoder.indices, (id, format)) {
+                        device.cmd_bind_index_buffer(
+                            commands,
+                            self.buffers[id],
+                            0,
+                            convert::index_type(format),
+                        );
+                    }
+                }
+                Command::Draw { first, count, instances } => {
+                    device.cmd_draw(commands, count, instances, first, 0);
+                }
+                Command::DrawIndexed { first, count, instances } => {
+                    device.cmd_draw_indexed(commands, count, instances, first, 0, 0);
+                }
+                Command::DrawIndirect(id, offset) => {
+                    device.cmd_draw_indirect(commands, self.buffers[id], offset.into(), 1, 0);
+                }
+                Command::DrawIndexedIndirect(id, offset) => {
+                    device.cmd_draw_indexed_indirect(
+                        commands,
+                        self.buffers[id],
+                        offset.into(),
+                        1,
+                        0,
+                    );
+                }
+                Command::Dispatch([x, y, z]) => device.cmd_dispatch(commands, x, y, z),
+                Command::DispatchIndirect(id, offset) => {
+                    device.cmd_dispatch_indirect(commands, self.buffers[id], offset.into());
+                }
+                Command::Viewport(rect) => self.set_viewport(encoder, rect),
+                Command::Scissor(rect) => self.set_scissor(encoder, rect),
+                Command::StencilReference(value) => self.set_stencil_reference(encoder, value),
+                Command::BlendConstant(value) => self.set_blend_constant(encoder, value),
+                Command::Clear(index) => self.clear(commands, &stream.clears[index as usize]),
+                Command::List(id) => {
+                    let list = self.lists.stream(id);
+                    self.replay_draws(encoder, ring, list, &list.commands)?;
+                    self.default_state(encoder);
+                }
+                Command::Item { .. } => unreachable!("it comes in parts"),
             }
         }
         Ok(())

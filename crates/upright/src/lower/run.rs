@@ -59,7 +59,7 @@ impl Lowering<'_> {
             spans: first_span..submission.spans.len() as u32,
             has_lists,
         }));
-        for (from, to) in later {
+        for &(from, to) in &later {
             self.resolve_by_shader(from, to, false, first.depth_mode)?;
         }
         if self.state.switches.poison {

@@ -4,9 +4,9 @@ use super::frame::LateGroup;
 use super::recorder::{NONE, Recorder};
 use crate::device::State;
 use crate::device::handle::check_device;
-use crate::resource::{BoundSet, Groups, Matcher, Shortcut, Wanted};
+use crate::resource::{BoundSet, Groups, Matcher, Shortcut, Wanted, Watched};
 use crate::{Bindings, Resource};
-use upright_core::backend::GroupId;
+use upright_core::backend::{GroupId, Object};
 use upright_core::command::Command;
 use upright_core::plan::{Access, part_of};
 use upright_core::{MAX_GROUPS, Result, ensure};
@@ -74,6 +74,15 @@ impl Recorder<'_> {
                 self.emit_owned(group, layout, id);
                 return Ok(());
             }
+            let is_current = |watched: &Watched| {
+                let lives = |(access, birth): &(Access, u64)| {
+                    self.state.memory.birth(access.image) == *birth
+                };
+                watched.layout == layout && watched.accesses.iter().all(lives)
+            };
+            if let Some(index) = bindings.watched.iter().position(is_current) {
+                return self.emit_watched(group, index);
+            }
             if let (used_in, used_as, late) = bindings.last_use
                 && (used_in, used_as) == (pass, layout)
             {
@@ -100,6 +109,12 @@ impl Recorder<'_> {
             self.emit_owned(group, layout, id);
             return Ok(());
         }
+        let accesses = &recording.accesses[first_access..];
+        if slot < LOOSE && !accesses.iter().any(|access| contents[access.image].local) {
+            let index =
+                self.state.watch(slot, layout, first_entry, first_access, matched.ranged)?;
+            return self.emit_watched(group, index);
+        }
         let late = frame.late.len() as u32;
         frame
             .late
@@ -107,12 +122,31 @@ impl Recorder<'_> {
         if slot < LOOSE {
             groups.slots[slot].last_use = (pass, layout, late);
         }
-        self.check_feedback(&self.state.recording.accesses[first_access..])?;
-        if matched.ranged && !self.careful {
+        self.check_accesses(first_access, matched.ranged)?;
+        self.emit_late(group, late);
+        Ok(())
+    }
+
+    /// Checks the accesses from `first` on, which one group has just brought.
+    #[inline]
+    fn check_accesses(&mut self, first: usize, ranged: bool) -> Result<()> {
+        if ranged && !self.careful {
             self.careful = true;
             self.choose_keys();
         }
-        self.emit_late(group, late);
+        self.check_feedback(&self.state.recording.accesses[first..])
+    }
+
+    #[inline]
+    fn emit_watched(&mut self, group: usize, index: usize) -> Result<()> {
+        let State { groups, recording, .. } = &mut *self.state;
+        let watched = &mut groups.slots[self.groups[group]].watched[index];
+        let (id, ranged, first) = (watched.group, watched.ranged, recording.accesses.len());
+        if std::mem::replace(&mut watched.noted_in, groups.pass) != groups.pass {
+            recording.accesses.extend(watched.accesses.iter().map(|(access, _)| access.clone()));
+            self.check_accesses(first, ranged)?;
+        }
+        self.push(Command::Bind(group as u32, id));
         Ok(())
     }
 
@@ -185,6 +219,30 @@ impl State {
         let id = self.create_group(layout, &wanted)?;
         self.groups.slots[slot].owned.push((layout, epoch, id));
         Ok(id)
+    }
+
+    /// Makes the bindings' watched group for a layout, in place of any stale one, and returns its
+    /// index. Takes the wanted entries and the accesses from these on.
+    fn watch(
+        &mut self,
+        slot: u32,
+        layout: u32,
+        first_entry: usize,
+        first_access: usize,
+        ranged: bool,
+    ) -> Result<usize> {
+        let wanted = self.frame.wanted.split_off(first_entry);
+        let group = self.create_group(layout, &wanted)?;
+        let born = |access: Access| {
+            let birth = self.memory.birth(access.image);
+            (access, birth)
+        };
+        let accesses = self.recording.accesses.drain(first_access..).map(born).collect();
+        let all = &mut self.groups.slots[slot].watched;
+        let stale = all.extract_if(.., |watched| watched.layout == layout);
+        self.dying.extend(stale.map(|watched| Object::Group(watched.group)));
+        all.push(Watched { layout, group, accesses, ranged, noted_in: 0 });
+        Ok(all.len() - 1)
     }
 
     pub(super) fn create_group(&mut self, layout: u32, wanted: &[Wanted]) -> Result<GroupId> {

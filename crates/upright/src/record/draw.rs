@@ -220,7 +220,7 @@ impl<'a> Draw<'a> {
         self.call(Call::Reset);
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw_elements(&mut self, elements: Range<u32>, instances: u32, indexed: bool) {
         match &mut self.0 {
             Sink::Pass(recorder) => recorder.draw(elements, instances, indexed),

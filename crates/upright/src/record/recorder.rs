@@ -10,7 +10,7 @@ use crate::number::Number;
 use crate::resource::NO_LAYOUT;
 use crate::{Buffer, Color, Pipeline, limits};
 use std::ops::Range;
-use upright_core::backend::BufferId;
+use upright_core::backend::{BufferId, GroupId};
 use upright_core::command::{ClearColor, ClearValue, Command};
 use upright_core::{
     BufferUsage, Error, Format, IndexFormat, MAX_GROUPS, MAX_UNIFORM_BYTES, MAX_VERTEX_BUFFERS,
@@ -328,18 +328,71 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn draw(&mut self, elements: Range<u32>, instances: u32, indexed: bool) {
-        if !self.prepare() {
+        if self.dirty & STATE != 0 && !self.prepare_state() {
             return;
         }
-        let most = if indexed { self.most_indices } else { self.most_vertices };
-        let (first, count) = (elements.start, elements.end.wrapping_sub(elements.start));
-        // Each test also catches zero.
-        if first >= elements.end
-            || elements.end > most
-            || instances.wrapping_sub(1) >= self.most_instances
+        let Some(item) = self.as_item(&elements, indexed).filter(|_| instances == 1) else {
+            return self.draw_in_parts(elements, instances, indexed);
+        };
+        self.dirty = 0;
+        self.state.frame.draws += 1;
+        self.recorded.draws += 1;
+        self.push(item);
+    }
+
+    /// One instance as one command, if all is in order and it brings new uniforms and at most one
+    /// group, which has a shortcut.
+    #[inline(always)]
+    fn as_item(&self, elements: &Range<u32>, indexed: bool) -> Option<Command> {
+        let dirty = self.dirty & self.needs;
+        let groups = dirty & GROUPS;
+        if dirty & UNIFORMS == 0
+            || groups & groups.wrapping_sub(1) != 0
+            || !self.uniforms_suit()
+            || !self.is_drawable(elements, 1, indexed)
+            || self.state.frame.draws >= limits::DRAWS_PER_FRAME
         {
+            return None;
+        }
+        let index = groups.trailing_zeros() as usize % MAX_GROUPS;
+        let (bind, group) = match groups {
+            0 => (None, GroupId(0)),
+            _ => (Some(index as u8), self.shortcut(index)?),
+        };
+        let (first, count) = (elements.start, elements.end - elements.start);
+        Some(Command::Item { bind, group, uniforms: self.uniforms_at, indexed, first, count })
+    }
+
+    #[inline(always)]
+    fn shortcut(&self, group: usize) -> Option<GroupId> {
+        let shortcut = self.state.groups.shortcuts.get(self.groups[group] as usize)?;
+        (shortcut.key == self.keys[group]).then_some(shortcut.group)
+    }
+
+    /// Up to the next multiple of 16, a surplus is taken for padding.
+    #[inline(always)]
+    fn uniforms_suit(&self) -> bool {
+        (self.uniforms_needed..=(self.uniforms_needed + 15) & !15).contains(&self.uniforms_length)
+    }
+
+    /// Whether there is something to draw, and what is bound holds it.
+    #[inline(always)]
+    fn is_drawable(&self, elements: &Range<u32>, instances: u32, indexed: bool) -> bool {
+        let most = if indexed { self.most_indices } else { self.most_vertices };
+        elements.start < elements.end
+            && elements.end <= most
+            && instances.wrapping_sub(1) < self.most_instances
+    }
+
+    #[inline(never)]
+    fn draw_in_parts(&mut self, elements: Range<u32>, instances: u32, indexed: bool) {
+        if !self.emit_bindings() {
+            return;
+        }
+        let (first, count) = (elements.start, elements.end.wrapping_sub(elements.start));
+        if !self.is_drawable(&elements, instances, indexed) {
             return self.refuse_draw(elements, instances, indexed);
         }
         if let Err(error) = self.count_draws(1) {
@@ -441,30 +494,24 @@ impl<'a> Recorder<'a> {
     /// Emits what has changed; false if a draw cannot follow.
     #[inline(always)]
     pub fn prepare(&mut self) -> bool {
-        if self.dirty & STATE != 0 && !self.prepare_state() {
-            return false;
-        }
+        (self.dirty & STATE == 0 || self.prepare_state()) && self.emit_bindings()
+    }
+
+    #[inline(always)]
+    fn emit_bindings(&mut self) -> bool {
         let dirty = std::mem::take(&mut self.dirty) & self.needs;
         let mut groups = dirty & GROUPS;
         while groups != 0 {
             let group = groups.trailing_zeros() as usize % MAX_GROUPS;
             groups &= groups - 1;
-            match self.state.groups.shortcuts.get(self.groups[group] as usize) {
-                Some(&shortcut) if shortcut.key == self.keys[group] => {
-                    self.push(Command::Bind(group as u32, shortcut.group))
-                }
-                _ => {
-                    if !self.bind_slowly(group) {
-                        return false;
-                    }
-                }
+            match self.shortcut(group) {
+                Some(id) => self.push(Command::Bind(group as u32, id)),
+                None if self.bind_slowly(group) => {}
+                None => return false,
             }
         }
         if dirty & UNIFORMS != 0 {
-            // Up to the next multiple of 16, a surplus is taken for padding.
-            if !(self.uniforms_needed..=(self.uniforms_needed + 15) & !15)
-                .contains(&self.uniforms_length)
-            {
+            if !self.uniforms_suit() {
                 self.refuse_uniforms();
                 return false;
             }

@@ -1,13 +1,14 @@
 //! The device's side of bindings: layouts, and the driver's groups for them.
 //!
 //! Bindings of things that the GPU never writes own their groups and are bound by one table
-//! lookup. Any other set of resources is resolved at submit, when every image has its memory,
-//! through a cache that ages.
+//! lookup. Other bindings own theirs for as long as their images last. Frame-local images and
+//! resources set one by one are resolved at submit, when every image has its memory, through a
+//! cache that ages.
 
 use super::BoundSet;
 use rustc_hash::FxHashMap;
 use upright_core::backend::{Driver, Entry, GroupId, ImageId, LayoutId, Object, View};
-use upright_core::plan::ImageKey;
+use upright_core::plan::{Access, ImageKey};
 use upright_core::shader::{Binding, BindingKind, Slot};
 use upright_core::{Result, Slab};
 
@@ -47,8 +48,21 @@ pub(crate) struct BindingsSlot {
     pub set: BoundSet,
     /// Its own groups, by layout, with the epoch in which each was last found good.
     pub owned: Vec<(u32, u32, GroupId)>,
+    pub watched: Vec<Watched>,
     /// The pass, layout and late group of its last use through the planner.
     pub last_use: (u64, u32, u32),
+}
+
+/// Bindings' own group for a layout, where the planner must hear of each pass that uses it.
+pub(crate) struct Watched {
+    pub layout: u32,
+    pub group: GroupId,
+    /// Each with its image's birth, which a resize or destruction ends.
+    pub accesses: Vec<(Access, u64)>,
+    /// Whether it shows only some levels of a texture.
+    pub ranged: bool,
+    /// The last pass that was given the accesses.
+    pub noted_in: u64,
 }
 
 /// What binding a slot comes to, if the key is the one that the pipeline expects.
@@ -120,8 +134,8 @@ impl Groups {
     }
 
     pub fn insert(&mut self, set: BoundSet) -> u32 {
-        let slot =
-            self.slots.insert(BindingsSlot { set, owned: Vec::new(), last_use: (0, NO_LAYOUT, 0) });
+        let (owned, watched, last_use) = (Vec::new(), Vec::new(), (0, NO_LAYOUT, 0));
+        let slot = self.slots.insert(BindingsSlot { set, owned, watched, last_use });
         let none = Shortcut { key: u64::MAX, group: GroupId(0) };
         self.shortcuts.resize(self.shortcuts.len().max(slot as usize + 1), none);
         self.shortcuts[slot as usize] = none;
@@ -129,7 +143,9 @@ impl Groups {
     }
 
     pub fn remove(&mut self, slot: u32, dying: &mut Vec<Object>) {
-        dying.extend(self.slots.remove(slot).owned.iter().map(|(.., group)| Object::Group(*group)));
+        let BindingsSlot { owned, watched, .. } = self.slots.remove(slot);
+        dying.extend(owned.iter().map(|(.., group)| Object::Group(*group)));
+        dying.extend(watched.iter().map(|watched| Object::Group(watched.group)));
     }
 
     /// A group that lives for as long as it keeps being asked for.

@@ -24,7 +24,7 @@ pub use texture::Texture;
 pub use texture_builder::TextureBuilder;
 
 pub(crate) use bindings::{Bound, BoundSet, Owned};
-pub(crate) use groups::{Groups, NO_LAYOUT, Shortcut, Wanted};
+pub(crate) use groups::{Groups, NO_LAYOUT, Shortcut, Wanted, Watched};
 pub(crate) use matching::Matcher;
 pub(crate) use pipeline_table::{Entry, PipelineKey, Pipelines, Signature};
 pub(crate) use texture::{Backed, NewTexture, TextureInner, TextureSlot};
