@@ -57,6 +57,7 @@ pub struct Gl {
     /// Whether a host also draws with the context, between our calls.
     shared: bool,
     vertex_array: glow::VertexArray,
+    unpack_buffer: glow::Buffer,
     /// For textures that are only loaded: GL wants them complete all the same.
     nearest: glow::Sampler,
     images: Slab<image::Image>,

@@ -2,6 +2,7 @@
 
 use crate::{Gl, NATIVE, api::out_of_memory, convert};
 use glow::{CompressedPixelUnpackData, HasContext, PixelUnpackData};
+use std::ops::Range;
 use upright_core::Result;
 use upright_core::backend::{ImageId, Staged};
 use upright_core::step::{Region, Step, Upload};
@@ -9,6 +10,9 @@ use upright_core::step::{Region, Step, Upload};
 /// Copying fewer bytes than this costs less than making sure that the context is current, and
 /// lets neighbouring writes become one.
 const SMALL: usize = 4096;
+/// Texels of this size go through a buffer, from which the GPU fetches them in its own time. The
+/// buffer keeps the size of the last upload, hence the upper bound.
+const STREAMED: Range<usize> = 128 << 10..9 << 20;
 /// Staging memory up to this size is kept, however little of it is used.
 const ALWAYS_KEPT: usize = 4 << 20;
 
@@ -108,71 +112,56 @@ impl Gl {
         assert!(bytes.len() as u64 == needed, "an upload fills its region");
         self.state.edit_texture(&self.api, 0, target, texture);
         let (gl, level) = (&self.api.gl, region.level as i32);
-        let convert::Texel { sized, transfer: [channels, number] } = convert::texel(format);
+        let convert::Texel { sized, transfer: [layout, kind] } = convert::texel(format);
         let [x, y, z] = region.offset.map(|start| start as i32);
-        let [width, height, depth] = region.size.map(|side| side as i32);
-        let (blocks, texels) =
-            (CompressedPixelUnpackData::Slice, |bytes| PixelUnpackData::Slice(Some(bytes)));
-        // SAFETY: the context is current and the texture is bound. Rows are unpacked tightly and
-        // from no buffer, so GL reads the bytes that were just counted.
+        let [w, h, d] = region.size.map(|side| side as i32);
+        let streamed = NATIVE && STREAMED.contains(&bytes.len()) && !format.is_compressed();
+        let blocks = |part: Range<usize>| CompressedPixelUnpackData::Slice(&bytes[part]);
+        let texels = |part: Range<usize>| match streamed {
+            true => PixelUnpackData::BufferOffset(part.start as u32),
+            false => PixelUnpackData::Slice(Some(&bytes[part])),
+        };
+        // SAFETY: the context is current and the texture is bound. Rows are unpacked tightly, so GL
+        // reads the bytes that were just counted, and an unpack buffer is bound only for offsets.
         unsafe {
-            if matches!(target, glow::TEXTURE_2D_ARRAY | glow::TEXTURE_3D) {
-                return match format.is_compressed() {
-                    true => gl.compressed_tex_sub_image_3d(
-                        target,
-                        level,
-                        x,
-                        y,
-                        z,
-                        width,
-                        height,
-                        depth,
-                        sized,
-                        blocks(bytes),
-                    ),
-                    false => gl.tex_sub_image_3d(
-                        target,
-                        level,
-                        x,
-                        y,
-                        z,
-                        width,
-                        height,
-                        depth,
-                        channels,
-                        number,
-                        texels(bytes),
-                    ),
-                };
+            if streamed {
+                gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, Some(self.unpack_buffer));
+                gl.buffer_data_u8_slice(glow::PIXEL_UNPACK_BUFFER, bytes, glow::STREAM_DRAW);
             }
-            let first = match target {
-                glow::TEXTURE_CUBE_MAP => glow::TEXTURE_CUBE_MAP_POSITIVE_X + z as u32,
-                _ => target,
-            };
-            for (face, bytes) in (first..).zip(bytes.chunks(bytes.len() / depth as usize)) {
-                match format.is_compressed() {
-                    true => gl.compressed_tex_sub_image_2d(
-                        face,
-                        level,
-                        x,
-                        y,
-                        width,
-                        height,
-                        sized,
-                        blocks(bytes),
-                    ),
-                    false => gl.tex_sub_image_2d(
-                        face,
-                        level,
-                        x,
-                        y,
-                        width,
-                        height,
-                        channels,
-                        number,
-                        texels(bytes),
-                    ),
+            if matches!(target, glow::TEXTURE_2D_ARRAY | glow::TEXTURE_3D) {
+                let all = 0..bytes.len();
+                if format.is_compressed() {
+                    let all = blocks(all);
+                    gl.compressed_tex_sub_image_3d(target, level, x, y, z, w, h, d, sized, all);
+                } else {
+                    gl.tex_sub_image_3d(target, level, x, y, z, w, h, d, layout, kind, texels(all));
                 }
+            } else {
+                let first = match target {
+                    glow::TEXTURE_CUBE_MAP => glow::TEXTURE_CUBE_MAP_POSITIVE_X + z as u32,
+                    _ => target,
+                };
+                let length = bytes.len() / d as usize;
+                for (face, start) in (first..).zip((0..bytes.len()).step_by(length)) {
+                    let part = start..start + length;
+                    if format.is_compressed() {
+                        gl.compressed_tex_sub_image_2d(
+                            face,
+                            level,
+                            x,
+                            y,
+                            w,
+                            h,
+                            sized,
+                            blocks(part),
+                        );
+                    } else {
+                        gl.tex_sub_image_2d(face, level, x, y, w, h, layout, kind, texels(part));
+                    }
+                }
+            }
+            if streamed {
+                gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
             }
         }
     }

@@ -6,6 +6,7 @@ use ErrorKind as Kind;
 cases![
     arrays_and_volumes_sample_what_was_uploaded,
     partial_uploads_leave_the_rest,
+    large_uploads_arrive_whole_from_any_address,
     unwritten_textures_are_zero,
     a_range_of_levels_starts_at_level_zero,
     an_upload_lands_between_the_passes_around_it,
@@ -68,6 +69,21 @@ async fn partial_uploads_leave_the_rest(cx: &mut Context) -> Outcome {
     cube.face(CubeFace::PosZ).rect(Rect::new(1, 0, 1, 2)).write(cx, &[RED, GREEN])?;
     cx.read(cube.face(CubeFace::PosZ)).await?.expect(&grid("BR BG"))?;
     cx.read(cube.face(CubeFace::NegY)).await?.expect_all(BLUE)
+}
+
+async fn large_uploads_arrive_whole_from_any_address(cx: &mut Context) -> Outcome {
+    const LAYER: usize = 101 * 101 * 4;
+    let bytes: Vec<u8> = (0..6 * LAYER + 1).map(|i| (i % 251) as u8).collect();
+    let shape = Texture::sized(101, 101).format(Format::R32Uint);
+    for start in [0, 1] {
+        let bytes = &bytes[start..][..6 * LAYER];
+        let cube = shape.clone().cube().data(bytes).build(cx)?;
+        let array = shape.clone().array(6).data(bytes).build(cx)?;
+        for part in [cube.face(CubeFace::PosZ), array.layer(4)] {
+            assert!(cx.read(part).await?.bytes() == &bytes[4 * LAYER..][..LAYER], "from {start}");
+        }
+    }
+    Ok(())
 }
 
 async fn unwritten_textures_are_zero(cx: &mut Context) -> Outcome {
