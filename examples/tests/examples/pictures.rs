@@ -3,7 +3,6 @@ use std::collections::HashSet;
 
 const RED: [u8; 3] = [1, 0, 0];
 const GREEN: [u8; 3] = [0, 1, 0];
-const BLUE: [u8; 3] = [0, 0, 1];
 
 /// An example's picture at 160x90, on which both backends agree.
 fn picture(line: &str) -> Picture {
@@ -120,7 +119,7 @@ fn the_screen_and_the_mirror_both_show_the_props() {
     assert!(count_in(&picture, is_hue(GREEN), [50, 12, 70, 24]) > 10, "from above, green is far");
     let is_bluish = |[red, _, blue]: [u8; 3]| blue.saturating_sub(red) > 60;
     assert!(count_in(&picture, is_bluish, [90, 26, 104, 40]) > 10, "the knot in the mirror");
-    assert!(count_in(&picture, is_hue(BLUE), [36, 14, 54, 28]) > 10);
+    assert!(count_in(&picture, is_bluish, [36, 14, 54, 28]) > 10, "the knot on the screen");
 }
 
 #[test]

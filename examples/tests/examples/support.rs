@@ -16,7 +16,7 @@ impl Folder {
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.0.join(name), bytes).unwrap();
+        upright_examples::picture::save(&self.0.join(name), bytes.as_ref()).unwrap();
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
