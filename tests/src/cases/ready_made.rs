@@ -165,7 +165,10 @@ async fn a_grab_refuses_what_it_cannot_hold(cx: &mut Context) -> Outcome {
     let red = RenderTarget::sized(2, 2).format(Format::R8).build(cx)?;
     expect_error(grab.set_source(&red), ErrorKind::Format, &["R8", "Rgba8"])?;
     drop(flat);
-    expect_error(Node::new(grab).render(cx, &mut ()), ErrorKind::Destroyed, &["ColorGrab"])?;
+    let mut graph = FrameGraph { passes: vec![Node::new(grab)] };
+    expect_error(graph.render(cx, &mut ()), ErrorKind::Destroyed, &["ColorGrab"])?;
+    graph.passes[0].execute_enabled = false;
+    graph.render(cx, &mut ())?;
 
     let transient = RenderTarget::sized(2, 2).transient_depth(true).build(cx)?;
     let grab = Node::new(GrabPass::depth(cx, &transient)?);

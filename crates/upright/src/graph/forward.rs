@@ -5,6 +5,8 @@ use std::fmt;
 use upright_core::{Rect, Result};
 
 /// A pass that runs its enabled draw steps in order: one for each camera or layer, say.
+///
+/// A node holds it only if `C` has no lifetime.
 pub struct ForwardPass<C: ?Sized = ()> {
     /// The steps.
     pub steps: Vec<DrawStep<C>>,

@@ -99,7 +99,9 @@ impl<C: ?Sized> FramePass<C> for GrabPass {
     }
 
     fn frame_update(&mut self, _: &mut Setup<C>, frame: &mut Frame<'_>, _: &mut C) -> Result<()> {
-        self.follow(frame).map(drop)
+        // Only a grab that runs reports a source that has gone.
+        _ = self.follow(frame);
+        Ok(())
     }
 
     fn record(&mut self, name: &str, frame: &mut Frame<'_>, _: &mut C) -> Result<()> {
