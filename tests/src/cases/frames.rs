@@ -6,6 +6,7 @@ cases![
     a_draw_sees_exactly_the_writes_before_it,
     a_failed_or_dropped_frame_keeps_only_uploads_and_resizes,
     resources_may_be_dropped_while_a_frame_uses_them,
+    resources_may_come_and_go_between_two_frames_in_flight,
     the_back_buffer_is_srgb_and_discarded_when_shown,
     a_back_buffer_without_area_skips_its_passes,
 ];
@@ -163,4 +164,31 @@ async fn a_back_buffer_without_area_skips_its_passes(cx: &mut Context) -> Outcom
     }
     assert_eq!((shown, scene.width(), scene.height()), (20, 80, 48));
     last.unwrap().await?.expect(&quadrants([80, 48]))
+}
+
+/// A backend may set new objects up in its next submission, though no step names them.
+async fn resources_may_come_and_go_between_two_frames_in_flight(cx: &mut Context) -> Outcome {
+    let (target, paint) = (RenderTarget::sized(512, 512).build(cx)?, Paint::new(cx, [1, 1])?);
+    let slow_frame = |device: &mut Device| {
+        let mut frame = device.frame();
+        frame.run(&RenderPass::new(&target), |draw| {
+            (0..20).for_each(|_| paint.cover(draw, RED, 0.5))
+        });
+        let corner = frame.read(target.rect(Rect::new(0, 0, 1, 1)));
+        frame.submit().map(|()| corner)
+    };
+    for is_buffer in [false, true] {
+        let first = slow_frame(cx)?;
+        match is_buffer {
+            true => drop(Buffer::uniform(&[1_u32; 4]).build(cx)?),
+            false => drop(Texture::sized(2, 2).build(cx)?),
+        }
+        // This notices the drop.
+        cx.memory_report();
+        let second = slow_frame(cx)?;
+        first.await?.expect_all(RED)?;
+        second.await?.expect_all(RED)?;
+        assert_eq!(cx.diagnostics().take_messages(), [""; 0], "a buffer: {is_buffer}");
+    }
+    Ok(())
 }

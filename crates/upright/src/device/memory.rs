@@ -99,6 +99,7 @@ impl State {
     pub fn allocate(&mut self, desc: ImageDesc, name: &str) -> Result<Allocated> {
         let desc = ImageDesc { format: desc.format.stored(), ..desc };
         let id = self.driver.create_image(&desc, name);
+        self.has_new_objects = true;
         Ok(Allocated { id: self.note_loss(id)?, desc, fresh: true })
     }
 

@@ -59,6 +59,10 @@ pub(crate) struct State {
     pub dying: Vec<Object>,
     /// Objects with the submission that they wait for.
     graveyard: VecDeque<(u64, Object)>,
+    /// Whether images or buffers were made since the last submission. The next may set them up.
+    pub has_new_objects: bool,
+    /// How many at the graveyard's end may be among those.
+    buried_while_new: usize,
     notices: Notices,
 }
 
@@ -94,6 +98,8 @@ impl State {
             frames_in_flight: VecDeque::new(),
             dying: Vec::new(),
             graveyard: VecDeque::new(),
+            has_new_objects: false,
+            buried_while_new: 0,
             notices: Notices::default(),
         }
     }
@@ -199,6 +205,13 @@ impl State {
         }
     }
 
+    /// New objects that were dropped, and are not yet freed, now wait for this submission too.
+    pub fn note_submission(&mut self, serial: u64) {
+        let new = std::mem::take(&mut self.buried_while_new);
+        self.graveyard.iter_mut().rev().take(new).for_each(|(waits_for, _)| *waits_for = serial);
+        (self.submitted, self.has_new_objects) = (serial, false);
+    }
+
     /// Hands out what the GPU has finished, and frees what nothing can name any more.
     pub fn collect(&mut self) -> Result<()> {
         if !self.frame.is_open && self.recording.ops.is_empty() {
@@ -209,6 +222,7 @@ impl State {
             self.close_unused_screens();
             self.memory.remove_retired(&mut self.contents, &mut self.dying);
             let serial = self.submitted;
+            self.buried_while_new += if self.has_new_objects { self.dying.len() } else { 0 };
             self.graveyard.extend(self.dying.drain(..).map(|object| (serial, object)));
         }
         if self.completed < self.submitted && self.lost.is_none() {

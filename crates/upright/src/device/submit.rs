@@ -72,7 +72,8 @@ impl State {
                 .and_then(|()| lower::lower(self, &recording, &schedule))
                 .and_then(|counters| {
                     if !self.submission.steps.is_empty() || self.staged_bytes > 0 {
-                        self.submitted = self.driver.submit(&self.submission)?;
+                        let serial = self.driver.submit(&self.submission)?;
+                        self.note_submission(serial);
                         self.timings.note_submitted(&self.submission, self.submitted);
                     }
                     Ok(counters)

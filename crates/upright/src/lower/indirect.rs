@@ -24,6 +24,7 @@ impl Lowering<'_> {
                 &[],
                 "indirect arguments",
             )?;
+            state.has_new_objects = true;
             state.dying.extend(
                 state.clamped_arguments.replace((buffer, size)).map(|(old, _)| Object::Buffer(old)),
             );

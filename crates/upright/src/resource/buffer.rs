@@ -197,6 +197,7 @@ impl<'a> BufferBuilder<'a> {
         state.frame.uploaded_bytes += data.len() as u64;
         // Its zeros wait for a submission too.
         state.staged_bytes += data.len().max(1) as u64;
+        state.has_new_objects = true;
         let guard = Guard::new(&state.shared, Released::Object(Object::Buffer(id)));
         let rest = Arc::new((self.name.clone(), guard));
         Ok(Buffer { id, device: state.shared.id, size: size as u32, usage, index_format, rest })
