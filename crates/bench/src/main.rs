@@ -21,7 +21,7 @@ usage: upright-bench [OPTION VALUE]...
   --backend A,B    only these of vulkan and gl
   --library A,B    only these of upright, wgpu, blade and raw
   --size A,B       only these sizes: numbers from the table, or small, middle and large
-  --rounds N       how often the libraries take turns (default 3)
+  --rounds N       how often the libraries take turns (default 5)
   --frames N       frames to time in each cell, instead of a fixed time
   --json FILE      writes the results
   --chart FILE     writes the headline figures as SVG
@@ -157,7 +157,7 @@ fn dispatch(args: &[&str]) -> Result<()> {
         println!("{USAGE}\nworkloads: {}", names.join(", "));
         return Ok(());
     }
-    let mut options = Options { rounds: 3, ..Options::default() };
+    let mut options = Options { rounds: 5, ..Options::default() };
     for pair in args.chunks(2) {
         let [option, value] = pair else {
             return Err(format!("{} needs a value\n{USAGE}", pair[0]).into());

@@ -18,8 +18,18 @@ pub struct Scene {
     pub frames: [Vec<Op>; 2],
     /// The target whose pixels are compared.
     pub output: Option<usize>,
-    /// Whether upright keeps its passes in a frame graph.
-    pub pass_objects: bool,
+    pub idiom: Idiom,
+}
+
+/// How upright is given the passes. The peers have one way each.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Idiom {
+    #[default]
+    Closures,
+    /// As objects in a frame graph.
+    Objects,
+    /// As closures, each but the last on a frame-local target that the next one samples.
+    Locals,
 }
 
 /// A square Rgba8 image: a texture if it has pixels, else a target without depth.
@@ -71,6 +81,8 @@ pub enum Op {
         side: u32,
     },
     Read(usize),
+    /// Records the scene's list afresh.
+    Record,
     /// Plans the frame and drops it, so that no driver is timed.
     Plan,
 }

@@ -31,13 +31,12 @@ pub const WORKLOADS: &[Workload] = &[
     workload(STARTUP, &[1], ALL, draws),
     workload("empty", &[0], ALL, |_| Scene::default()),
     workload("draws", &[100, 10_000, 100_000], ALL, draws),
-    workload("passes", &[10, 200, 2_000], ALL, |n| chain(n, Image::target(SIDE))),
-    workload("pass-objects", &[10, 200, 2_000], ALL, |n| Scene {
-        pass_objects: true,
-        ..chain(n, Image::target(SIDE))
-    }),
+    workload("passes", &[10, 200, 2_000], ALL, |n| chain_as(Idiom::Closures, n)),
+    workload("pass-objects", &[10, 200, 2_000], ALL, |n| chain_as(Idiom::Objects, n)),
+    workload("locals", &[10, 200, 2_000], WGPU, |n| chain_as(Idiom::Locals, n)),
     workload("meshes", &[100, 10_000, 50_000], LIBRARIES, meshes),
     workload("static", &[100, 10_000, 50_000], WGPU, recorded),
+    workload("lists", &[100, 10_000], WGPU, rerecorded),
     workload("layers", &[2, 8, 64], LIBRARIES, layers),
     workload("churn", &[1, 16, 128], WGPU, |n| {
         remade(n, |image, side| Op::Replace { image, side })
@@ -129,6 +128,13 @@ fn recorded(count: u32) -> Scene {
     })
 }
 
+/// A list that is recorded, run once and dropped.
+fn rerecorded(count: u32) -> Scene {
+    let mut scene = recorded(count);
+    scene.frames.iter_mut().for_each(|ops| ops.insert(0, Op::Record));
+    scene
+}
+
 /// Passes that take turns on two targets, each clearing its own and sampling the other.
 fn chain(count: u32, target: Image) -> Scene {
     let side = target.side;
@@ -141,6 +147,10 @@ fn chain(count: u32, target: Image) -> Scene {
         };
         (0..count).map(step).collect()
     })
+}
+
+fn chain_as(idiom: Idiom, count: u32) -> Scene {
+    Scene { idiom, ..chain(count, Image::target(SIDE)) }
 }
 
 fn planning(count: u32) -> Scene {

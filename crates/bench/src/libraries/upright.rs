@@ -2,7 +2,7 @@
 
 use super::{Library, Player};
 use crate::Result;
-use crate::scene::{self, Draws, Image, Op, PIPELINE_MASKS, Scene, Sprite, Start};
+use crate::scene::{self, Draws, Idiom, Image, Op, PIPELINE_MASKS, Scene, Sprite, Start};
 use upright::{
     Aspects, Backend, Bindings, Color, ColorMask, Device, Draw, DrawList, FrameGraph, FramePass,
     Mesh, Node, Pipeline, Readback, Rect, RenderPass, RenderTarget, Sampler, Texture, VertexFormat,
@@ -87,6 +87,10 @@ impl Assets {
         }
     }
 
+    fn list(&self, scene: &Scene) -> DrawList {
+        DrawList::record(|draw| self.sprites(draw, &scene.recorded))
+    }
+
     fn draw(&self, draw: &mut Draw<'_>, draws: &Draws) {
         match draws {
             Draws::Sprites(sprites) => self.sprites(draw, sprites),
@@ -159,15 +163,41 @@ impl Library for Upright {
         let meshes = scene.meshes.iter().map(mesh).collect::<upright::Result<_>>()?;
         let pipelines = pipelines(device, scene)?;
         let mut assets = Assets { pipelines, bindings, meshes, recorded: None, turn: 0 };
-        assets.recorded = (!scene.recorded.is_empty())
-            .then(|| DrawList::record(|draw| assets.sprites(draw, &scene.recorded)));
-        let graph = scene.pass_objects.then(|| graph(scene, &images)).transpose()?;
+        assets.recorded = (!scene.recorded.is_empty()).then(|| assets.list(scene));
+        let graph = (scene.idiom == Idiom::Objects).then(|| graph(scene, &images)).transpose()?;
         Ok(Some(Box::new(Loaded { device, scene, graph, assets, images, taps, readback: None })))
+    }
+}
+
+impl Loaded<'_> {
+    fn submit_with_locals(&mut self, ops: &[Op]) -> Result<()> {
+        let (mut frame, mut source) = (self.device.frame(), None);
+        for (number, pass) in (1..).zip(scene::passes(ops)) {
+            let Draws::Sprites(sprites) = &pass.draws else { return super::unplayed() };
+            let side = self.scene.images[pass.target].side;
+            let target = match number == ops.len() {
+                true => self.images[pass.target].target().clone(),
+                false => frame.local(RenderTarget::sized(side, side).depth(false))?,
+            };
+            let mut settings = RenderPass::new(&target);
+            settings.set_clear_color(clear_color(pass.start))?;
+            frame.run(&settings, |draw| {
+                draw.bind(&self.assets.bindings[sprites[0].image]);
+                source.iter().for_each(|source: &RenderTarget| draw.set(0, 0, source));
+                draw.uniforms(&sprites[0].uniforms);
+                draw.quad(&self.assets.pipelines[0]);
+            });
+            source = Some(target);
+        }
+        Ok(frame.submit()?)
     }
 }
 
 impl Player for Loaded<'_> {
     fn submit(&mut self, ops: &[Op]) -> Result<()> {
+        if let (Idiom::Locals, [Op::Pass(_), ..]) = (self.scene.idiom, ops) {
+            return self.submit_with_locals(ops);
+        }
         let Self { assets, images, .. } = self;
         if let (Some(graph), [Op::Pass(_), ..]) = (&mut self.graph, ops) {
             assets.turn = usize::from(std::ptr::eq(ops, &self.scene.frames[1][..]));
@@ -195,6 +225,7 @@ impl Player for Loaded<'_> {
                         Surface::new(&frame, &Image::target(side), &self.taps)?;
                 }
                 Op::Resize { image, side } => images[image].target().resize(&frame, side, side)?,
+                Op::Record => assets.recorded = Some(assets.list(self.scene)),
                 Op::Plan => return Ok(frame.plan().map(drop)?),
                 Op::Read(image) => self.readback = Some(frame.read(images[image].target())),
             }

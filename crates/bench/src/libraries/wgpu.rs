@@ -96,6 +96,7 @@ struct Loaded<'a> {
     /// Vertices, indices and how many of those.
     meshes: Vec<(Buffer, Buffer, u32)>,
     uniforms: Option<Uniforms>,
+    recorded: &'a [Sprite],
     bundle: Option<RenderBundle>,
     belt: StagingBelt,
     readback: Buffer,
@@ -137,20 +138,22 @@ impl Library for Wgpu {
             meshes: scene.meshes.iter().map(mesh).collect(),
             pipelines,
             uniforms,
+            recorded: &scene.recorded,
             bundle: None,
             belt: StagingBelt::new(self.device.clone(), 1 << 20),
             readback: self.buffer(4 * side * side, BufferUsages::MAP_READ),
             reading: false,
         };
-        loaded.bundle = (!scene.recorded.is_empty()).then(|| loaded.record(&scene.recorded));
+        loaded.bundle = (!scene.recorded.is_empty()).then(|| loaded.record());
         Ok(Some(Box::new(loaded)))
     }
 }
 
 impl Loaded<'_> {
-    fn record(&self, sprites: &[Sprite]) -> RenderBundle {
+    fn record(&self) -> RenderBundle {
+        let sprites = self.recorded;
         if let Some(Uniforms { buffer, stride, .. }) = &self.uniforms {
-            let mut bytes = Vec::new();
+            let mut bytes = Vec::with_capacity(sprites.len() * *stride as usize);
             for sprite in sprites {
                 bytes.extend(bytes_of(&sprite.uniforms));
                 bytes.resize(bytes.len().next_multiple_of(*stride as usize), 0);
@@ -297,6 +300,7 @@ impl Player for Loaded<'_> {
                 Op::Replace { image, side } | Op::Resize { image, side } => {
                     self.images[image] = self.pipelines.surface(gpu, &Image::target(side));
                 }
+                Op::Record => self.bundle = Some(self.record()),
                 Op::Plan => return super::unplayed(),
                 Op::Read(image) => {
                     let from = &self.images[image].texture;
