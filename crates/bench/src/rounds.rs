@@ -12,9 +12,11 @@ use serde_json::Value;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const TURN_MILLISECONDS: u32 = 25;
+/// A contender plays no further round of a cell that has taken it this long.
+const CELL_TIME: Duration = Duration::from_millis(800);
 const PATIENCE: Duration = Duration::from_secs(30);
 /// A variant that is this much slower than another of its library plays no further round.
 const HOPELESS: f64 = 1.3;
@@ -71,6 +73,7 @@ struct Entry {
     size: u32,
     contender: &'static Contender,
     playing: bool,
+    spent: Duration,
     samples: Vec<Sample>,
     device: String,
     checksum: String,
@@ -88,7 +91,9 @@ impl Entry {
         self.playing = !loaded.is_null();
         if self.playing {
             self.device = loaded["device"].as_str().unwrap_or_default().into();
+            let began = Instant::now();
             let mut timed = if self.workload.name == STARTUP { loaded } else { worker.ask(run)? };
+            self.spent += began.elapsed();
             if self.samples.is_empty() {
                 let checked = worker.ask("check")?;
                 self.checksum = checked["checksum"].as_str().unwrap_or_default().into();
@@ -141,6 +146,7 @@ impl Bench {
                 size,
                 contender,
                 playing: true,
+                spent: Duration::ZERO,
                 samples: Vec::new(),
                 device: String::new(),
                 checksum: String::new(),
@@ -155,7 +161,10 @@ impl Bench {
     pub fn turn(&mut self, contender: &Contender, frames: Option<u32>) -> Result<()> {
         let run = frames.map_or(format!("run 1 {TURN_MILLISECONDS}"), |n| format!("run {n} 0"));
         let mut worker = None;
-        let own = |entry: &&mut Entry| entry.playing && entry.contender.name() == contender.name();
+        let own = |entry: &&mut Entry| {
+            let has_time = frames.is_some() || entry.spent < CELL_TIME;
+            entry.playing && has_time && entry.contender.name() == contender.name()
+        };
         for entry in self.entries.iter_mut().filter(own) {
             let Err(error) = entry.play(&mut worker, &run) else { continue };
             if error.is::<RecvTimeoutError>() {

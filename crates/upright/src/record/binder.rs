@@ -83,9 +83,8 @@ impl Recorder<'_> {
             if let Some(index) = bindings.watched.iter().position(is_current) {
                 return self.emit_watched(group, index);
             }
-            if let (used_in, used_as, late) = bindings.last_use
-                && (used_in, used_as) == (pass, layout)
-            {
+            let (used_in, used_as, late) = bindings.last_use;
+            if (used_in, used_as) == (pass, layout) {
                 self.emit_late(group, late);
                 return Ok(());
             }

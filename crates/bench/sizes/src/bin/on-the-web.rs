@@ -31,8 +31,7 @@ fn render(canvas: Canvas) -> Result<()> {
 
 fn start() -> std::result::Result<(), JsValue> {
     let document = web_sys::window().and_then(|window| window.document()).ok_or("no page")?;
-    let canvas = document.create_element("canvas")?;
-    document.body().ok_or("no body")?.append_child(&canvas)?;
+    let canvas = document.get_element_by_id("upright").ok_or("no canvas")?;
     render(Canvas::new(canvas.unchecked_into())).map_err(|error| error.to_string().into())
 }
 
