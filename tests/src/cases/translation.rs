@@ -10,6 +10,7 @@ cases![
     indices_and_loads_out_of_range_are_contained,
     gathers_wrap_and_keep_their_order,
     combined_samplers_keep_their_own_state,
+    a_constant_layer_is_the_nearest_one,
     glsl_globals_and_logic_run_in_order,
     compute_starts_from_zero_and_writes_only_in_range,
 ];
@@ -237,4 +238,19 @@ async fn compute_starts_from_zero_and_writes_only_in_range(cx: &mut Context) -> 
     frame.submit()?;
     let words = Vec::from_iter(bytes.await?.as_chunks().0.iter().copied().map(u32::from_le_bytes));
     compare(6, &words, &[830, 1, 831, 3, 832, 5], 0.0)
+}
+
+async fn a_constant_layer_is_the_nearest_one(cx: &mut Context) -> Outcome {
+    let globals = "
+        layout(binding = 0) uniform usampler2DArray layers;
+        const vec3 AT = vec3(0.5, 0.5, 1.6);";
+    let body = "o = uvec4(texture(layers, vec3(0, 0, 0.75)).r, textureLod(layers, AT, 0).r, \
+        textureGather(layers, AT).r, texture(layers, ivec3(0, 0, texture(layers, AT / 4).r - 4)).r);";
+    let layers =
+        Texture::sized(1, 1).format(Format::R32Uint).array(3).data(&[5u32, 6, 7]).build(cx)?;
+    let nearest = Sampler::nearest().build(cx)?;
+    expect_row(cx, glsl(globals, body)?, &[[6, 7, 7, 6]], |draw| {
+        draw.set(0, 0, (&layers, &nearest))
+    })
+    .await
 }

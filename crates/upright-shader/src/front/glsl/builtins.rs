@@ -48,6 +48,7 @@ fn declaration(name: &str) -> String {
             .concat()
     };
     match name {
+        "upright_unfolded" => each(&floats, "$a @($a x) { return x; } "),
         "modf" => {
             each(&floats, "$a @($a x, out $a whole) { whole = trunc(x); return x - whole; } ")
         }

@@ -1,7 +1,7 @@
 //! Combined samplers, which naga lacks: `sampler2D s` is declared as a texture, and paired with a
 //! placeholder sampler where a built-in reads it.
 
-use super::tokens::{Token, closing, made};
+use super::tokens::{Token, closing, made, split};
 use crate::fault::{Outcome, refuse};
 use crate::ir::{self, Builder, Expr, Global, Pass};
 use crate::limits::Budget;
@@ -23,6 +23,9 @@ fn texture_of(word: &str) -> Option<String> {
 
 pub fn rewrite(items: &mut Vec<Vec<Token>>) -> Outcome {
     refuse_arrays(items)?;
+    if items.iter().flatten().any(|token| token.text.contains("2DArray")) {
+        items.iter_mut().for_each(hide_coordinates);
+    }
     mark_comparing(items);
     add_twins(items);
     let mut globals = HashMap::new();
@@ -64,6 +67,28 @@ fn reads_texture(function: &str) -> bool {
     let stem =
         ENDINGS.iter().fold(function, |stem, ending| stem.strip_suffix(ending).unwrap_or(stem));
     matches!(stem, "texture" | "texelFetch")
+}
+
+/// naga truncates a constant layer before it can be rounded, so coordinates go through a function.
+fn hide_coordinates(item: &mut Vec<Token>) {
+    let (mut starts, mut ends) = (HashSet::new(), HashSet::new());
+    for (at, name) in item.iter().enumerate() {
+        let samples = reads_texture(&name.text)
+            && !["texel", "Size", "Query", "Gather"].iter().any(|word| name.text.contains(word));
+        if samples && item.get(at + 1).is_some_and(|next| next == "(") {
+            let mut arguments = split(&item[at + 2..closing(item, at + 1)], ",").map(<[_]>::len);
+            if let (Some(texture), Some(coordinate @ 1..)) = (arguments.next(), arguments.next()) {
+                starts.insert(at + 3 + texture);
+                ends.insert(at + 2 + texture + coordinate);
+            }
+        }
+    }
+    for (at, token) in std::mem::take(item).into_iter().enumerate() {
+        let span = token.span;
+        item.extend(made(if starts.contains(&at) { "upright_unfolded (" } else { "" }, span));
+        item.push(token);
+        item.extend(made(if ends.contains(&at) { ")" } else { "" }, span));
+    }
 }
 
 /// Gathers are functions of ours, which take the texture and the sampler apart.
