@@ -220,3 +220,34 @@ fn a_device_lends_its_own_context_and_buffers() {
     assert_eq!(bytes.wait().unwrap(), [1, 9, 3, 4]);
     assert_eq!(sampled(&mut device, &texture), [RED, GREEN, BLUE, WHITE]);
 }
+
+#[test]
+fn a_pass_draws_over_what_the_host_wrote_into_a_shared_texture() {
+    let host = Host::new();
+    let mut device = host.device();
+    let (unwritten, foreign) =
+        (Texture::sized(2, 2).build(&device).unwrap(), host.texture([2, 2], &[BLUE; 4]));
+    // SAFETY: the host's texture is as described, and neither outlives the other's use of it.
+    let (lent, wrapped) = unsafe {
+        (
+            unwritten.gl_texture(&device).unwrap(),
+            Texture::sized(2, 2).wrap_gl(&device, foreign).unwrap(),
+        )
+    };
+    let pipeline = corner(&device);
+    for (texture, raw) in [(&unwritten, lent), (&wrapped, foreign)] {
+        let target = RenderTarget::builder().color_buffer(texture).build(&device).unwrap();
+        let mut pass = RenderPass::new(&target);
+        if raw == foreign {
+            pass.set_store_color(false);
+            pass.render(&mut device, |_| {}).unwrap();
+        }
+        // SAFETY: the context is current, and the colour has four numbers.
+        unsafe {
+            host.framebuffer(raw);
+            host.gl.clear_buffer_f32_slice(glow::COLOR, 0, &[0., 1., 0., 1.]);
+        }
+        pass.render(&mut device, |draw| paint(draw, &pipeline, RED)).unwrap();
+        assert_eq!(host.read(raw), [RED, GREEN, GREEN, GREEN]);
+    }
+}

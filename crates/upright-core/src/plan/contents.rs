@@ -134,6 +134,13 @@ impl Contents {
         self.commit();
     }
 
+    /// Notes that a host may now write an image, so that passes load what was only zeros.
+    pub fn note_lent(&mut self, key: ImageKey) {
+        for cell in self.image_mut(key).cells.iter_mut().filter(|cell| cell.held == Held::Zeros) {
+            cell.held = Held::Picture;
+        }
+    }
+
     /// Accepts what the last plan did.
     pub fn commit(&mut self) {
         self.undo.clear();

@@ -90,6 +90,7 @@ impl Texture {
             state.push_op(Op::Settle(image))?;
         }
         state.flush()?;
+        state.contents.note_lent(image);
         Ok(state.memory_of(image, true)?.id)
     }
 }

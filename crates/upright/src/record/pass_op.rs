@@ -6,7 +6,7 @@ use crate::device::State;
 use crate::target::{Attached, Purpose};
 use crate::{Draw, RenderPass, RenderTarget};
 use upright_core::Result;
-use upright_core::plan::{Attachment, Op, Pass, Plane};
+use upright_core::plan::{Attachment, Op, Pass, Plane, Role};
 
 impl RenderPass {
     /// Records it, with the draws of a closure. The closure is not called if it cannot run.
@@ -77,11 +77,14 @@ fn attach(
     let explicit =
         attached.resolve.as_ref().filter(|_| plane != Plane::Stencil).map(part_of).transpose()?;
     let resolve = explicit.or(texture.filter(|_| target.auto_resolve())).filter(|_| ops.resolve);
-    let store = ops.store.unwrap_or(match plane {
-        Plane::Color => resolve.is_none(),
-        Plane::Depth => !is_hidden || (texture.is_some() && resolve.is_none()),
-        Plane::Stencil => false,
-    });
+    // A host may read or write its image at any time, so that is never discarded.
+    let is_hosts = attached.drawn().0.role == Role::Foreign;
+    let store = is_hosts
+        || ops.store.unwrap_or(match plane {
+            Plane::Color => resolve.is_none(),
+            Plane::Depth => !is_hidden || (texture.is_some() && resolve.is_none()),
+            Plane::Stencil => false,
+        });
     let mipmaps = ops.mipmaps
         && plane != Plane::Stencil
         && target.rebuilds_mipmaps(state, resolve.unwrap_or(part));
