@@ -9,6 +9,7 @@ cases![
     resources_may_come_and_go_between_two_frames_in_flight,
     the_back_buffer_is_srgb_and_discarded_when_shown,
     a_back_buffer_without_area_skips_its_passes,
+    a_back_buffer_without_area_samples_as_zero,
 ];
 
 const PRODUCT: &str = "
@@ -189,6 +190,20 @@ async fn resources_may_come_and_go_between_two_frames_in_flight(cx: &mut Context
         first.await?.expect_all(RED)?;
         second.await?.expect_all(RED)?;
         assert_eq!(cx.diagnostics().take_messages(), [""; 0], "a buffer: {is_buffer}");
+    }
+    Ok(())
+}
+
+async fn a_back_buffer_without_area_samples_as_zero(cx: &mut Context) -> Outcome {
+    let (screen, copy, blit) =
+        (cx.back_buffer(), RenderTarget::sized(1, 1).build(cx)?, Blit::new(cx)?);
+    for (side, expected) in [(2, RED), (0, ZERO), (0, ZERO), (2, RED)] {
+        screen.resize(cx, side, side)?;
+        let mut frame = cx.frame();
+        frame.run(&clearing(&screen, RED)?, |_| {});
+        frame.run(&RenderPass::new(&copy), |draw| blit.draw(draw, &screen));
+        frame.submit()?;
+        cx.read(&copy).await?.expect_all(expected).round(side)?;
     }
     Ok(())
 }

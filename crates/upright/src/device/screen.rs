@@ -113,6 +113,12 @@ impl State {
         let visible = !size.contains(&0);
         if visible {
             target.resize_images(self, size.map(|side| side.min(limit)))?;
+        } else if let Some(texture) = target.color_texture() {
+            // Its passes are skipped, but off-screen ones may go on sampling it.
+            let image = texture.image(self)?;
+            if !self.contents.is_settled(image) {
+                self.push_op(Op::Settle(image))?;
+            }
         }
         target.set_visible(visible);
         self.screen(target)?.wanted = wanted;
@@ -139,9 +145,11 @@ impl State {
 
     pub fn record_presents(&mut self) {
         for screen in self.screens.iter().filter(|screen| screen.drawn || screen.unshown) {
-            let Some(target) = screen.target.upgrade() else { continue };
+            let Some(target) = screen.target.upgrade().filter(RenderTarget::is_visible) else {
+                continue;
+            };
             let image = |texture: &crate::Texture| self.textures[texture.slot()].image;
-            if let (Some(surface), true) = (screen.surface, target.is_visible()) {
+            if let Some(surface) = screen.surface {
                 let shown = target.color_texture().and_then(image);
                 self.recording.ops.extend(shown.map(|image| Op::Present(image, surface)));
             }
@@ -153,7 +161,16 @@ impl State {
         for screen in &mut self.screens {
             let drawn = std::mem::take(&mut screen.drawn);
             if submitted {
-                screen.unshown = self.frame.standalone && (screen.unshown || drawn);
+                // A render that kept no picture must not fail the frames that would show it.
+                let has_picture = |target: RenderTarget| {
+                    let image = target
+                        .color_texture()
+                        .and_then(|texture| self.textures[texture.slot()].image);
+                    image.is_some_and(|image| self.contents.is_settled(image))
+                };
+                screen.unshown = self.frame.standalone
+                    && (screen.unshown || drawn)
+                    && screen.target.upgrade().is_some_and(has_picture);
             }
         }
     }

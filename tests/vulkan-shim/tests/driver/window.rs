@@ -243,3 +243,17 @@ fn a_window_is_shown_again_after_each_failed_allocation() -> Result<()> {
     assert!(failed.is_superset(&["QueueSubmit", "Semaphore", "Swapchain"].into()), "{failed:?}");
     Ok(())
 }
+
+#[test]
+fn a_standalone_render_is_shown_only_if_it_kept_its_picture() -> Result<()> {
+    let mut device = open_window([8, 6], |_| {})?;
+    let mut pass = clearing(&device.back_buffer())?;
+    for (store, shown) in [(false, 0), (true, 1)] {
+        pass.set_store_color(store);
+        pass.render(&mut device, |_| {})?;
+        device.frame().submit()?;
+        assert_eq!(take_shown().len(), shown);
+    }
+    close(device);
+    Ok(())
+}
