@@ -9,6 +9,7 @@ cases![
     a_depth_copy_leaves_stencil_alone,
     a_copy_of_unlike_targets_is_refused,
     colour_is_copied_index_by_index,
+    a_texture_on_both_sides_is_refused_at_any_index,
     a_copy_honours_face_layer_and_level,
     equal_row_orders_copy_bit_for_bit,
     hidden_samples_give_and_take_their_textures,
@@ -241,4 +242,17 @@ async fn hidden_depth_samples_are_copied_one_by_one(cx: &mut Context) -> Outcome
     let make = || RenderTarget::sized(1, 2).samples(4).stencil(true).build(cx);
     let pair = [make()?, make()?];
     expect_split_pixel(cx, pair, Aspects::DEPTH).await
+}
+
+async fn a_texture_on_both_sides_is_refused_at_any_index(cx: &mut Context) -> Outcome {
+    let [a, b] =
+        [RED, BLUE].map(|texel| Texture::sized(1, 1).data(&[texel]).name("both").build(cx));
+    let (a, b) = (a?, b?);
+    let around =
+        |textures: [&Texture; 2]| RenderTarget::builder().color_buffers(textures).build(cx);
+    let (source, swapped) = (around([&a, &b])?, around([&b, &a])?);
+    let mut frame = cx.frame();
+    swapped.copy(&mut frame, &source, Aspects::COLOR);
+    expect_error(frame.submit(), ErrorKind::Feedback, &["both"])?;
+    cx.read(&b).await?.expect_all(BLUE)
 }

@@ -130,6 +130,11 @@ async fn bad_attachments_are_refused(cx: &mut Context) -> Outcome {
     let before = (cx.live_render_target_count(), cx.texture_memory_bytes());
     for (options, kind, word) in [
         (RenderTarget::builder(), Kind::Invalid, "no attachment"),
+        (
+            RenderTarget::depth_only(4, 4).depth_texture(false).depth(false),
+            Kind::Invalid,
+            "no attachment",
+        ),
         (sized(0, 4), Kind::Size, "0x4"),
         (sized(4, 0), Kind::Size, "4x0"),
         (sized(1, too_long), Kind::Size, &too_long_text),

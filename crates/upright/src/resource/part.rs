@@ -10,7 +10,8 @@ use upright_core::{CubeFace, ImageDesc, Rect, Result, TextureKind, ensure, error
 /// A texture, narrowed to some levels, a layer or face, or a rectangle, to bind, write or read.
 ///
 /// `&Texture` converts to one. So does `&RenderTarget`, as its first colour buffer after any
-/// resolve (its depth texture, if it has no colour) at the target's own level and layer.
+/// resolve (its depth texture, if it has no colour) at the target's own level; it is written
+/// and read at the target's own layer or face.
 #[derive(Clone, Debug)]
 pub struct TexturePart<'a> {
     texture: Option<&'a Texture>,

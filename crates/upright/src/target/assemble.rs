@@ -66,6 +66,7 @@ impl RenderTargetBuilder<'_> {
         let (colors, depth) = (self.settle_colors(caps)?, self.settle_depth(caps)?);
         let formats: ArrayVec<Format, { MAX_COLOR_BUFFERS + 1 }> =
             colors.iter().copied().chain(depth).collect();
+        ensure!(!formats.is_empty(), Invalid, "it has no attachment; leave its depth on");
         let own = self.drawn().next().filter(|_| !self.makes_color).map_or(1, Texture::samples);
         if let Some(other) = self.drawn().find(|texture| texture.samples() != own) {
             bail!(

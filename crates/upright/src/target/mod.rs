@@ -188,7 +188,8 @@ impl RenderTarget {
         self.0.depth.as_ref()?.resolve.as_ref()
     }
 
-    /// A colour buffer after any resolve, at this target's level and layer, to bind or read.
+    /// A colour buffer after any resolve, at this target's level, to bind or read. A shader sees
+    /// every layer or face; a readback gives this target's.
     pub fn color(&self, index: usize) -> TexturePart<'_> {
         TexturePart::of_target(self, index, self.0.colors.get(index).map(Attached::resolved))
     }

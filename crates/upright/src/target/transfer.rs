@@ -92,6 +92,11 @@ impl RenderTarget {
                 name()
             );
             for (from, to) in source.0.colors.iter().zip(&self.0.colors) {
+                // A buffer that is written early may be one that is still to be read.
+                if source.0.colors.iter().any(|other| given(other) == given(to)) {
+                    let part = |side: &Self| side.part(state, given(to), self.size());
+                    check_distinct(part(source)?, part(self)?, given(to))?;
+                }
                 self.copy_alike(state, source, given(from), given(to))?;
             }
         }
@@ -167,12 +172,7 @@ impl RenderTarget {
             depth.and_then(|depth| depth.buffer.as_ref()).filter(|texture| *texture != to);
         let texture = texture.map(|texture| source.part(state, texture, size)).transpose()?;
         let (from, to_part) = (source.part(state, from, size)?, self.part(state, to, size)?);
-        ensure!(
-            from != to_part,
-            Feedback,
-            "texture \"{}\" is on both sides; copy through another target",
-            to.name()
-        );
+        check_distinct(from, to_part, to)?;
         if self.0.purpose == Purpose::BackBuffer {
             state.note_screen_drawn(self);
         }
@@ -199,4 +199,14 @@ impl RenderTarget {
 /// What a copy gives and takes of an attachment.
 fn given(attached: &Attached) -> &Texture {
     attached.buffer.as_ref().unwrap_or_else(|| attached.drawn())
+}
+
+fn check_distinct(from: Part, to: Part, texture: &Texture) -> Result<()> {
+    ensure!(
+        from != to,
+        Feedback,
+        "texture \"{}\" is on both sides; copy through another target",
+        texture.name()
+    );
+    Ok(())
 }
