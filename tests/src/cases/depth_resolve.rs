@@ -8,6 +8,7 @@ cases![
     each_mode_governs_the_next_resolve,
     each_mode_governs_a_copy_into_colour,
     each_mode_governs_a_depth_resolve_buffer,
+    a_depth_resolve_buffer_keeps_mipmaps_as_colour_does,
     a_depth_resolve_buffer_must_match_its_source,
     resolved_depth_is_sampled_by_the_next_pass,
 ];
@@ -150,4 +151,21 @@ async fn resolved_depth_is_sampled_by_the_next_pass(cx: &mut Context) -> Outcome
     });
     frame.submit()?;
     expect_edges(cx.read(&output).await?, scene.depth_resolve_mode())
+}
+
+async fn a_depth_resolve_buffer_keeps_mipmaps_as_colour_does(cx: &mut Context) -> Outcome {
+    let depth = multisampled(cx, Format::Depth32F, [2, 2])?;
+    let resolved = Texture::sized(2, 2).format(Format::R32F).mipmaps().build(cx)?;
+    let target =
+        RenderTarget::builder().depth_buffer(&depth).depth_resolve_buffer(&resolved).build(cx)?;
+    let mut pass = RenderPass::new(&target);
+    let mut frame = cx.frame();
+    for (depth, generate) in [(0.25, true), (0.75, false)] {
+        pass.set_clear_depth(depth)?;
+        pass.set_generate_mipmaps(generate);
+        frame.run(&pass, |_| {});
+    }
+    frame.submit()?;
+    cx.read(&resolved).await?.expect_all(0.75_f32)?;
+    cx.read(resolved.level(1)).await?.expect_all(0.25_f32)
 }

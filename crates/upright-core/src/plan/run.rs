@@ -27,7 +27,10 @@ impl Planner<'_> {
         for access in part_of(&self.recording.accesses, &pass.accesses) {
             self.sample(access)?;
         }
-        for attachment in attachments.iter().filter(|attachment| attachment.plane == Plane::Color) {
+        // Depth has mipmaps only where it resolves into colour.
+        let may_have_mipmaps =
+            |drawn: &&Attachment| drawn.plane == Plane::Color || drawn.resolve.is_some();
+        for attachment in attachments.iter().filter(may_have_mipmaps) {
             self.before_write(attachment.result(), attachment.mipmaps)?;
             if let Some(texture) = attachment.texture {
                 self.before_use(texture)?;

@@ -213,9 +213,11 @@ impl RenderPass {
         (self.depth.resolve, self.stencil.resolve) = (resolve, resolve);
     }
 
-    /// Whether the colour textures' mipmaps are rebuilt afterwards; they are by default.
+    /// Whether the mipmaps of the colour textures, and of a depth resolve buffer, are rebuilt
+    /// afterwards; they are by default.
     pub fn set_generate_mipmaps(&mut self, generate: bool) {
         self.colors.iter_mut().for_each(|ops| ops.mipmaps = generate);
+        self.depth.mipmaps = generate;
     }
 
     /// Like [`set_generate_mipmaps`](Self::set_generate_mipmaps), for one colour buffer.
