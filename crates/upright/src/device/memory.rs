@@ -47,6 +47,12 @@ impl Memory {
         self.backings[key.0 as usize].birth
     }
 
+    /// Whether the image of this birth still has its key. Another thread can destroy an image
+    /// between its use and the call of `birth`, so 0 matches nothing.
+    pub fn still_lives(&self, key: ImageKey, birth: u64) -> bool {
+        birth != 0 && self.birth(key) == birth
+    }
+
     pub fn retire(&mut self, key: ImageKey) {
         self.backing(key).birth = 0;
         self.retired.push(key);

@@ -213,7 +213,7 @@ impl Recorder<'_> {
         let is_current = |encoding: &Encoding| {
             let mut images = encoding.accesses.iter().zip(&encoding.births);
             encoding.epoch == state.groups.epoch
-                && images.all(|(access, birth)| state.memory.birth(access.image) == *birth)
+                && images.all(|(access, birth)| state.memory.still_lives(access.image, *birth))
         };
         let mut found = encodings.iter().position(suits);
         if let Some(stale) = found.take_if(|index| !is_current(&encodings[*index])) {
