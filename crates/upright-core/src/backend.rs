@@ -54,7 +54,7 @@ ids! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayoutId(pub u32);
 
-/// Bytes that a backend holds for an upload step, until the next submission that succeeds.
+/// Bytes that a backend holds for upload steps, until the next submission that succeeds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Staged {
     /// Which of the backend's chunks they are in.

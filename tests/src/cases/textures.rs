@@ -8,6 +8,7 @@ cases![
     partial_uploads_leave_the_rest,
     large_uploads_arrive_whole_from_any_address,
     unwritten_textures_are_zero,
+    a_tall_volume_is_zero_to_its_last_row,
     a_range_of_levels_starts_at_level_zero,
     an_upload_lands_between_the_passes_around_it,
     bad_textures_are_refused,
@@ -118,7 +119,10 @@ async fn a_range_of_levels_starts_at_level_zero(cx: &mut Context) -> Outcome {
         let drawn = probe.at(cx, chain.levels(range.clone()), &nearest, &levels).await?;
         drawn.expect_near(&seen.map(|red: f32| [red, red, side, side]), 0.1).round(range)?;
     }
-    // One level only: SwiftShader loads the wrong level from a longer range that starts above 0.
+    // SwiftShader raises a load's level to the range's start, so a longer range is tried there.
+    let load = Probe::new(cx, "2d<f32>", "textureLoad(image, vec2(0), i32(at.x))")?;
+    let seen = load.at(cx, chain.levels(1..4), &nearest, &[[1.0; 4], [2.0; 4]]).await?;
+    seen.expect_near(&reds(&[30, 40]), 1e-3)?;
     let load = Probe::new(cx, "2d<f32>", "textureLoad(image, vec2(1), 0)")?;
     load.at(cx, chain.level(1), &nearest, &levels[..1]).await?.expect_near(&reds(&[20]), 1e-3)
 }
@@ -168,4 +172,13 @@ async fn bad_uploads_are_refused(cx: &mut Context) -> Outcome {
     }
     cx.read(&texture).await?.expect(&grid("RG"))?;
     cx.read(texture.level(1)).await?.expect(&[BLUE])
+}
+
+async fn a_tall_volume_is_zero_to_its_last_row(cx: &mut Context) -> Outcome {
+    let volume = Texture::sized(2, 600).format(Format::Rgb8).volume(3).build(cx)?;
+    let points = tabulate([3, 3], |band, slice| {
+        [1.0, [255.0, 256.0, 599.0][band as usize], slice as f32, 0.0]
+    });
+    let (probe, nearest) = (Probe::new(cx, "3d<f32>", LOAD_SLICE)?, Sampler::nearest().build(cx)?);
+    probe.at(cx, &volume, &nearest, &points).await?.expect_all([0.0_f32, 0.0, 0.0, 1.0])
 }

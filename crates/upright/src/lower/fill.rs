@@ -33,7 +33,7 @@ impl Lowering<'_> {
         });
     }
 
-    /// In bands, so that a large image needs no large buffer.
+    /// In bands that share their bytes, so that a large image needs no large buffer.
     fn upload_zeros(&mut self, id: ImageId, part: Part) -> Result<()> {
         const BAND_ROWS: u32 = 256;
         let (desc, level) = (self.state.contents[part.image].desc, part.level.into());
@@ -43,18 +43,23 @@ impl Lowering<'_> {
             format.packed_bytes(width, height.min(BAND_ROWS), 1) as usize
                 / format.block_bytes() as usize,
         );
-        for z in
-            if desc.kind == TextureKind::D3 { 0..desc.level_depth(level) } else { layer..layer + 1 }
-        {
+        let slices = if desc.kind == TextureKind::D3 {
+            0..desc.level_depth(level)
+        } else {
+            layer..layer + 1
+        };
+        // A whole band, and the shorter one at the end.
+        let mut staged = [None; 2];
+        for z in slices {
             for y in (0..height).step_by(BAND_ROWS as usize) {
                 let rows = (height - y).min(BAND_ROWS);
                 let upload =
                     Upload::Image(id, Region { level, offset: [0, y, z], size: [width, rows, 1] });
-                let staged = self.state.driver.stage(
-                    &upload,
-                    &band[..format.packed_bytes(width, rows, 1) as usize],
-                    false,
-                )?;
+                let staged = &mut staged[usize::from(rows < BAND_ROWS)];
+                if staged.is_none() {
+                    let bytes = &band[..format.packed_bytes(width, rows, 1) as usize];
+                    *staged = self.state.driver.stage(&upload, bytes, false)?;
+                }
                 self.state
                     .submission
                     .steps
