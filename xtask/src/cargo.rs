@@ -22,6 +22,15 @@ pub fn cargo(arguments: &str) -> Command {
     Toolchain::Current.cargo(arguments)
 }
 
+/// The crates that users get.
+pub const CRATES: [&str; 5] =
+    ["upright", "upright-core", "upright-gl", "upright-shader", "upright-vulkan"];
+
+/// The arguments that select [`CRATES`].
+pub fn published_crates() -> impl Iterator<Item = &'static str> {
+    CRATES.into_iter().flat_map(|name| ["-p", name])
+}
+
 /// The packages that `test` builds and lints for the browser, as one set.
 pub const WEB_PACKAGES: &str = "-p upright-conformance -p upright-screen -p upright-examples";
 

@@ -1,13 +1,11 @@
 //! `cargo xtask package-test`: a new project outside the checkout uses the crates as others would.
 
-use crate::cargo::{cargo, root, target_dir};
+use crate::cargo::{CRATES, cargo, published_crates, root, target_dir};
 use crate::process::Run;
 use crate::{Result, drivers, system};
 use std::path::{Path, PathBuf};
 use std::{env, fs, process::Command};
 
-const CRATES: [&str; 5] =
-    ["upright", "upright-core", "upright-gl", "upright-shader", "upright-vulkan"];
 const REQUIRED_FILES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 const PROJECT_FILES: [&str; 3] = ["build.rs", "src/main.rs", "shaders/corners.wgsl"];
 const PICTURE: &str = "[[0, 0, 0, 255], [255, 0, 0, 255], [0, 255, 0, 255], [255, 255, 0, 255]]";
@@ -29,8 +27,7 @@ pub fn run() -> Result {
 
 /// Unpacks each crate's package, and returns the manifest section that puts them in use.
 fn unpack_packages(into: &Path) -> Result<String> {
-    let selection = CRATES.iter().flat_map(|name| ["-p", name]);
-    cargo("package --quiet --no-verify --allow-dirty").args(selection).run()?;
+    cargo("package --quiet --no-verify --allow-dirty").args(published_crates()).run()?;
     let mut patches = String::from("[patch.crates-io]\n");
     for name in CRATES {
         let id = cargo("pkgid -p").arg(name).read()?;

@@ -1,6 +1,6 @@
 //! `cargo xtask test`: every check, in stages.
 
-use crate::cargo::{Build, WEB_PACKAGES, cargo, root, target_dir};
+use crate::cargo::{Build, WEB_PACKAGES, cargo, published_crates, root, target_dir};
 use crate::conformance::{CONFORMANCE, SCREEN, Suite};
 use crate::examples::{self, BENCH, EGUI};
 use crate::process::{Run, children_cpu_seconds};
@@ -13,7 +13,7 @@ type Stage = (&'static str, fn() -> Result);
 const STAGES: &[Stage] = &[
     ("setup", setup),
     ("format", format),
-    ("clippy", || cargo("clippy --locked --workspace --all-targets").args(DENY).run()),
+    ("clippy", || cargo("clippy --locked --keep-going --workspace --all-targets").args(DENY).run()),
     ("features", features),
     ("rustdoc", rustdoc),
     ("build", || cargo("build --workspace --all-targets").run()),
@@ -52,7 +52,9 @@ pub fn run(wanted: &[OsString]) -> Result {
             eprintln!("error: {error}");
             failed.push(*name);
         }
-        rows.push(stopwatch.row(name, result.is_ok()));
+        let row = stopwatch.row(name, result.is_ok());
+        println!("{row}");
+        rows.push(row);
     }
     println!("\n{}\n{}", rows.join("\n"), whole.row("all", failed.is_empty()));
     if failed.is_empty() { Ok(()) } else { Err(format!("failed: {}", failed.join(" ")).into()) }
@@ -97,7 +99,8 @@ fn features() -> Result {
 }
 
 fn rustdoc() -> Result {
-    cargo("doc --workspace --lib --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()
+    let mut doc = cargo("doc --no-deps --all-features");
+    doc.args(published_crates()).env("RUSTDOCFLAGS", "--deny warnings").run()
 }
 
 /// `shaders [--check]`.

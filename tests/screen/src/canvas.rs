@@ -3,10 +3,14 @@
 use crate::kit::*;
 use crate::pane::{Pane, called_back, pause};
 use crate::picture::{expect_opaque, expect_resolves, multisampled};
-use crate::screen::Screen;
+use crate::screen::{Screen, expect_shown};
 use std::time::Duration;
 
-cases![a_context_of_the_pages_own_shows_the_same, a_new_device_draws_after_a_lost_context];
+cases![
+    a_context_of_the_pages_own_shows_the_same,
+    an_adopted_context_draws_to_its_own_canvas,
+    a_new_device_draws_after_a_lost_context,
+];
 
 /// Does something, and waits until the event that it causes has been handled.
 async fn cause(pane: &Pane, event: &str, action: impl FnOnce()) {
@@ -28,6 +32,25 @@ async fn a_context_of_the_pages_own_shows_the_same(cx: &mut Context) -> Outcome 
         expect_opaque(&mut screen).await.map_err(|stop| stop.during(&attributes))?;
     }
     Ok(())
+}
+
+#[allow(unsafe_code, reason = "adopting a context is unsafe")]
+async fn an_adopted_context_draws_to_its_own_canvas(_: &mut Context) -> Outcome {
+    let (pane, size) = (Pane::open(0, [8, 6])?, [8, 6]);
+    let raw = pane.context(r#"{"antialias": false}"#).expect("the browser has WebGL2");
+    #[allow(clippy::arc_with_non_send_sync, reason = "hosts share their contexts so")]
+    let host = std::sync::Arc::new(gl::glow::Context::from_webgl2_context(raw.clone()));
+    // SAFETY: both are the one context, whose single-sampled canvas has this size.
+    let (target, mut device) = unsafe {
+        let device = Device::builder().debug(true).adopt_gl(host, &raw)?;
+        let options = RenderTarget::sized(8, 6).samples(4);
+        (options.wrap_gl_framebuffer(&device, None, Origin::Native)?, device)
+    };
+    let paint = Paint::new(&device, size)?;
+    raw.enable(gl::glow::RASTERIZER_DISCARD);
+    RenderPass::new(&target).render(&mut device, |draw| paint.quadrants(draw))?;
+    assert_eq!(device.diagnostics().take_messages(), [""; 0]);
+    expect_shown(&pane, size, &quadrants(size)).await
 }
 
 async fn a_new_device_draws_after_a_lost_context(cx: &mut Context) -> Outcome {

@@ -1,5 +1,5 @@
 //! Runs the cases that draw to X11 windows or to canvases, and look at what really shows.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 #[cfg(target_arch = "wasm32")]
 mod canvas;

@@ -26,8 +26,8 @@ fn admit(change: isize) -> bool {
 // SAFETY: every call goes to the system allocator unchanged, or fails with null.
 unsafe impl GlobalAlloc for Capped {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller keeps this method's contract, which is the system allocator's.
         if admit(layout.size() as isize) {
+            // SAFETY: the caller keeps this method's contract, which is the system allocator's.
             unsafe { System.alloc(layout) }
         } else {
             std::ptr::null_mut()

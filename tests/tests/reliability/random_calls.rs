@@ -374,7 +374,8 @@ impl Player {
             }
             self.outcomes.push(outcome);
         }
-        let submitted = if self.dice.one_in(16) { Ok(drop(frame)) } else { frame.submit() };
+        let kept = (!self.dice.one_in(16)).then_some(frame);
+        let submitted = kept.map_or(Ok(()), |frame| frame.submit());
         self.outcomes.extend(readbacks.into_iter().map(|readback| readback.wait().map(drop)));
         submitted
     }
