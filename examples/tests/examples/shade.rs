@@ -66,10 +66,12 @@ fn a_raw_file_holds_the_stored_rows() {
 #[test]
 fn bad_input_is_named_and_leaves_no_file() {
     let folder = folder("shade-refusals");
+    folder.write("second.wgsl", "@fragment fn main() -> @location(1) vec4f { return vec4f(1); }");
     for (arguments, words) in [
         ("", "name a shader"),
         ("gone.wgsl", "gone.wgsl"),
         ("typo.wgsl", "typo.wgsl:2"),
+        ("second.wgsl", "no output at location 0"),
         ("uv.wgsl uv.frag", "unexpected argument"),
         ("uv.wgsl --format bgra", "one of rgba8, rgba8-srgb, r8"),
         ("uv.wgsl --origin left", "one of top, bottom, native"),

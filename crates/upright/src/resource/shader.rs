@@ -4,7 +4,7 @@ use super::debug_as;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use upright_core::Result;
-use upright_core::shader::{Block, EntryPoint, Module, Slot};
+use upright_core::shader::{Block, EntryPoint, Module, Slot, Stage};
 
 /// The entry points of one source file, compiled for every backend. It belongs to no device.
 ///
@@ -61,6 +61,13 @@ impl Shader {
     /// The layout of its per-draw uniforms.
     pub fn uniforms(&self) -> Option<&Block> {
         self.module.entry_points.iter().find_map(|entry| entry.uniforms.as_ref())
+    }
+
+    /// Whether one of its fragment entry points writes the colour buffer at this index.
+    pub fn writes_color(&self, index: u32) -> bool {
+        let fragments =
+            self.module.entry_points.iter().filter(|entry| entry.stage == Stage::Fragment);
+        fragments.flat_map(|entry| &entry.outputs).any(|output| output.location == index)
     }
 
     /// The layout of the uniform or storage block at a binding that it uses.

@@ -58,7 +58,11 @@ impl Job {
 
     pub fn run(&self, device: &mut Device) -> Result<Pixels> {
         let target = self.target(device)?;
-        let pipeline = Pipeline::quad(&Shader::compile_file(&self.file)?).build(device)?;
+        let shader = Shader::compile_file(&self.file)?;
+        let pipeline = Pipeline::quad(&shader).build(device)?;
+        if !shader.writes_color(0) {
+            return Err(format!("{} has no output at location 0", self.file.display()).into());
+        }
         let mut pass = RenderPass::new(&target);
         pass.set_name("shade");
 
