@@ -1,6 +1,7 @@
 //! A compiled shader: code for each backend, and the interface that pipelines are checked against.
 
 use crate::{Format, Scalar, TextureKind};
+use std::fmt;
 
 /// Shaders number their bindings below this. The sampler half of a combined `sampler2D` at
 /// binding `n` is reflected, and emitted, as a sampler at `n + COMBINED_SAMPLER`.
@@ -128,6 +129,25 @@ pub enum BindingKind {
         /// Whether it compares depth.
         comparison: bool,
     },
+}
+
+impl fmt::Display for BindingKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Uniform { .. } => f.write_str("a uniform buffer"),
+            Self::Storage { .. } => f.write_str("a storage buffer"),
+            Self::Texture { kind, scalar, depth, multisampled } => {
+                let samples = if multisampled { "multisampled " } else { "" };
+                let holds: &dyn fmt::Debug = if depth { &format_args!("depth") } else { &scalar };
+                write!(f, "a {samples}{kind:?} {holds:?} texture")
+            }
+            Self::StorageTexture { kind, format, .. } => {
+                write!(f, "one level of a {kind:?} {format:?} storage texture")
+            }
+            Self::Sampler { comparison: true } => f.write_str("a sampler that compares"),
+            Self::Sampler { comparison: false } => f.write_str("a sampler"),
+        }
+    }
 }
 
 /// The layout of a buffer or of per-draw uniforms, by the source language's rules.

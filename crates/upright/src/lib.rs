@@ -44,7 +44,6 @@ mod record;
 mod resource;
 mod target;
 
-pub use bytemuck;
 pub use device::{
     BackBufferOptions, Counters, Device, DeviceBuilder, Diagnostics, MemoryEntry, MemoryReport,
     PassTime, live_render_target_count, texture_memory_bytes,

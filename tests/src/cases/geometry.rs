@@ -252,7 +252,13 @@ async fn draws_beyond_what_is_bound_are_refused(cx: &mut Context) -> Outcome {
         draw.reset();
         draw.quad(&pipeline);
     };
-    let table: [(Calls<'_>, _, _); 11] = [
+    let with_normals = Buffer::vertices(&[[0.0_f32; 5]; 3]).build(cx)?;
+    let out_of_step = |draw: &mut Draw<'_>| {
+        draw.vertex_buffer(0, &with_normals);
+        draw.draw(0..3);
+    };
+    let table: [(Calls<'_>, _, _); 12] = [
+        (&out_of_step, Kind::Binding, "8 bytes, and its buffer has items of 20"),
         (&|draw| draw.draw(1..4), Kind::OutOfRange, "1..4"),
         (&|draw| draw.draw(u32::MAX - 1..u32::MAX), Kind::OutOfRange, "4294967295"),
         (&|draw| draw.draw_instanced(0..3, 2), Kind::OutOfRange, "2 instances"),
@@ -267,7 +273,7 @@ async fn draws_beyond_what_is_bound_are_refused(cx: &mut Context) -> Outcome {
     ];
     for (record, kind, word) in table {
         let drawn = draw_shapes(cx, Topology::Triangles, &[[0.0; 2]; 3], record).await;
-        expect_error(drawn, kind, &["RenderPass", word]).round(word)?;
+        expect_error(drawn, kind, &["RenderPass", "from tests", word]).round(word)?;
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ cases![
     a_standalone_render_runs_the_hooks_alone,
     init_resets_the_settings_and_calls_post_init,
     errors_name_the_pass_and_fail_the_frame,
+    a_pass_that_draws_needs_a_target,
     the_context_may_borrow,
     nesting_is_limited_and_any_depth_can_be_dropped,
 ];
@@ -299,4 +300,15 @@ async fn nesting_is_limited_and_any_depth_can_be_dropped(cx: &mut Context) -> Ou
         assert!(log.is_empty() && graph.find("leaf").is_none());
     }
     Ok(())
+}
+
+async fn a_pass_that_draws_needs_a_target(cx: &mut Context) -> Outcome {
+    struct Mask;
+    impl FramePass for Mask {
+        fn execute(&mut self, draw: &mut Draw<'_>, _: &mut ()) {
+            draw.clear_color(Color::WHITE);
+        }
+    }
+    Node::new(()).render(cx, &mut ())?;
+    expect_error(Node::new(Mask).render(cx, &mut ()), ErrorKind::Invalid, &["Mask", "Node::on"])
 }

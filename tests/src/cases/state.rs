@@ -10,6 +10,7 @@ cases![
     an_output_of_the_wrong_type_is_refused,
     every_depth_and_stencil_comparison,
     depth_is_written_only_when_asked,
+    a_pipeline_without_depth_is_refused_where_there_is_nothing_else,
     depth_bias_moves_by_steps_and_slope,
     every_stencil_operation,
     stencil_masks_and_outcomes_are_separate,
@@ -298,4 +299,13 @@ async fn alpha_decides_coverage_only_with_several_samples(cx: &mut Context) -> O
         drawn.await?.expect(&[left, RED]).round(samples)?;
     }
     Ok(())
+}
+
+async fn a_pipeline_without_depth_is_refused_where_there_is_nothing_else(
+    cx: &mut Context,
+) -> Outcome {
+    let shadows = RenderTarget::depth_only(1, 1).build(cx)?;
+    let caster = Paint::with(cx, [1, 1], |p| p.no_fragment())?;
+    let drawn = RenderPass::new(&shadows).render(cx, |draw| caster.cover(draw, WHITE, 0.5));
+    expect_error(drawn, ErrorKind::Invalid, &["Depth::write"])
 }

@@ -4,6 +4,8 @@ use crate::kit::*;
 
 cases![
     small_blocks_take_their_exact_bytes,
+    padding_is_needed_only_between_members,
+    doubles_are_refused_even_where_their_bytes_fit,
     each_draw_has_its_own_uniforms_at_every_size,
     uniforms_stay_set_across_pipelines,
     two_row_matrices_follow_their_language,
@@ -57,6 +59,43 @@ async fn small_blocks_take_their_exact_bytes(cx: &mut Context) -> Outcome {
     }
     let too_many = picture(cx, &row, |draw| draw.uniform_bytes(&[0; 1025])).await;
     expect_error(too_many, ErrorKind::Limit, &["1025", "1024"])
+}
+
+async fn padding_is_needed_only_between_members(cx: &mut Context) -> Outcome {
+    let values = [0.2, 0.0, 0.0, 0.0, 0.4, 0.6, 0.8];
+    let (padded, packed) = (buffer_of(cx, &values)?, buffer_of(cx, &values[..4])?);
+    let texel = || RenderTarget::sized(1, 1);
+    for var in STORAGE {
+        let source = format!(
+            "struct Tint {{ alpha: f32, rgb: vec3f }} {var} tint: Tint;
+            @fragment fn f() -> @location(0) vec4f {{ let t = tint; return vec4f(t.rgb, t.alpha); }}"
+        );
+        let drawn = shade(cx, texel(), &source, |draw| give(draw, &padded, &values)).await?;
+        drawn.expect(&[[102_u8, 153, 204, 51]]).round(var)?;
+        let cut = shade(cx, texel(), &source, |draw| give(draw, &packed, &values[..4])).await;
+        expect_error(cut, ErrorKind::Binding, &["28 are needed", "\"rgb\" at 16..28"])?;
+    }
+    Ok(())
+}
+
+async fn doubles_are_refused_even_where_their_bytes_fit(cx: &mut Context) -> Outcome {
+    let grey = cx.quad(
+        "var<immediate> grey: f32; @fragment fn f() -> @location(0) vec4f { return vec4f(grey); }",
+    )?;
+    let target = RenderTarget::sized(1, 1).build(cx)?;
+    let mut quad = QuadPass::new(&grey);
+    quad.set_uniforms(&0.5);
+    let buffer = Buffer::uniform(&[0.5_f32; 35]).build(cx)?;
+    for refused in [
+        RenderPass::new(&target).render(cx, |draw| draw.uniforms(&0.5)),
+        Node::on(&target, quad)?.render(cx, &mut ()),
+        Buffer::uniform(&[0.5; 4]).build(cx).map(drop),
+        Buffer::vertices(&[[0.5; 2]; 3]).build(cx).map(drop),
+        buffer.write(cx, 0, &[0.5]),
+    ] {
+        expect_error(refused, ErrorKind::Invalid, &["f64", "f32"])?;
+    }
+    Ok(())
 }
 
 /// The first word places the point, and all are weighed into its colour.

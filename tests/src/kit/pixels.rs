@@ -2,7 +2,7 @@
 
 use super::{Outcome, Stop, paint::LETTERS};
 use std::fmt::Debug;
-use upright::{Pixels, bytemuck};
+use upright::Pixels;
 
 const MOST_LISTED: usize = 6;
 const MOST_DRAWN_SIDE: usize = 40;

@@ -257,7 +257,8 @@ impl Planner<'_> {
             bail!(
                 Discarded,
                 "level {} of \"{}\" cannot be {}: an earlier frame, standalone render or present \
-                 discarded it; use it in the frame that draws it, or have that pass store it",
+                 discarded it; use it in the frame that draws it, or, unless it is a back buffer, \
+                 have that pass store it",
                 part.level,
                 self.contents[part.image].name,
                 how.participle()

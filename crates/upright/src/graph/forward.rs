@@ -1,8 +1,8 @@
 //! The ready-made forward pass.
 
-use crate::{Color, Draw, Frame, FramePass};
+use crate::{Color, Draw, FramePass};
 use std::fmt;
-use upright_core::{Rect, Result};
+use upright_core::Rect;
 
 /// A pass that runs its enabled draw steps in order: one for each camera or layer, say.
 ///
@@ -66,10 +66,6 @@ impl<C: ?Sized> FramePass<C> for ForwardPass<C> {
             }
             (step.draw)(draw, context);
         }
-    }
-
-    fn record(&mut self, _: &str, _: &mut Frame<'_>, _: &mut C) -> Result<()> {
-        super::refuse_without_target()
     }
 }
 

@@ -14,7 +14,7 @@ pub use node::{Hook, Node, Setup};
 pub use quad::QuadPass;
 
 use crate::{Device, Draw, Frame, RenderPass};
-use upright_core::{Result, bail};
+use upright_core::{Result, bail, ensure};
 
 /// A reusable pass. Every method has a default that does nothing, and an error fails the frame.
 ///
@@ -28,8 +28,7 @@ use upright_core::{Result, bail};
 pub trait FramePass<C: ?Sized = ()> {
     /// Its node's first name; by default its type's.
     fn name(&self) -> &str {
-        let path = std::any::type_name::<Self>().split('<').next().unwrap_or_default();
-        path.rsplit("::").next().unwrap_or(path)
+        without_path(std::any::type_name::<Self>())
     }
 
     /// Sets clears, stores and resizing, after [`Node::init`] has reset them.
@@ -54,10 +53,18 @@ pub trait FramePass<C: ?Sized = ()> {
     }
 
     /// Draws into its node's target.
-    fn execute(&mut self, draw: &mut Draw<'_>, context: &mut C) {}
+    fn execute(&mut self, draw: &mut Draw<'_>, context: &mut C) {
+        draw.decline();
+    }
 
     /// Records dispatches, copies or passes, if its node has no target. `name` is the node's.
+    /// By default it fails the frame if the pass has an `execute`, as that would never draw.
     fn record(&mut self, name: &str, frame: &mut Frame<'_>, context: &mut C) -> Result<()> {
+        ensure!(
+            Draw::is_declined_by(|draw| self.execute(draw, context)),
+            Invalid,
+            "it has no target to draw into; make its node with Node::on, or call init"
+        );
         Ok(())
     }
 
@@ -157,9 +164,10 @@ impl<C: ?Sized> std::fmt::Debug for FrameGraph<C> {
     }
 }
 
-/// What a pass that only draws says when it has nothing to draw into.
-fn refuse_without_target() -> Result<()> {
-    bail!(Invalid, "it has no target to draw into; make its node with Node::on, or call init")
+/// A type's name without its modules and parameters.
+fn without_path(name: &str) -> &str {
+    let path = name.split('<').next().unwrap_or_default();
+    path.rsplit("::").next().unwrap_or(path)
 }
 
 /// What a pass that never draws says when it is given a target.

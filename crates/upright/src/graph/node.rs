@@ -144,6 +144,7 @@ impl<C: ?Sized> Node<C> {
 }
 
 fn other_type(name: &str, wanted: &str) -> upright_core::Error {
+    let wanted = super::without_path(wanted);
     error!(Invalid, "pass \"{name}\" is no {wanted}; ask for the type that its node was made with")
 }
 
@@ -219,9 +220,5 @@ struct Draws<F>(F);
 impl<C: ?Sized, F: FnMut(&mut Draw<'_>, &mut C) + 'static> FramePass<C> for Draws<F> {
     fn execute(&mut self, draw: &mut Draw<'_>, context: &mut C) {
         (self.0)(draw, context);
-    }
-
-    fn record(&mut self, _: &str, _: &mut Frame<'_>, _: &mut C) -> Result<()> {
-        super::refuse_without_target()
     }
 }

@@ -1,9 +1,9 @@
 //! The ready-made shader-quad pass.
 
 use crate::resource::{Owned, debug_as};
-use crate::{Draw, Frame, FramePass, Pipeline, Resource};
+use crate::{Draw, FramePass, Pipeline, Resource};
 use bytemuck::NoUninit;
-use upright_core::{Rect, Result};
+use upright_core::{Error, Rect, Result};
 
 /// A pass that runs a fragment shader over its target.
 ///
@@ -24,6 +24,7 @@ pub struct QuadPass {
     pub viewport: Option<Rect>,
     inputs: Vec<((u32, u32), Owned)>,
     uniforms: Vec<u8>,
+    refusal: Option<Error>,
 }
 
 impl QuadPass {
@@ -34,6 +35,7 @@ impl QuadPass {
             viewport: None,
             inputs: Vec::new(),
             uniforms: Vec::new(),
+            refusal: None,
         }
     }
 
@@ -54,6 +56,7 @@ impl QuadPass {
 
     /// Sets the uniforms, as [`Draw::uniforms`] does.
     pub fn set_uniforms<T: NoUninit>(&mut self, value: &T) {
+        self.refusal = crate::number::refuse_f64::<T>().err();
         self.uniforms.clear();
         self.uniforms.extend_from_slice(bytemuck::bytes_of(value));
     }
@@ -61,6 +64,9 @@ impl QuadPass {
 
 impl<C: ?Sized> FramePass<C> for QuadPass {
     fn execute(&mut self, draw: &mut Draw<'_>, _: &mut C) {
+        if let Some(error) = &self.refusal {
+            return draw.fail(error.clone());
+        }
         if self.viewport.is_some() {
             draw.viewport(self.viewport);
         }
@@ -71,10 +77,6 @@ impl<C: ?Sized> FramePass<C> for QuadPass {
             draw.uniform_bytes(&self.uniforms);
         }
         draw.quad(&self.pipeline);
-    }
-
-    fn record(&mut self, _: &str, _: &mut Frame<'_>, _: &mut C) -> Result<()> {
-        super::refuse_without_target()
     }
 }
 

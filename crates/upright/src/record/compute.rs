@@ -43,6 +43,7 @@ impl<'a> Compute<'a> {
 
     /// Sets the per-dispatch uniforms; see [`Draw::uniforms`](crate::Draw::uniforms).
     pub fn uniforms<T: NoUninit>(&mut self, value: &T) {
+        self.recorder.attempt(crate::number::refuse_f64::<T>());
         self.recorder.set_uniforms(bytemuck::bytes_of(value));
     }
 

@@ -2,10 +2,11 @@
 
 use super::list::{Call, ListBody};
 use super::recorder::{Recorded, Recorder};
+use crate::number::refuse_f64;
 use crate::{Bindings, Buffer, Color, DrawList, Mesh, Pipeline, Resource};
 use bytemuck::NoUninit;
 use std::ops::Range;
-use upright_core::{Rect, Result};
+use upright_core::{Error, Rect, Result};
 
 /// Records draws. What is set stays set until it is set again, across pipelines too.
 ///
@@ -38,6 +39,19 @@ impl<'a> Draw<'a> {
 
     pub(super) fn in_list(list: &'a mut ListBody) -> Self {
         Self(Sink::List(list))
+    }
+
+    /// Whether `execute` is the default one of a pass object, which declines to draw.
+    pub(crate) fn is_declined_by(execute: impl FnOnce(&mut Draw<'_>)) -> bool {
+        let mut list = ListBody::default();
+        execute(&mut Draw::in_list(&mut list));
+        list.declined
+    }
+
+    pub(crate) fn decline(&mut self) {
+        if let Sink::List(list) = &mut self.0 {
+            list.declined = true;
+        }
     }
 
     pub(super) fn finish(&mut self) -> Result<Recorded> {
@@ -84,10 +98,21 @@ impl<'a> Draw<'a> {
     }
 
     /// Sets the per-draw uniforms: WGSL's `var<immediate>`, GLSL's `push_constant` block. The
-    /// value is copied, and is laid out as the shader's language lays the block out.
+    /// value is copied, and is laid out as the shader's language lays the block out. Padding at
+    /// its end may be left out.
     #[inline]
     pub fn uniforms<T: NoUninit>(&mut self, value: &T) {
-        self.uniform_bytes(bytemuck::bytes_of(value));
+        match refuse_f64::<T>() {
+            Ok(()) => self.uniform_bytes(bytemuck::bytes_of(value)),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    pub(crate) fn fail(&mut self, error: Error) {
+        match &mut self.0 {
+            Sink::Pass(recorder) => recorder.fail(error),
+            Sink::List(list) => list.fail(error),
+        }
     }
 
     /// Like [`uniforms`](Self::uniforms), for bytes.

@@ -74,6 +74,7 @@ pub(super) struct ListBody {
     calls: Vec<Call>,
     uniforms: Vec<u8>,
     error: Option<Error>,
+    pub declined: bool,
 }
 
 impl ListBody {

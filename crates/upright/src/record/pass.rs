@@ -6,7 +6,10 @@ use crate::resource::Signature;
 use crate::target::{Purpose, WeakTarget};
 use crate::{Color, Device, Draw, Frame, RenderTarget, Texture};
 use smol_str::SmolStr;
+use std::panic::Location;
 use upright_core::{Error, MAX_COLOR_BUFFERS, Result, bail, ensure, error};
+
+const NAMELESS: &str = "RenderPass";
 
 /// How a pass starts and ends on its target: clears, stores, resolves, mipmaps and resizing.
 ///
@@ -27,6 +30,7 @@ use upright_core::{Error, MAX_COLOR_BUFFERS, Result, bail, ensure, error};
 pub struct RenderPass {
     name: Option<SmolStr>,
     default_name: SmolStr,
+    made_at: &'static Location<'static>,
     target: WeakTarget,
     kind: Signature,
     pub(super) colors: [Ops; MAX_COLOR_BUFFERS],
@@ -72,10 +76,12 @@ enum Follows {
 
 impl RenderPass {
     /// A pass on a target or back buffer, with the default settings.
+    #[track_caller]
     pub fn new(target: &RenderTarget) -> Self {
         Self {
             name: None,
-            default_name: SmolStr::new_static("RenderPass"),
+            default_name: SmolStr::new_static(NAMELESS),
+            made_at: Location::caller(),
             target: target.downgrade(),
             kind: target.0.kind.clone(),
             colors: [Ops::DEFAULT; MAX_COLOR_BUFFERS],
@@ -90,6 +96,7 @@ impl RenderPass {
         *self = Self {
             name: self.name.take(),
             default_name: self.default_name.clone(),
+            made_at: self.made_at,
             ..Self::new(target)
         };
     }
@@ -314,12 +321,18 @@ impl RenderPass {
     #[inline]
     pub(super) fn live_target(&self) -> Result<RenderTarget> {
         self.target.upgrade().ok_or_else(|| {
-            error!(Destroyed, "its target was dropped or destroyed; a pass does not own its target, so keep that alive")
+            error!(Destroyed, "its target was dropped or destroyed; a pass does not own its target, so keep that alive, or give it a frame-local one anew in each frame")
         })
     }
 
     pub(super) fn named(&self, error: Error) -> Error {
-        error.within("pass", self.name())
+        match self.name() {
+            NAMELESS => Error::new(
+                error.kind(),
+                format_args!("pass \"{NAMELESS}\" from {}: {error}", self.made_at),
+            ),
+            name => error.within("pass", name),
+        }
     }
 
     fn color_ops(&mut self, index: usize) -> Result<&mut Ops> {

@@ -25,6 +25,8 @@ pub struct Buffer {
     pub(crate) size: u32,
     pub(crate) usage: BufferUsage,
     pub(crate) index_format: IndexFormat,
+    /// The bytes of each item that its vertices were given as; 1 if that is not known.
+    pub(crate) element: u32,
     rest: Arc<(SmolStr, Guard)>,
 }
 
@@ -47,30 +49,34 @@ pub(super) fn bytes_of<T: NoUninit>(data: &[T]) -> &[u8] {
 }
 
 impl Buffer {
-    /// Starts a buffer of vertices or instances.
+    /// Starts a buffer of vertices or instances. An item is one of them, or an even part of one
+    /// such as a number.
     pub fn vertices<T: NoUninit>(data: &[T]) -> BufferBuilder<'_> {
-        BufferBuilder::new(BufferUsage::VERTEX, bytes_of(data))
+        BufferBuilder {
+            element: size_of::<T>() as u32,
+            ..BufferBuilder::new(BufferUsage::VERTEX, data)
+        }
     }
 
     /// Starts a buffer of indices. The type's largest value restarts a strip; WebGL takes it for
     /// a restart in every topology, so use `u32` for more than 65,535 vertices.
     pub fn indices<T: Index>(data: &[T]) -> BufferBuilder<'_> {
-        BufferBuilder::new(BufferUsage::INDEX, bytes_of(data)).index_format(T::FORMAT)
+        BufferBuilder::new(BufferUsage::INDEX, data).index_format(T::FORMAT)
     }
 
     /// Starts a buffer that holds one uniform block.
     pub fn uniform<T: NoUninit>(value: &T) -> BufferBuilder<'_> {
-        BufferBuilder::new(BufferUsage::UNIFORM, bytemuck::bytes_of(value))
+        BufferBuilder::new(BufferUsage::UNIFORM, std::slice::from_ref(value))
     }
 
     /// Starts a storage buffer.
     pub fn storage<T: NoUninit>(data: &[T]) -> BufferBuilder<'_> {
-        BufferBuilder::new(BufferUsage::STORAGE, bytes_of(data))
+        BufferBuilder::new(BufferUsage::STORAGE, data)
     }
 
     /// Starts a buffer of so many zero bytes.
     pub fn zeroed(usage: BufferUsage, bytes: u32) -> BufferBuilder<'static> {
-        BufferBuilder { size: bytes.into(), ..BufferBuilder::new(usage, &[]) }
+        BufferBuilder { size: bytes.into(), ..BufferBuilder::new::<u8>(usage, &[]) }
     }
 
     /// Its name, or "Untitled".
@@ -130,16 +136,20 @@ pub struct BufferBuilder<'a> {
     usage: BufferUsage,
     size: u64,
     data: &'a [u8],
+    checked: Result<()>,
+    element: u32,
     index_format: IndexFormat,
     name: SmolStr,
 }
 
 impl<'a> BufferBuilder<'a> {
-    fn new(usage: BufferUsage, data: &'a [u8]) -> Self {
+    fn new<T: NoUninit>(usage: BufferUsage, data: &'a [T]) -> Self {
         Self {
             usage,
-            size: data.len() as u64,
-            data,
+            size: size_of_val(data) as u64,
+            data: bytes_of(data),
+            checked: crate::number::refuse_f64::<T>(),
+            element: 1,
             index_format: IndexFormat::U32,
             name: UNTITLED,
         }
@@ -169,7 +179,8 @@ impl<'a> BufferBuilder<'a> {
     }
 
     fn make(&self, device: &Device) -> Result<Buffer> {
-        let Self { mut usage, size, data, index_format, .. } = *self;
+        self.checked.clone()?;
+        let Self { mut usage, size, data, index_format, element, .. } = *self;
         let (state, caps) = (&mut *device.state(), device.caps());
         let most = caps.limits.buffer_bytes.min(i32::MAX as u32 - 15);
         ensure!((1..=most.into()).contains(&size), Size, "{size} bytes is outside 1..={most}");
@@ -200,7 +211,15 @@ impl<'a> BufferBuilder<'a> {
         state.has_new_objects = true;
         let guard = Guard::new(&state.shared, Released::Object(Object::Buffer(id)));
         let rest = Arc::new((self.name.clone(), guard));
-        Ok(Buffer { id, device: state.shared.id, size: size as u32, usage, index_format, rest })
+        Ok(Buffer {
+            id,
+            device: state.shared.id,
+            size: size as u32,
+            usage,
+            index_format,
+            element,
+            rest,
+        })
     }
 }
 

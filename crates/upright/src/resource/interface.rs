@@ -3,10 +3,10 @@
 use super::{PipelineKey, Signature};
 use arrayvec::ArrayVec;
 use upright_core::backend::ColorTarget;
-use upright_core::shader::{Binding, BindingKind, EntryPoint, Slot, Stage, Varying};
+use upright_core::shader::{Binding, BindingKind, Block, EntryPoint, Member, Slot, Stage, Varying};
 use upright_core::{
-    Backend, Capability, Caps, ColorMask, Format, MAX_COLOR_BUFFERS, MAX_VERTEX_BUFFERS, Result,
-    Scalar, VertexLayout, ensure, error,
+    Backend, Capability, Caps, ColorMask, Error, Format, MAX_COLOR_BUFFERS, MAX_VERTEX_BUFFERS,
+    Result, Scalar, VertexLayout, ensure, error,
 };
 
 /// What a pipeline's stages use between them.
@@ -20,10 +20,15 @@ pub(super) fn link(caps: &Caps, stages: &[&EntryPoint]) -> Result<Interface> {
     let mut interface = Interface { bindings: Vec::new(), pairs: Vec::new(), uniform_size: 0 };
     for stage in stages {
         check_stage(caps, stage)?;
-        for binding in &stage.bindings {
+        for mut binding in stage.bindings.iter().cloned() {
+            if let (BindingKind::Uniform { size }, Some(block)) =
+                (&mut binding.kind, &binding.block)
+            {
+                *size = needed_bytes(block);
+            }
             match interface.bindings.binary_search_by_key(&binding.slot, |known| known.slot) {
-                Ok(index) => unite(&mut interface.bindings[index], binding)?,
-                Err(index) => interface.bindings.insert(index, binding.clone()),
+                Ok(index) => unite(&mut interface.bindings[index], &binding)?,
+                Err(index) => interface.bindings.insert(index, binding),
             }
         }
         for pair in &stage.sampled_pairs {
@@ -31,7 +36,7 @@ pub(super) fn link(caps: &Caps, stages: &[&EntryPoint]) -> Result<Interface> {
                 interface.pairs.insert(index, *pair);
             }
         }
-        let size = stage.uniforms.as_ref().map_or(0, |block| block.size);
+        let size = stage.uniforms.as_ref().map_or(0, needed_bytes);
         interface.uniform_size = interface.uniform_size.max(size);
     }
     if let [vertex, fragment] = stages {
@@ -53,6 +58,26 @@ pub(super) fn link(caps: &Caps, stages: &[&EntryPoint]) -> Result<Interface> {
     Ok(interface)
 }
 
+/// A block's size without the padding at its end, which Rust's structs lack. Drivers round what
+/// they are given up to 16 bytes, so it reaches into the last 16.
+fn needed_bytes(block: &Block) -> u32 {
+    let ends = block.members.iter().map(|member| member.offset + member.size);
+    ends.fold(block.size.min((block.size.saturating_sub(1) & !15) + 4), u32::max)
+}
+
+/// Says where a block's members lie, after a message about its size.
+#[cold]
+pub(super) fn with_layout(error: Error, block: Option<&Block>) -> Error {
+    const MOST_SHOWN: usize = 16;
+    let Some(Block { members, .. }) = block else { return error };
+    let mut text = format!("{error}; lay the value out as the shader does:");
+    for Member { name, offset, size } in members.iter().take(MOST_SHOWN) {
+        text += &format!(" \"{name}\" at {offset}..{},", offset + size);
+    }
+    let rest = if members.len() > MOST_SHOWN { " and more" } else { "" };
+    Error::new(error.kind(), format_args!("{}{rest}", text.trim_end_matches(',')))
+}
+
 fn describe(varying: Option<&Varying>) -> String {
     varying.map_or("nothing".into(), |Varying { scalar, components, flat, .. }| {
         format!("{components} x {scalar:?}{}", if *flat { ", flat," } else { "" })
@@ -70,7 +95,7 @@ fn unite(known: &mut Binding, other: &Binding) -> Result<()> {
             ensure!(
                 *kind == other,
                 Shader,
-                "the stages declare group {group}, binding {binding} as {kind:?} and as {other:?}"
+                "the stages declare group {group}, binding {binding} as {kind} and as {other}"
             );
         }
     }

@@ -1,6 +1,7 @@
 //! Checks bound resources against what a pipeline's shaders declare.
 
 use super::groups::LayoutKey;
+use super::interface::with_layout;
 use super::pipeline_table::PipelineSlot;
 use super::{Bound, BoundSet, TextureSlot, Wanted};
 use upright_core::backend::{Entry, ImageId, View};
@@ -42,7 +43,8 @@ impl Matcher<'_> {
     ) -> Result<Matched> {
         let mut matched = Matched::default();
         for &(binding, kind) in &layout.bindings {
-            let at = |error| self.at(Slot { group, binding }, error);
+            let slot = Slot { group, binding };
+            let at = |error| self.at(slot, error);
             let bound = find(set, binding).ok_or_else(|| {
                 at(error!(MissingBinding, "nothing is bound; bind or set it before the draw"))
             })?;
@@ -56,7 +58,7 @@ impl Matcher<'_> {
                     accesses.push(access);
                     wanted
                 }
-                _ => Wanted::Ready(self.other(kind, bound).map_err(at)?),
+                _ => Wanted::Ready(self.other(slot, kind, bound).map_err(at)?),
             };
             entries.push(wanted);
         }
@@ -148,7 +150,13 @@ impl Matcher<'_> {
         ensure!(
             fits,
             Binding,
-            "the shader takes {declared:?}, but texture \"{name}\" is {shape:?} {format:?} with {samples} samples"
+            "the shader takes {declared}, but texture \"{name}\" is {shape:?} {format:?} with {samples} samples{}",
+            match declared {
+                BindingKind::Texture { depth: true, .. } if !format.is_depth() => {
+                    "; bind a RenderTarget::depth_only, or the depth_buffer() of a target with depth_texture(true)"
+                }
+                _ => "",
+            }
         );
         let (first, end) = levels.unwrap_or((0, all_levels));
         ensure!(
@@ -168,7 +176,7 @@ impl Matcher<'_> {
         Ok((view, Access { image, levels: first.into()..end.into(), layers, writes }))
     }
 
-    fn other(&self, declared: BindingKind, bound: Bound) -> Result<Entry> {
+    fn other(&self, slot: Slot, declared: BindingKind, bound: Bound) -> Result<Entry> {
         let (id, offset, size, usage) = match (bound, declared) {
             (Bound::Sampler { id, compares, .. }, BindingKind::Sampler { comparison }) => {
                 let needed = if comparison {
@@ -184,20 +192,23 @@ impl Matcher<'_> {
                 return Ok(Entry::Sampler(id));
             }
             (Bound::Buffer { id, offset, size, usage }, _) => (id, offset, size, usage),
-            _ => bail!(Binding, "the shader takes {declared:?}, but a sampler is bound"),
+            _ => bail!(Binding, "the shader takes {declared}, but a sampler is bound"),
         };
         let (needed_usage, needed, seen) = match declared {
             BindingKind::Uniform { size } => (BufferUsage::UNIFORM, size, size),
             // Storage is addressed in words.
             BindingKind::Storage { size: needed, .. } => (BufferUsage::STORAGE, needed, size & !3),
-            _ => bail!(Binding, "the shader takes {declared:?}, but a buffer is bound"),
+            _ => bail!(Binding, "the shader takes {declared}, but a buffer is bound"),
         };
         ensure!(
             usage.contains(needed_usage),
             Binding,
             "the buffer has {usage:?}, and the shader needs {needed_usage:?}"
         );
-        ensure!(size >= needed, Binding, "the buffer gives {size} bytes, and {needed} are needed");
+        if size < needed {
+            let error = error!(Binding, "the buffer gives {size} bytes, and {needed} are needed");
+            return Err(with_layout(error, self.pipeline.block(slot)));
+        }
         let limit = self.caps.limits.storage_block_bytes;
         ensure!(
             needed_usage == BufferUsage::UNIFORM || seen <= limit,

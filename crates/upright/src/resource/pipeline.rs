@@ -46,7 +46,7 @@ impl Pipeline {
         PipelineBuilder::new(None, shader)
     }
 
-    /// Its name; by default its shader's.
+    /// Its name; by default its shader's, with any entry points that were chosen.
     pub fn name(&self) -> &str {
         &self.rest.0
     }
@@ -230,7 +230,11 @@ impl PipelineBuilder {
         {
             stages.push(Entry::find(shader, Stage::Fragment, self.fragment_entry.as_deref())?);
         }
-        let name = self.name.unwrap_or_else(|| stages[stages.len() - 1].shader.name().into());
+        let name = self.name.unwrap_or_else(|| {
+            let chosen = [&self.vertex_entry, &self.fragment_entry].into_iter().flatten();
+            let file = stages[stages.len() - 1].shader.name();
+            chosen.fold(file.to_owned(), |name, entry| name + ":" + entry).into()
+        });
         if let Some(index) = self.bad_color_index {
             bail!(
                 OutOfRange,

@@ -8,10 +8,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::SmolStr;
 use std::hash::BuildHasher;
 use upright_core::backend::{Object, PipelineDesc, PipelineId, ProgramDesc, ProgramId};
-use upright_core::shader::{Binding, COMBINED_SAMPLER, EntryPoint, Slot, Stage};
+use upright_core::shader::{Binding, Block, COMBINED_SAMPLER, EntryPoint, Slot, Stage};
 use upright_core::{
-    Blend, Caps, ColorMask, Depth, Format, MAX_COLOR_BUFFERS, MAX_GROUPS, Orientation, RasterState,
-    Result, Slab, VertexLayout, bail,
+    Blend, Caps, ColorMask, Depth, Error, Format, MAX_COLOR_BUFFERS, MAX_GROUPS, Orientation,
+    RasterState, Result, Slab, VertexLayout, bail, ensure, error,
 };
 
 /// One entry point of a shader.
@@ -37,6 +37,11 @@ impl Entry {
         }
         let names = of_stage().map(|(_, entry)| &*entry.name).collect::<Vec<_>>().join(", ");
         let file = shader.name();
+        let (kind, method) = match stage {
+            Stage::Vertex => ("vertex", "vertex_entry"),
+            Stage::Fragment => ("fragment", "fragment_entry"),
+            Stage::Compute => ("compute", "entry"),
+        };
         match name {
             _ if names.is_empty() => {
                 let hint = if stage == Stage::Vertex {
@@ -44,16 +49,16 @@ impl Entry {
                 } else {
                     ""
                 };
-                bail!(Shader, "shader \"{file}\" has no {stage:?} entry point{hint}")
+                bail!(Shader, "shader \"{file}\" has no {kind} entry point{hint}")
             }
             Some(name) => bail!(
                 Shader,
-                "shader \"{file}\" has no {stage:?} entry point \"{name}\", only {names}"
+                "shader \"{file}\" has no {kind} entry point \"{name}\", only {names}"
             ),
             None => bail!(
                 Shader,
-                "shader \"{file}\" has several {stage:?} entry points; choose among {names} with \
-                 vertex_entry, fragment_entry or entry"
+                "shader \"{file}\" has several {kind} entry points; choose among {names} with \
+                 {method}(..)"
             ),
         }
     }
@@ -122,6 +127,32 @@ pub(crate) struct PipelineSlot {
 }
 
 impl PipelineSlot {
+    /// The layout of the buffer at a binding, for messages.
+    pub fn block(&self, slot: Slot) -> Option<&Block> {
+        self.bindings.iter().find(|binding| binding.slot == slot)?.block.as_ref()
+    }
+
+    /// Why so many bytes of per-draw uniforms do not suit it.
+    #[cold]
+    pub fn refuse_uniforms(&self, given: u32) -> Error {
+        let needed = self.uniform_size;
+        let error = match given {
+            0 => error!(
+                MissingBinding,
+                "{needed} bytes of uniforms are needed; give them with uniforms(..)"
+            ),
+            _ => interface::with_layout(
+                error!(Binding, "{given} bytes of uniforms were given, and {needed} are needed"),
+                self.key
+                    .stages
+                    .iter()
+                    .filter_map(|entry| entry.get().uniforms.as_ref())
+                    .max_by_key(|block| block.size),
+            ),
+        };
+        error.within("pipeline", &self.key.name)
+    }
+
     /// A binding, for messages.
     pub fn describe(&self, slot: Slot) -> String {
         let name = self
@@ -268,6 +299,14 @@ impl State {
         raster.front_face = signature.orientation.driver_front_face(raster.front_face);
         raster.stencil =
             raster.stencil.filter(|_| signature.depth.is_some_and(Format::has_stencil));
+        let is_caster = signature.colors.is_empty()
+            && pipeline.key.stages.get(1).is_none_or(|fragment| fragment.get().outputs.is_empty());
+        ensure!(
+            !is_caster || raster.depth != Depth::OFF || raster.stencil.is_some(),
+            Invalid,
+            "it writes no depth, and its target has no colour; build it with \
+             depth(Depth::write(Compare::Less))"
+        );
         // With one sample, GL ignores it and Vulkan does not.
         raster.alpha_to_coverage &= signature.samples > 1;
         if signature.depth.is_none() {

@@ -12,6 +12,7 @@ use upright_core::{Caps, Error, Format, ImageDesc, Result, TextureKind, ensure};
 impl Buffer {
     /// Overwrites bytes from `offset` on. Draws recorded before this do not see them.
     pub fn write<T: NoUninit>(&self, device: &Device, offset: u32, data: &[T]) -> Result<()> {
+        crate::number::refuse_f64::<T>().map_err(|error| error.within("buffer", self.name()))?;
         self.write_in(&mut device.state(), offset, bytes_of(data))
     }
 

@@ -39,19 +39,7 @@ impl Recorder<'_> {
 
     #[cold]
     fn refuse_uniforms(&mut self) {
-        let (given, needed) = (self.uniforms_length, self.uniforms_needed);
-        let error = match given {
-            0 => error!(
-                MissingBinding,
-                "{needed} bytes of uniforms are needed; give them with uniforms(..)"
-            ),
-            _ => error!(Binding, "{given} bytes of uniforms were given, and {needed} are needed"),
-        };
-        self.fail(self.in_pipeline(error));
-    }
-
-    pub fn in_pipeline(&self, error: Error) -> Error {
-        error.within("pipeline", &self.state.pipelines.slots[self.pipeline].key.name)
+        self.fail(self.state.pipelines.slots[self.pipeline].refuse_uniforms(self.uniforms_length));
     }
 
     #[inline(never)]
@@ -115,14 +103,25 @@ impl Recorder<'_> {
         (self.most_vertices, self.most_instances) = (MOST_ELEMENTS, MOST_ELEMENTS);
         let pipeline = &self.state.pipelines.slots[self.pipeline];
         for need in &pipeline.vertex_needs {
-            let Some(VertexSource { buffer, offset, bytes }) = self.vertices[need.slot] else {
+            let Some(VertexSource { buffer, offset, bytes, element }) = self.vertices[need.slot]
+            else {
                 bail!(
                     MissingBinding,
-                    "pipeline \"{}\": nothing is bound to vertex slot {}; call vertex_buffer(..)",
+                    "pipeline \"{}\": nothing is bound to vertex slot {}; call vertex_buffer(..) \
+                     or mesh(..), or for a quad use Pipeline::quad",
                     pipeline.key.name,
                     need.slot
                 );
             };
+            ensure!(
+                need.stride == element || need.stride.is_multiple_of(element),
+                Binding,
+                "pipeline \"{}\": vertex slot {} steps by {} bytes, and its buffer has items of \
+                 {element}; give one vertex per item, and list even the attributes that go unread",
+                pipeline.key.name,
+                need.slot,
+                need.stride
+            );
             let elements =
                 bytes.checked_sub(need.extent).map_or(0, |spare| spare / need.stride + 1);
             let most =

@@ -60,6 +60,7 @@ struct VertexSource {
     offset: u32,
     /// From the offset to the buffer's end.
     bytes: u32,
+    element: u32,
 }
 
 pub(super) struct Recorder<'a> {
@@ -216,7 +217,12 @@ impl<'a> Recorder<'a> {
         if !fits || buffer.device != self.device || !buffer.usage.contains(BufferUsage::VERTEX) {
             return self.refuse_vertex_buffer(slot, buffer, offset);
         }
-        let source = Some(VertexSource { buffer: buffer.id, offset, bytes: buffer.size - offset });
+        let source = Some(VertexSource {
+            buffer: buffer.id,
+            offset,
+            bytes: buffer.size - offset,
+            element: buffer.element,
+        });
         if std::mem::replace(&mut self.vertices[slot as usize], source) != source {
             self.stale_vertices |= 1 << slot;
             self.dirty |= VERTICES;
