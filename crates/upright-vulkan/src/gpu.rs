@@ -98,7 +98,8 @@ pub(crate) fn failure(code: vk::Result, attempt: &str) -> Error {
         ),
         Code::ERROR_SURFACE_LOST_KHR | Code::ERROR_NATIVE_WINDOW_IN_USE_KHR => error!(
             Surface,
-            "Vulkan cannot {attempt} ({code:?}); the window must be open and drawn to by nothing else"
+            "Vulkan cannot {attempt} ({code:?}); the window must be open and drawn to by nothing \
+             else"
         ),
         _ => error!(Driver, "the Vulkan driver refused to {attempt} ({code:?})"),
     }

@@ -171,7 +171,8 @@ impl Vulkan {
             stage.stage != Stage::Fragment
                 || storage.count() + stage.outputs.len() <= most as usize,
             Limit,
-            "\"{name}\" has more outputs and storage buffers together than this GPU's {most}; use fewer"
+            "\"{name}\" has more outputs and storage buffers together than this GPU's {most}; use \
+             fewer"
         );
         let mut words = Cow::from(&spirv.words);
         if self.spills(stage) {

@@ -74,7 +74,8 @@ impl Pass for Textures {
             } => {
                 refuse!(
                     to.span,
-                    "GL ES cannot compare a depth array with an offset; compare at level 0, or add it to the coordinate"
+                    "GL ES cannot compare a depth array with an offset; compare at level 0, or \
+                     add it to the coordinate"
                 )
             }
             Expression::ImageSample {

@@ -34,7 +34,8 @@ fn drop_early_tests(module: &mut Module) -> Outcome {
         {
             refuse!(
                 Span::UNDEFINED,
-                "WebGL2 cannot test early before a discard or a written depth; remove early_fragment_tests"
+                "WebGL2 cannot test early before a discard or a written depth; remove \
+                 early_fragment_tests"
             );
         }
     }

@@ -58,7 +58,8 @@ impl Color {
                 !format.is_integer()
                     || (value.fract() == 0.0 && (low as f64..=high as f64).contains(value)),
                 Invalid,
-                "{format:?} cannot hold the clear colour's {name} of {}; give a whole number from {low} to {high}",
+                "{format:?} cannot hold the clear colour's {name} of {}; give a whole number from \
+                 {low} to {high}",
                 Number(*value)
             );
         }

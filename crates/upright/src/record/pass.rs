@@ -109,7 +109,8 @@ impl RenderPass {
             ensure!(
                 (&old.colors, old.depth) == (&new.colors, new.depth),
                 Format,
-                "target \"{}\" has {:?} and depth {:?}, not {:?} and {:?}; use init for another kind",
+                "target \"{}\" has {:?} and depth {:?}, not {:?} and {:?}; use init for another \
+                 kind",
                 target.name(),
                 new.colors,
                 new.depth,
@@ -321,7 +322,11 @@ impl RenderPass {
     #[inline]
     pub(super) fn live_target(&self) -> Result<RenderTarget> {
         self.target.upgrade().ok_or_else(|| {
-            error!(Destroyed, "its target was dropped or destroyed; a pass does not own its target, so keep that alive, or give it a frame-local one anew in each frame")
+            error!(
+                Destroyed,
+                "its target was dropped or destroyed; a pass does not own its target, so keep \
+                 that alive, or give it a frame-local one anew in each frame"
+            )
         })
     }
 

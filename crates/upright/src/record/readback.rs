@@ -257,13 +257,15 @@ impl State {
         ensure!(
             self.caps.format(format).renderable && desc.kind != TextureKind::D3,
             Format,
-            "texture \"{name}\" is {:?} {format:?}, which cannot be drawn into or read back; sample it into a target",
+            "texture \"{name}\" is {:?} {format:?}, which cannot be drawn into or read back; \
+             sample it into a target",
             desc.kind
         );
         ensure!(
             desc.samples == 1 || format.is_depth() || format.is_resolvable(),
             Format,
-            "the samples of texture \"{name}\" are {format:?} and cannot be averaged; resolve them in a pass"
+            "the samples of texture \"{name}\" are {format:?} and cannot be averaged; resolve \
+             them in a pass"
         );
         let target = part.target.map(|(target, _)| target);
         let ([x, y, layer], [width, height, _]) = (region.offset, region.size);

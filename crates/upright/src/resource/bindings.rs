@@ -172,7 +172,8 @@ impl<'a> Resource<'a> {
             ensure!(
                 start < end && start.is_multiple_of(alignment),
                 OutOfRange,
-                "bytes {start}..{end} of buffer \"{}\" are none, or do not start at a multiple of {alignment}",
+                "bytes {start}..{end} of buffer \"{}\" are none, or do not start at a multiple of \
+                 {alignment}",
                 buffer.name()
             );
             buffer.check_range(start, (end - start).into())?;

@@ -45,7 +45,8 @@ pub(super) fn link(caps: &Caps, stages: &[&EntryPoint]) -> Result<Interface> {
             ensure!(
                 output == Some(input),
                 Shader,
-                "at location {}, fragment shader \"{}\" reads {} but vertex shader \"{}\" writes {}",
+                "at location {}, fragment shader \"{}\" reads {} but vertex shader \"{}\" writes \
+                 {}",
                 input.location,
                 fragment.name,
                 describe(Some(input)),
@@ -160,7 +161,8 @@ fn check_workgroup(caps: &Caps, stage: &EntryPoint) -> Result<()> {
             && size.iter().zip(limits.workgroup_size).all(|(side, most)| *side <= most)
             && stage.workgroup_bytes <= limits.workgroup_bytes,
         Limit,
-        "a workgroup of {size:?} with {} bytes is over this device's {:?}, {} invocations and {} bytes",
+        "a workgroup of {size:?} with {} bytes is over this device's {:?}, {} invocations and {} \
+         bytes",
         stage.workgroup_bytes,
         limits.workgroup_size,
         limits.workgroup_invocations,
@@ -247,9 +249,14 @@ pub(super) fn used_vertex_buffers(
     }
     for &Varying { location, scalar, .. } in &shader.inputs {
         let mut attributes = layouts.iter().flat_map(|layout| &layout.attributes);
-        let given = attributes.find(|attribute| attribute.location == location).ok_or_else(|| {
-            error!(Shader, "the shader reads vertex location {location}, which no buffer gives; add it with vertices(..)")
-        })?;
+        let given =
+            attributes.find(|attribute| attribute.location == location).ok_or_else(|| {
+                error!(
+                    Shader,
+                    "the shader reads vertex location {location}, which no buffer gives; add it \
+                 with vertices(..)"
+                )
+            })?;
         let given = given.format.scalar();
         ensure!(
             given == scalar,

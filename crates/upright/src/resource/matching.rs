@@ -150,10 +150,12 @@ impl Matcher<'_> {
         ensure!(
             fits,
             Binding,
-            "the shader takes {declared}, but texture \"{name}\" is {shape:?} {format:?} with {samples} samples{}",
+            "the shader takes {declared}, but texture \"{name}\" is {shape:?} {format:?} with \
+             {samples} samples{}",
             match declared {
                 BindingKind::Texture { depth: true, .. } if !format.is_depth() => {
-                    "; bind a RenderTarget::depth_only, or the depth_buffer() of a target with depth_texture(true)"
+                    "; bind a RenderTarget::depth_only, or the depth_buffer() of a target with \
+                     depth_texture(true)"
                 }
                 _ => "",
             }
@@ -231,7 +233,8 @@ impl Matcher<'_> {
         ensure!(
             self.caps.format(format).filterable && (compares || !format.is_depth()),
             Binding,
-            "texture \"{name}\" is {format:?}, which this sampler cannot filter; use Sampler::nearest()"
+            "texture \"{name}\" is {format:?}, which this sampler cannot filter; use \
+             Sampler::nearest()"
         );
         Ok(())
     }

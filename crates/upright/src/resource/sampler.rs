@@ -89,7 +89,8 @@ impl SamplerBuilder {
         ensure!(
             0.0 <= low && low <= high,
             Invalid,
-            "a sampler's range of detail is {}..={}; it must start at 0 or above, and must not fall",
+            "a sampler's range of detail is {}..={}; it must start at 0 or above, and must not \
+             fall",
             Number(low.into()),
             Number(high.into())
         );

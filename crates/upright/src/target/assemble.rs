@@ -109,7 +109,8 @@ impl RenderTargetBuilder<'_> {
         ensure!(
             self.size.is_some() || self.drawn().next().is_some(),
             Invalid,
-            "it has no attachment; give it a color_buffer or depth_buffer, or use RenderTarget::sized"
+            "it has no attachment; give it a color_buffer or depth_buffer, or use \
+             RenderTarget::sized"
         );
         self.check_choice(self.face.is_some(), TextureKind::Cube, "a face")?;
         self.check_choice(self.layer.is_some(), TextureKind::Array, "a layer")?;
@@ -138,7 +139,8 @@ impl RenderTargetBuilder<'_> {
             ensure!(
                 [width, height] == [first_width, first_height],
                 Size,
-                "texture \"{name}\" is {width}x{height} and another attachment {first_width}x{first_height}; make them equal"
+                "texture \"{name}\" is {width}x{height} and another attachment \
+                 {first_width}x{first_height}; make them equal"
             );
         }
         Ok(size.unwrap_or_default())
@@ -349,7 +351,8 @@ fn ensure_no_color_options(builder: &RenderTargetBuilder<'_>) -> Result<()> {
     ensure!(
         builder.format.is_none() && !builder.full_chain,
         Invalid,
-        "format and mipmaps are for the colour texture of RenderTarget::sized; set them on your own texture"
+        "format and mipmaps are for the colour texture of RenderTarget::sized; set them on your \
+         own texture"
     );
     Ok(())
 }

@@ -201,7 +201,8 @@ impl<'a> RenderTargetBuilder<'a> {
         else {
             upright_core::bail!(
                 Invalid,
-                "a host's framebuffer needs a size and has no mipmaps; start from RenderTarget::sized"
+                "a host's framebuffer needs a size and has no mipmaps; start from \
+                 RenderTarget::sized"
             )
         };
         let format = self.settle(&device.state())?.kind.colors[0];

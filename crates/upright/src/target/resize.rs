@@ -40,7 +40,8 @@ impl RenderTarget {
             ensure!(
                 texture.0.role != Role::Foreign && texture.0.backed != Backed::Local,
                 Invalid,
-                "texture \"{}\" is frame-local or a host's, so it cannot be resized; make a new one",
+                "texture \"{}\" is frame-local or a host's, so it cannot be resized; make a new \
+                 one",
                 texture.name()
             );
         }

@@ -80,7 +80,8 @@ impl RenderTarget {
         ensure!(
             self.size() == source.size(),
             Size,
-            "it is {width}x{height} and \"{}\" is {from_width}x{from_height}; to scale, draw a quad",
+            "it is {width}x{height} and \"{}\" is {from_width}x{from_height}; to scale, draw a \
+             quad",
             name()
         );
         if aspects.contains(Aspects::COLOR) {
@@ -88,7 +89,8 @@ impl RenderTarget {
             ensure!(
                 count == from_count && count > 0,
                 Invalid,
-                "it has {count} colour buffers and \"{}\" has {from_count}; they need the same, and some",
+                "it has {count} colour buffers and \"{}\" has {from_count}; they need the same, \
+                 and some",
                 name()
             );
             for (from, to) in source.0.colors.iter().zip(&self.0.colors) {

@@ -67,7 +67,8 @@ fn declaration(name: &str) -> String {
                 "$kvec4 @($ktexture$a t, $b p, int l, $b by) { return texelFetch(t, p + by, l); } ",
             ) + &textures(
                 &flat[1..],
-                "$kvec4 @($ktexture$a t, ivec3 p, int l, ivec2 by) { return texelFetch(t, p + ivec3(by, 0), l); } ",
+                "$kvec4 @($ktexture$a t, ivec3 p, int l, ivec2 by) { return texelFetch(t, p + \
+                 ivec3(by, 0), l); } ",
             )
         }
         "textureGather" => gather(&any[..], ""),

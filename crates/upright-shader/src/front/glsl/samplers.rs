@@ -116,7 +116,8 @@ fn refuse_arrays(items: &[Vec<Token>]) -> Outcome {
         if is_handle && (three[1] == *"[" || three[2] == *"[") {
             refuse!(
                 three[0].span,
-                "arrays of samplers or textures are not supported; use an array texture or one binding each"
+                "arrays of samplers or textures are not supported; use an array texture or one \
+                 binding each"
             );
         }
     }

@@ -166,7 +166,8 @@ impl Types {
                 if layouts.0.insert(binding, layout.clone()).is_some_and(|other| other != layout) {
                     refuse!(
                         Span::UNDEFINED,
-                        "unlike blocks share a binding, or are both push constants; give each entry point a file"
+                        "unlike blocks share a binding, or are both push constants; give each \
+                         entry point a file"
                     );
                 }
             }

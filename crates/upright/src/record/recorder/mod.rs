@@ -270,7 +270,8 @@ pub(super) fn uniforms_fit(bytes: usize, chunks_so_far: usize) -> bool {
 pub(super) fn too_many_uniforms(bytes: usize) -> Error {
     error!(
         Limit,
-        "{bytes} bytes of uniforms pass the {MAX_UNIFORM_BYTES} of a draw or the {} of a frame; use a buffer",
+        "{bytes} bytes of uniforms pass the {MAX_UNIFORM_BYTES} of a draw or the {} of a frame; \
+         use a buffer",
         limits::UNIFORM_BYTES_PER_FRAME
     )
 }
