@@ -90,7 +90,7 @@ impl<'a> Survey<'a> {
         &self.properties.limits
     }
 
-    /// Version 22.3 has the faults that are worked around, and 26.2 has not.
+    /// Version 22.3 misplaces resolves, and 26.2 does not.
     fn is_old_lavapipe(&self) -> bool {
         self.properties.vendor_id == LAVAPIPE
             && vk::api_version_major(self.properties.driver_version) < 26
@@ -132,7 +132,7 @@ impl<'a> Survey<'a> {
             native: Native {
                 depth_resolve_modes: self.depth_resolve_modes.clone(),
                 resolves_encoded_srgb: !resolves_in_linear_light(vendor_id),
-                copies_stencil_with_depth: self.is_old_lavapipe(),
+                copies_stencil_with_depth: vendor_id == LAVAPIPE,
                 wide_depth_stencil: formats.raw(Format::DepthStencil)
                     == vk::Format::D32_SFLOAT_S8_UINT,
             },
