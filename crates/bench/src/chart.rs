@@ -42,11 +42,11 @@ pub fn svg(rows: &[Row]) -> Result<String> {
                 let fill = if row.library == "upright" { "#1a6fd4" } else { "#a4adb8" };
                 writeln!(
                     body,
-                    r#"<text x="{left}" y="{y}">{}</text><rect x="{x}" y="{}" width="{width:.1}" height="14" fill="{fill}"/><text x="{:.1}" y="{y}">{:.2} ms</text>"#,
+                    r#"<text x="{left}" y="{y}">{}</text><rect x="{x}" y="{}" width="{width:.1}" height="14" fill="{fill}"/><text x="{:.1}" y="{y}">{:.0} µs</text>"#,
                     escaped(&row.library),
                     y - 12,
                     x as f64 + width + 6.0,
-                    row.cpu_us / 1e3,
+                    row.cpu_us,
                 )?;
             }
             lines = lines.max(cell.len() + 2);

@@ -2,6 +2,7 @@
 
 mod chart;
 mod libraries;
+mod page;
 mod report;
 mod rounds;
 mod scene;
@@ -25,6 +26,7 @@ usage: upright-bench [OPTION VALUE]...
   --frames N       frames to time in each cell, instead of a fixed time
   --json FILE      writes the results
   --chart FILE     writes the headline figures as SVG
+  --page FILE      replaces the table of results in a Markdown page
   --from FILE      takes the results from JSON instead of measuring";
 
 const SIZE_NAMES: [&str; 3] = ["small", "middle", "large"];
@@ -59,6 +61,7 @@ struct Options {
     frames: Option<u32>,
     json: Option<String>,
     chart: Option<String>,
+    page: Option<String>,
     from: Option<String>,
 }
 
@@ -83,6 +86,7 @@ impl Options {
             "--frames" => self.frames = Some(count()?),
             "--json" => self.json = Some(value.into()),
             "--chart" => self.chart = Some(value.into()),
+            "--page" => self.page = Some(value.into()),
             "--from" => self.from = Some(value.into()),
             _ => return Err(format!("no such option\n{USAGE}").into()),
         }
@@ -105,9 +109,10 @@ impl Options {
     }
 }
 
-fn write(path: &Option<String>, text: impl Fn() -> Result<String>) -> Result<()> {
+fn write(path: &Option<String>, text: impl Fn(&str) -> Result<String>) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
-    Ok(std::fs::write(path, text()?).map_err(|error| format!("cannot write {path}: {error}"))?)
+    let written = text(path).and_then(|text| Ok(std::fs::write(path, text)?));
+    written.map_err(|error| format!("cannot write {path}: {error}").into())
 }
 
 fn measure(options: &Options, bench: &mut Bench) -> Result<()> {
@@ -116,7 +121,7 @@ fn measure(options: &Options, bench: &mut Bench) -> Result<()> {
         for contender in CONTENDERS {
             bench.turn(contender, options.frames.map(|frames| frames.div_ceil(options.rounds)))?;
             // After each turn, so that an interrupted run keeps what it measured.
-            write(&options.json, || Ok(report::to_json(&bench.rows())))?;
+            write(&options.json, |_| Ok(report::to_json(&bench.rows())))?;
         }
         if round == 1 {
             bench.compare_pictures();
@@ -143,7 +148,8 @@ fn run(options: &Options) -> Result<()> {
     if rows.is_empty() {
         return Err("no cell matches all the filters".into());
     }
-    write(&options.chart, || chart::svg(&rows))
+    write(&options.page, |path| page::updated(&std::fs::read_to_string(path)?, &rows))?;
+    write(&options.chart, |_| chart::svg(&rows))
 }
 
 fn dispatch(args: &[&str]) -> Result<()> {
