@@ -4,8 +4,9 @@ pub use upright_core::plan::report::{Attachment, Image, Part, Plan, Step, StepKi
 pub use upright_core::plan::{Plane, Split, Start, Use};
 
 use crate::Frame;
+use crate::device::State;
 use upright_core::Result;
-use upright_core::plan::{Schedule, plan};
+use upright_core::plan::{Contents, Recording, Schedule, plan};
 
 impl Frame<'_> {
     /// What submitting the frame now would do, or the error that it would meet. Nothing changes.
@@ -24,18 +25,27 @@ impl Frame<'_> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn plan(&mut self) -> Result<Plan> {
+        self.dry_run(Plan::new)
+    }
+
+    /// Plans without describing the result, so that the benchmark can time the planner alone.
+    #[doc(hidden)]
+    pub fn count_planned_steps(&mut self) -> Result<usize> {
+        self.dry_run(|_, _, schedule| schedule.steps.len())
+    }
+
+    fn dry_run<T>(&mut self, look: fn(&Recording, &Contents, &Schedule) -> T) -> Result<T> {
         let state = &mut *self.state();
         state.frame.check()?;
         let recorded = state.recording.ops.len();
         if !state.frame.standalone {
             state.record_presents();
         }
-        let mut schedule = Schedule::default();
-        let planned =
-            plan(&state.recording, &mut state.contents, &mut schedule, state.switches.optimize)
-                .map(|()| Plan::new(&state.recording, &state.contents, &schedule));
-        state.contents.roll_back();
-        state.recording.ops.truncate(recorded);
+        let State { recording, contents, schedule, switches, .. } = state;
+        let planned = plan(recording, contents, schedule, switches.optimize)
+            .map(|()| look(recording, contents, schedule));
+        contents.roll_back();
+        recording.ops.truncate(recorded);
         planned
     }
 }

@@ -226,7 +226,7 @@ impl Player for Loaded<'_> {
                 }
                 Op::Resize { image, side } => images[image].target().resize(&frame, side, side)?,
                 Op::Record => assets.recorded = Some(assets.list(self.scene)),
-                Op::Plan => return Ok(frame.plan().map(drop)?),
+                Op::Plan => return Ok(frame.count_planned_steps().map(drop)?),
                 Op::Read(image) => self.readback = Some(frame.read(images[image].target())),
             }
         }

@@ -95,9 +95,8 @@ impl Builder<'_> {
         }
         step.reads.sort_unstable();
         step.reads.dedup();
-        for slot in part_of(&self.schedule.slots, &run.slots) {
-            step.attachments.push(self.attachment(slot, index));
-        }
+        let slots = part_of(&self.schedule.slots, &run.slots);
+        step.attachments = slots.iter().map(|slot| self.attachment(slot, index)).collect();
         step
     }
 
