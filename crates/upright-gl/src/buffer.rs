@@ -11,6 +11,7 @@ pub(crate) struct Buffer {
     pub raw: glow::Buffer,
     pub size: u32,
     pub holds_indices: bool,
+    is_storage: bool,
     pub copy: Option<Box<IndexCopy>>,
 }
 
@@ -87,7 +88,9 @@ impl Gl {
         let hint = if rewritten { glow::DYNAMIC_DRAW } else { glow::STATIC_DRAW };
         let raw = self.allocate_buffer(padded, holds_indices, hint)?;
         label!(self.api, BUFFER, raw, name);
-        let id = BufferId(self.buffers.insert(Buffer { raw, size, holds_indices, copy }));
+        let is_storage = usage.contains(BufferUsage::STORAGE);
+        let id =
+            BufferId(self.buffers.insert(Buffer { raw, size, holds_indices, is_storage, copy }));
         if !contents.is_empty() {
             self.write_buffer(id, 0, contents);
         }
@@ -130,9 +133,23 @@ impl Gl {
             copy.write(offset as usize, bytes);
         }
         self.state.bind_write_buffer(&self.api, buffer.raw);
-        // SAFETY: the context is current, the buffer is bound, and GL reads only the slice.
+        let (gl, from, to) = (&self.api.gl, glow::COPY_READ_BUFFER, glow::COPY_WRITE_BUFFER);
+        // SAFETY: the context is current, the buffers are bound and hold the bytes, and GL reads
+        // only the slice.
         unsafe {
-            self.api.gl.buffer_sub_data_u8_slice(glow::COPY_WRITE_BUFFER, offset as i32, bytes);
+            // On NVIDIA 580 a dispatch seemed to miss a direct write that followed others, so the
+            // GPU copies these in order.
+            if buffer.is_storage {
+                const PIECE: usize = 4 << 20;
+                gl.bind_buffer(from, Some(self.unpack_buffer));
+                for (start, piece) in (offset as usize..).step_by(PIECE).zip(bytes.chunks(PIECE)) {
+                    gl.buffer_data_u8_slice(from, piece, glow::STREAM_DRAW);
+                    gl.copy_buffer_sub_data(from, to, 0, start as i32, piece.len() as i32);
+                }
+                gl.bind_buffer(from, None);
+            } else {
+                gl.buffer_sub_data_u8_slice(to, offset as i32, bytes);
+            }
         }
     }
 

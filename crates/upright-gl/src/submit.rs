@@ -65,6 +65,7 @@ impl Gl {
         self.sync_mirrors(submission, true)?;
         let (mut steps, mut passes) = (submission.steps.iter(), 0);
         while let Some(step) = steps.next() {
+            self.state.release_program_if_watched(&self.api);
             match *step {
                 Step::Render(ref render) => {
                     self.run_pass(submission, render, self.queue.targets[passes])?;

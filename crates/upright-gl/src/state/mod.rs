@@ -291,6 +291,14 @@ impl State {
         self.vertex.forget(buffer);
     }
 
+    /// NVIDIA checks the program in use at clears too, and reports its shadow samplers as
+    /// undefined behaviour once their units hold other textures.
+    pub fn release_program_if_watched(&mut self, api: &Api) {
+        if let (Some(program), Some(_)) = (self.program, &api.messages) {
+            self.release_program(api, program);
+        }
+    }
+
     /// GL keeps a program alive while it is in use.
     pub fn release_program(&mut self, api: &Api, program: glow::Program) {
         if self.program.take_if(|used| *used == program).is_some() && api.check_alive().is_ok() {
