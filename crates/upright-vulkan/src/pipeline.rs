@@ -52,8 +52,12 @@ pub(crate) struct Pipelines {
 
 impl Pipelines {
     pub fn load_cache(&mut self, gpu: &Gpu, data: &[u8]) -> Result<()> {
+        // SAFETY: the physical device is the instance's.
+        let properties = unsafe { gpu.instance.raw.get_physical_device_properties(gpu.physical) };
+        // Drivers should ignore another's cache themselves, and not all of them do.
+        let data = if is_cache_of(&properties, data) { data } else { &[] };
         let info = vk::PipelineCacheCreateInfo::default().initial_data(data);
-        // SAFETY: the data is empty or a driver's own, and drivers ignore one with another's header.
+        // SAFETY: the data is empty or this driver's own.
         let cache = unsafe { gpu.device.create_pipeline_cache(&info, None) };
         self.cache = gpu.made(cache, "make a pipeline cache")?;
         Ok(())
@@ -89,6 +93,13 @@ impl Pipelines {
             gpu.destroy(self.cache);
         }
     }
+}
+
+/// Whether a cache's header names this device and driver.
+fn is_cache_of(device: &vk::PhysicalDeviceProperties, data: &[u8]) -> bool {
+    let version = vk::PipelineCacheHeaderVersion::ONE.as_raw() as u32;
+    let words = [32, version, device.vendor_id, device.device_id].map(u32::to_le_bytes);
+    data.starts_with(&[words.as_flattened(), &device.pipeline_cache_uuid].concat())
 }
 
 fn uniform_bytes(stage: &EntryPoint) -> u32 {
@@ -344,4 +355,23 @@ fn blend(target: &ColorTarget) -> vk::PipelineColorBlendAttachmentState {
         .src_alpha_blend_factor(convert::blend_factor(blend.alpha.src))
         .dst_alpha_blend_factor(convert::blend_factor(blend.alpha.dst))
         .alpha_blend_op(convert::blend_op(blend.alpha.op))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cache_belongs_to_the_driver_that_its_header_names() {
+        let device = vk::PhysicalDeviceProperties::default().vendor_id(0x10de).device_id(2);
+        let device = device.pipeline_cache_uuid([7; 16]);
+        let mut cache = vec![32, 0, 0, 0, 1, 0, 0, 0, 0xde, 0x10, 0, 0, 2, 0, 0, 0];
+        cache.resize(40, 7);
+        assert!(is_cache_of(&device, &cache));
+        for at in 0..32 {
+            let mut other = cache.clone();
+            other[at] ^= 1;
+            assert!(!is_cache_of(&device, &other) && !is_cache_of(&device, &cache[..at]));
+        }
+    }
 }

@@ -1,9 +1,12 @@
-//! Runs cases in child processes, so that a crash or a hang fails one case and spares the rest.
+//! Runs cases in child processes, so that a crash fails one case and spares the rest.
+//!
+//! A case that stalls ends the run: the GPU may have hung, and should be given no more work.
 
 use super::{Options, Run, skips::capability_named};
 use crate::kit::{Outcome, Stop};
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, ExitCode, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
@@ -16,8 +19,10 @@ const VERDICT: &str = "case ended: ";
 const LATE_MESSAGE_SIGNS: [&str; 2] = ["VUID-", "SYNC-HAZARD"];
 /// Misleading here, where `--backtrace` decides.
 const BACKTRACE_HINT: &str = "note: run with `RUST_BACKTRACE=1`";
-/// How long a case may print nothing.
+/// How long a case may print nothing, unless `--patience` says.
 const PATIENCE: Duration = Duration::from_secs(180);
+/// How long a worker has to leave by itself, closing its driver in good order.
+const GRACE: Duration = Duration::from_secs(5);
 /// A case that takes longer is named, so that the suite stays quick.
 const SLOW: Duration = Duration::from_secs(10);
 
@@ -41,15 +46,24 @@ pub fn run(run: Run) -> Result<ExitCode, String> {
     print(&run.options.check_device()?);
     let jobs = run.options.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from);
     let (queue, report) = (Mutex::new(run.cases.iter()), Mutex::new(run.report));
+    let stalled = AtomicBool::new(false);
     let supervise = || {
         let mut worker = None;
-        while let Some(case) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+        while !stalled.load(Ordering::Relaxed)
+            && let Some(case) = queue.lock().ok().and_then(|mut queue| queue.next())
+        {
             let outcome = Worker::ask(&mut worker, case.name(), &run.options);
+            if let Some(failed) = worker.take_if(|_| matches!(outcome, Err(Stop::Failed(_)))) {
+                stalled.fetch_or(failed.has_stalled, Ordering::Relaxed);
+            }
             let said = report.lock().ok().and_then(|mut report| report.add(case.name(), outcome));
             said.as_deref().map(print);
         }
     };
     thread::scope(|scope| (0..jobs).for_each(|_| drop(scope.spawn(supervise))));
+    if let Ok(left @ 1..) = queue.into_inner().map(|queue| queue.len()) {
+        print(&format!("{left} cases were not started, because one stalled"));
+    }
     let report = report.into_inner().map_err(|error| error.to_string())?;
     print(&report.to_string());
     Ok(exit(report.is_success()))
@@ -69,8 +83,12 @@ fn work(run: &Run) -> Result<ExitCode, String> {
     Ok(exit(true))
 }
 
-/// A child process, and the lines that it prints on either stream.
-struct Worker(Child, Receiver<String>);
+struct Worker {
+    process: Child,
+    /// What it prints on either stream.
+    lines: Receiver<String>,
+    has_stalled: bool,
+}
 
 impl Worker {
     fn start(command: &mut Command) -> io::Result<Self> {
@@ -83,10 +101,10 @@ impl Worker {
             let mut raw = BufReader::new(reader).split(b'\n').map_while(Result::ok);
             raw.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into_owned()))
         });
-        Ok(Self(child?, lines))
+        Ok(Self { process: child?, lines, has_stalled: false })
     }
 
-    /// Runs a case in the worker, starting one if there is none, and ends a worker that failed.
+    /// Runs a case in the worker, starting one if there is none.
     fn ask(slot: &mut Option<Self>, case: &str, options: &Options) -> Outcome {
         let worker = match slot {
             Some(worker) => worker,
@@ -97,28 +115,28 @@ impl Worker {
             }
         };
         let start = Instant::now();
-        let outcome = worker.run(case, PATIENCE);
+        let outcome = worker.run(case, options.patience.unwrap_or(PATIENCE));
         if options.times || start.elapsed() > SLOW {
             print(&format!("{:7.2} s {case}", start.elapsed().as_secs_f64()));
         }
-        slot.take_if(|_| matches!(outcome, Err(Stop::Failed(_))));
         outcome
     }
 
     fn run(&mut self, case: &str, patience: Duration) -> Outcome {
         // A worker that has died says why below.
-        _ = self.0.stdin.as_mut().map(|stdin| writeln!(stdin, "{case}"));
+        _ = self.process.stdin.as_mut().map(|stdin| writeln!(stdin, "{case}"));
         let mut output = String::new();
         let verdict = loop {
-            match self.1.recv_timeout(patience) {
+            match self.lines.recv_timeout(patience) {
                 Ok(line) if line.starts_with(VERDICT) => break line[VERDICT.len()..].to_owned(),
                 Ok(line) if line.is_empty() || line.starts_with(BACKTRACE_HINT) => {}
                 Ok(line) => output += &format!("{line}\n"),
                 Err(RecvTimeoutError::Timeout) => {
+                    self.has_stalled = true;
                     return Err(Stop::Failed(format!("{output}no end after {patience:?}")));
                 }
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Stop::Failed(format!("{output}{}", self.0.wait()?)));
+                    return Err(Stop::Failed(format!("{output}{}", self.process.wait()?)));
                 }
             }
         };
@@ -132,8 +150,13 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
+        self.process.stdin = None;
+        let deadline = Instant::now() + if self.has_stalled { Duration::ZERO } else { GRACE };
+        while let Some(left) = deadline.checked_duration_since(Instant::now())
+            && self.lines.recv_timeout(left).is_ok()
+        {}
+        _ = self.process.kill();
+        _ = self.process.wait();
     }
 }
 

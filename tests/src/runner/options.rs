@@ -1,5 +1,6 @@
 //! The command line, and the device that it asks for.
 
+use std::time::Duration;
 use upright::{Backend, Device, DeviceBuilder};
 
 const USAGE: &str = "\
@@ -10,6 +11,7 @@ Options: --backend vulkan|gl [OPTIONS] [FILTER..]
   --portable             Limits the device to WebGL2's capabilities
   --allow-no-validation  Runs on Vulkan without the validation layer
   --jobs N               Runs so many cases at once
+  --patience SECONDS     Ends the run when a case is silent for so long (180); not in a browser
   --times                Prints each case's duration as it ends; not in a browser
   --backtrace            Prints a backtrace with each panic
   --caps                 Prints the device's column of docs/capabilities.md
@@ -41,6 +43,7 @@ pub struct Options {
     pub portable: bool,
     allow_no_validation: bool,
     pub jobs: Option<std::num::NonZero<usize>>,
+    pub patience: Option<Duration>,
     pub times: bool,
     pub backtrace: bool,
     pub caps: bool,
@@ -63,6 +66,10 @@ impl Options {
                 "--portable" => options.portable = true,
                 "--allow-no-validation" => options.allow_no_validation = true,
                 "--jobs" => options.jobs = Some(value()?.parse().map_err(|e| bad(&e))?),
+                "--patience" => {
+                    let seconds = value()?.parse().map_err(|e| bad(&e))?;
+                    options.patience = Some(Duration::from_secs(seconds));
+                }
                 "--times" => options.times = true,
                 "--backtrace" => options.backtrace = true,
                 "--caps" => options.caps = true,
