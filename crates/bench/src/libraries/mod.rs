@@ -69,7 +69,8 @@ contenders! {
     "vulkan" "wgpu" "belt" => Wgpu::open(Backends::VULKAN, Style::Belt),
     #[cfg(feature = "peers")]
     "vulkan" "blade" "default" => blade::Blade::open(),
-    "vulkan" "raw" "push-constants" => raw_vulkan::RawVulkan::open(),
+    "vulkan" "raw" "push-constants" => raw_vulkan::RawVulkan::open(false),
+    "vulkan" "raw" "offsets" => raw_vulkan::RawVulkan::open(true),
     "gl" "upright" "default" => upright::Upright::open(Backend::Gl),
     #[cfg(feature = "peers")]
     "gl" "wgpu" "immediates" => Wgpu::open(Backends::GL, Style::Immediates),

@@ -2,7 +2,7 @@
 
 use super::{Library, Player, unplayed};
 use crate::Result;
-use crate::scene::{Draws, Image, Op, Pass, Scene};
+use crate::scene::{self, Draws, Image, Op, Pass, Scene};
 use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
 
 mod device;
@@ -28,7 +28,8 @@ struct Surface {
     extent: vk::Extent2D,
 }
 
-/// Images rest in the layout for sampling. All of it is idle between `finish` and `submit`.
+/// Images stay in the general layout, which spares the driver its transitions.
+/// All of it is idle between `finish` and `submit`.
 struct Loaded<'a> {
     gpu: &'a RawVulkan,
     images: Vec<Surface>,
@@ -50,6 +51,7 @@ impl Library for RawVulkan {
             unsafe { self.device.allocate_memory(&info.allocation_size(IMAGE_BYTES), None) }?;
         let mut loaded =
             Loaded { gpu: self, memory, images: Vec::new(), image_bytes: 0, read_bytes: None };
+        assert!(scene::draw_count(&scene.frames[0]) <= device::MAX_DRAWS);
         let mut staged = 0;
         self.begin()?;
         for image in &scene.images {
@@ -58,6 +60,8 @@ impl Library for RawVulkan {
             if let Some(pixels) = &image.pixels {
                 self.upload(&surface, pixels, staged);
                 staged += pixels.len();
+            } else {
+                self.transfer(&surface, [Layout::UNDEFINED, Layout::GENERAL], |_| {});
             }
         }
         self.end()?;
@@ -114,7 +118,7 @@ impl RawVulkan {
                 .image_subresource(layer)
                 .image_extent(surface.extent.into()),
         );
-        barrier(layouts[1], Layout::SHADER_READ_ONLY_OPTIMAL);
+        barrier(layouts[1], Layout::GENERAL);
     }
 
     fn upload(&self, to: &Surface, pixels: &[u8], offset: usize) {
@@ -139,7 +143,7 @@ impl RawVulkan {
         assert!(bytes <= device::HOST_BYTES);
         let layout = Layout::TRANSFER_SRC_OPTIMAL;
         // SAFETY: the image fits in the buffer.
-        self.transfer(from, [Layout::SHADER_READ_ONLY_OPTIMAL, layout], |region| unsafe {
+        self.transfer(from, [Layout::GENERAL, layout], |region| unsafe {
             self.device.cmd_copy_image_to_buffer(
                 self.commands,
                 from.image,
@@ -187,7 +191,7 @@ impl Loaded<'_> {
             let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(gpu.descriptors);
             let set = device.allocate_descriptor_sets(&info.set_layouts(&layouts))?[0];
             let sampled = vk::DescriptorImageInfo::default().image_view(view);
-            let sampled = [sampled.image_layout(Layout::SHADER_READ_ONLY_OPTIMAL)];
+            let sampled = [sampled.image_layout(Layout::GENERAL)];
             let write = vk::WriteDescriptorSet::default().dst_set(set).image_info(&sampled);
             let write = write.descriptor_type(vk::DescriptorType::SAMPLED_IMAGE);
             device.update_descriptor_sets(&[write], &[]);
@@ -203,7 +207,7 @@ impl Loaded<'_> {
         }
     }
 
-    fn pass(&self, pass: &Pass, first: bool) -> Result<()> {
+    fn pass(&self, pass: &Pass, first: bool, offset: &mut usize) -> Result<()> {
         let (Draws::Sprites(sprites), Some(clear)) = (&pass.draws, pass.start.clear()) else {
             return unplayed();
         };
@@ -213,7 +217,8 @@ impl Loaded<'_> {
         let begin = vk::RenderPassBeginInfo::default().render_pass(render_pass);
         let begin = begin.framebuffer(framebuffer).render_area(extent.into()).clear_values(&clears);
         let graphics = vk::PipelineBindPoint::GRAPHICS;
-        // SAFETY: the command buffer is recording, and no pass samples its own target.
+        // SAFETY: the command buffer is recording, no pass samples its own target, and the idle
+        // uniform buffer has room for every draw.
         unsafe {
             device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
             // State outlasts a pass, and a scene's targets are all of one size.
@@ -227,8 +232,24 @@ impl Loaded<'_> {
             for sprite in sprites {
                 let (set, bytes) =
                     (self.images[sprite.image].set, bytemuck::bytes_of(&sprite.uniforms));
-                device.cmd_bind_descriptor_sets(commands, graphics, layout, 0, &[set], &[]);
-                device.cmd_push_constants(commands, layout, vk::ShaderStageFlags::VERTEX, 0, bytes);
+                if let Some(uniforms) = &self.gpu.uniforms {
+                    uniforms
+                        .mapped
+                        .add(*offset)
+                        .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+                    let (sets, offsets) = ([set, uniforms.set], [*offset as u32]);
+                    device.cmd_bind_descriptor_sets(commands, graphics, layout, 0, &sets, &offsets);
+                    *offset += uniforms.stride;
+                } else {
+                    device.cmd_bind_descriptor_sets(commands, graphics, layout, 0, &[set], &[]);
+                    device.cmd_push_constants(
+                        commands,
+                        layout,
+                        vk::ShaderStageFlags::VERTEX,
+                        0,
+                        bytes,
+                    );
+                }
                 device.cmd_draw(commands, 3, 1, 0, 0);
             }
             device.cmd_end_render_pass(commands);
@@ -240,9 +261,10 @@ impl Loaded<'_> {
 impl Player for Loaded<'_> {
     fn submit(&mut self, ops: &[Op]) -> Result<()> {
         self.gpu.begin()?;
+        let mut offset = 0;
         for (i, op) in ops.iter().enumerate() {
             match op {
-                Op::Pass(pass) => self.pass(pass, i == 0)?,
+                Op::Pass(pass) => self.pass(pass, i == 0, &mut offset)?,
                 Op::Read(image) => self.read_bytes = Some(self.gpu.download(&self.images[*image])),
                 _ => return unplayed(),
             }

@@ -7,6 +7,8 @@ use ash::vk::{self, DescriptorType, MemoryPropertyFlags as Memory, ShaderStageFl
 use std::io::Cursor;
 
 pub const HOST_BYTES: usize = 1 << 20;
+pub const MAX_DRAWS: usize = 100_000;
+const UNIFORM_BYTES: u32 = size_of::<SpriteUniforms>() as u32;
 const MAX_IMAGES: u32 = 512;
 
 pub struct RawVulkan {
@@ -25,11 +27,20 @@ pub struct RawVulkan {
     /// For uploads and readbacks.
     pub host: vk::Buffer,
     pub mapped: *mut u8,
+    /// `None` where uniforms go by push constants.
+    pub uniforms: Option<Uniforms>,
     _loader: ash::Entry,
 }
 
+/// A mapped buffer that a dynamic offset slides along.
+pub struct Uniforms {
+    pub set: vk::DescriptorSet,
+    pub mapped: *mut u8,
+    pub stride: usize,
+}
+
 impl RawVulkan {
-    pub fn open() -> Result<Self> {
+    pub fn open(dynamic_offsets: bool) -> Result<Self> {
         // SAFETY: the system's loader is trusted, and each call gets this device's live handles.
         unsafe {
             let loader = ash::Entry::load()?;
@@ -43,7 +54,7 @@ impl RawVulkan {
             };
             let gpus = instance.enumerate_physical_devices()?;
             let gpu = gpus.into_iter().min_by_key(rank).ok_or("Vulkan has no device")?;
-            let name = instance.get_physical_device_properties(gpu);
+            let properties = instance.get_physical_device_properties(gpu);
             let families = instance.get_physical_device_queue_family_properties(gpu);
             let draws =
                 |f: &vk::QueueFamilyProperties| f.queue_flags.contains(vk::QueueFlags::GRAPHICS);
@@ -62,15 +73,32 @@ impl RawVulkan {
                     .map(|(index, _)| index)
                     .ok_or("no memory type suits")
             };
-            let usage = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
-            let info = vk::BufferCreateInfo::default().size(HOST_BYTES as u64).usage(usage);
-            let host = device.create_buffer(&info, None)?;
-            let needs = device.get_buffer_memory_requirements(host);
             let visible = Memory::HOST_VISIBLE | Memory::HOST_COHERENT;
-            let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size);
-            let info = info.memory_type_index(memory_type(needs.memory_type_bits, visible)?);
-            let host_memory = device.allocate_memory(&info, None)?;
-            device.bind_buffer_memory(host, host_memory, 0)?;
+            let mapped_buffer = |size: usize, usage, preferred: Memory| -> Result<(_, *mut u8)> {
+                let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
+                let buffer = device.create_buffer(&info, None)?;
+                let needs = device.get_buffer_memory_requirements(buffer);
+                let kind = memory_type(needs.memory_type_bits, visible | preferred)
+                    .or_else(|_| memory_type(needs.memory_type_bits, visible))?;
+                let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size);
+                let memory = device.allocate_memory(&info.memory_type_index(kind), None)?;
+                device.bind_buffer_memory(buffer, memory, 0)?;
+                Ok((buffer, device.map_memory(memory, 0, needs.size, Default::default())?.cast()))
+            };
+            let usage = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
+            let (host, mapped) = mapped_buffer(HOST_BYTES, usage, Memory::empty())?;
+
+            let (mut uniforms, mut uniforms_layout) = (None, None);
+            if dynamic_offsets {
+                let alignment = properties.limits.min_uniform_buffer_offset_alignment;
+                let stride = (UNIFORM_BYTES as usize).next_multiple_of(alignment as usize);
+                let usage = vk::BufferUsageFlags::UNIFORM_BUFFER;
+                let (buffer, mapped) =
+                    mapped_buffer(MAX_DRAWS * stride, usage, Memory::DEVICE_LOCAL)?;
+                let (layout, set) = uniforms_set(&device, buffer)?;
+                (uniforms, uniforms_layout) =
+                    (Some(Uniforms { set, mapped, stride }), Some(layout));
+            }
 
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
             let pool = device.create_command_pool(&info, None)?;
@@ -80,16 +108,17 @@ impl RawVulkan {
                 .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: MAX_IMAGES });
             let sets =
                 vk::DescriptorPoolCreateInfo::default().max_sets(MAX_IMAGES).pool_sizes(&sizes);
-            let (set_layout, layout) = layouts(&device)?;
+            let (set_layout, layout) = layouts(&device, uniforms_layout)?;
             let render_pass = render_pass(&device)?;
             Ok(Self {
-                name: name.device_name_as_c_str()?.to_string_lossy().into(),
+                name: properties.device_name_as_c_str()?.to_string_lossy().into(),
                 queue: device.get_device_queue(family, 0),
                 commands: device.allocate_command_buffers(&one)?[0],
                 fence: device.create_fence(&Default::default(), None)?,
                 descriptors: device.create_descriptor_pool(&sets, None)?,
-                pipeline: pipeline(&device, layout, render_pass)?,
-                mapped: device.map_memory(host_memory, 0, needs.size, Default::default())?.cast(),
+                pipeline: pipeline(&device, layout, render_pass, dynamic_offsets)?,
+                mapped,
+                uniforms,
                 device,
                 pool,
                 set_layout,
@@ -103,12 +132,38 @@ impl RawVulkan {
     }
 }
 
-fn layouts(device: &ash::Device) -> Result<(vk::DescriptorSetLayout, vk::PipelineLayout)> {
+fn uniforms_set(
+    device: &ash::Device,
+    buffer: vk::Buffer,
+) -> Result<(vk::DescriptorSetLayout, vk::DescriptorSet)> {
+    let ty = DescriptorType::UNIFORM_BUFFER_DYNAMIC;
+    let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(ty).descriptor_count(1);
+    let bindings = [binding.stage_flags(ShaderStageFlags::VERTEX)];
+    let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
+    let range = [vk::DescriptorBufferInfo { buffer, offset: 0, range: UNIFORM_BYTES.into() }];
+    // SAFETY: each description is valid, and the buffer is for uniforms and holds the range.
+    unsafe {
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        let layouts = [device.create_descriptor_set_layout(&info, None)?];
+        let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+        let pool = device.create_descriptor_pool(&info, None)?;
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool);
+        let set = device.allocate_descriptor_sets(&info.set_layouts(&layouts))?[0];
+        let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(ty);
+        device.update_descriptor_sets(&[write.buffer_info(&range)], &[]);
+        Ok((layouts[0], set))
+    }
+}
+
+fn layouts(
+    device: &ash::Device,
+    uniforms: Option<vk::DescriptorSetLayout>,
+) -> Result<(vk::DescriptorSetLayout, vk::PipelineLayout)> {
     let binding = |binding, kind| {
         let entry = vk::DescriptorSetLayoutBinding::default().binding(binding).descriptor_count(1);
         entry.descriptor_type(kind).stage_flags(ShaderStageFlags::FRAGMENT)
     };
-    let size = size_of::<SpriteUniforms>() as u32;
+    let size = UNIFORM_BYTES;
     let pushed = [vk::PushConstantRange { stage_flags: ShaderStageFlags::VERTEX, offset: 0, size }];
     // SAFETY: each description is valid, and names only what was just made.
     unsafe {
@@ -119,9 +174,11 @@ fn layouts(device: &ash::Device) -> Result<(vk::DescriptorSetLayout, vk::Pipelin
             binding(1, DescriptorType::SAMPLER).immutable_samplers(&nearest),
         ];
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        let sets = [device.create_descriptor_set_layout(&info, None)?];
+        let mut sets = vec![device.create_descriptor_set_layout(&info, None)?];
+        sets.extend(uniforms);
+        let pushed = &pushed[..uniforms.is_none().into()];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-        Ok((sets[0], device.create_pipeline_layout(&info.push_constant_ranges(&pushed), None)?))
+        Ok((sets[0], device.create_pipeline_layout(&info.push_constant_ranges(pushed), None)?))
     }
 }
 
@@ -131,8 +188,9 @@ fn render_pass(device: &ash::Device) -> Result<vk::RenderPass> {
         .format(FORMAT)
         .samples(vk::SampleCountFlags::TYPE_1)
         .load_op(vk::AttachmentLoadOp::CLEAR)
-        .final_layout(Layout::SHADER_READ_ONLY_OPTIMAL)];
-    let colors = [vk::AttachmentReference::default().layout(Layout::COLOR_ATTACHMENT_OPTIMAL)];
+        .initial_layout(Layout::GENERAL)
+        .final_layout(Layout::GENERAL)];
+    let colors = [vk::AttachmentReference::default().layout(Layout::GENERAL)];
     let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
     let write = vk::SubpassDependency::default()
         .src_subpass(vk::SUBPASS_EXTERNAL)
@@ -155,8 +213,12 @@ fn pipeline(
     device: &ash::Device,
     layout: vk::PipelineLayout,
     render_pass: vk::RenderPass,
+    dynamic_offsets: bool,
 ) -> Result<vk::Pipeline> {
-    let spirv = include_bytes!(concat!(env!("OUT_DIR"), "/raw.spv"));
+    let spirv: &[u8] = match dynamic_offsets {
+        true => include_bytes!(concat!(env!("OUT_DIR"), "/buffered.spv")),
+        false => include_bytes!(concat!(env!("OUT_DIR"), "/pushed.spv")),
+    };
     let words = ash::util::read_spv(&mut Cursor::new(spirv))?;
     let info = vk::ShaderModuleCreateInfo::default().code(&words);
     // SAFETY: the build script validated the module.
