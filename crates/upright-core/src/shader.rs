@@ -185,8 +185,8 @@ pub struct Spirv {
 }
 
 impl Spirv {
-    /// The push constant bytes that every Vulkan device has.
-    pub const PUSH_BYTES: u32 = 128;
+    /// Every Vulkan device can push so many bytes, and none is known to do better with a buffer.
+    pub const PUSH_BYTES: u32 = 32;
 }
 
 /// SPIR-V whose per-draw uniforms are a uniform buffer, their size rounded up to 16, at binding 0

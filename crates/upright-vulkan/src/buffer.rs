@@ -13,7 +13,7 @@ use upright_core::{BufferUsage, Result, Slab};
 pub(crate) struct Buffer {
     pub raw: vk::Buffer,
     pub size: usize,
-    /// Null unless it is for uniforms or transfers.
+    /// Null unless it is for uploads or readbacks.
     mapped: *mut u8,
     /// Boxed to keep the tables that replay reads dense.
     memory: Box<Memory>,
@@ -37,7 +37,7 @@ impl Buffer {
     }
 
     /// # Safety
-    /// It is for uniforms or transfers, and no submission is using these bytes.
+    /// It is for uploads, and no submission is using these bytes.
     #[inline]
     pub unsafe fn write(&self, offset: usize, bytes: &[u8]) {
         assert!(offset <= self.size && bytes.len() <= self.size - offset);
@@ -46,7 +46,7 @@ impl Buffer {
     }
 
     /// # Safety
-    /// It is for transfers, and a finished submission wrote its first `length` bytes.
+    /// It is for readbacks, and a finished submission wrote its first `length` bytes.
     pub unsafe fn bytes(&self, length: usize) -> &[u8] {
         assert!(length <= self.size);
         // SAFETY: the range was checked, and the caller promises that it is mapped and written.

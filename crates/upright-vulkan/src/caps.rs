@@ -1,7 +1,7 @@
 //! What a physical device can do, in upright's terms.
 
-use crate::detour::Misplaced;
 use crate::open::Opened;
+use crate::quirks::Quirks;
 use crate::{convert, image};
 use ash::vk::{self, FormatFeatureFlags as Feature};
 use upright_core::{
@@ -14,21 +14,6 @@ const SAMPLEABLE: Feature = Feature::from_raw(
         | Feature::TRANSFER_SRC.as_raw()
         | Feature::TRANSFER_DST.as_raw(),
 );
-
-// Vendor ids.
-const AMD: u32 = 0x1002;
-const APPLE: u32 = 0x106B;
-const INTEL: u32 = 0x8086;
-const LAVAPIPE: u32 = 0x10005;
-const NVIDIA: u32 = 0x10DE;
-const SWIFTSHADER: u32 = 0x1AE0;
-
-/// Vulkan only recommends that a resolve decodes sRGB, so it is trusted vendor by vendor.
-fn resolves_in_linear_light(vendor: u32) -> bool {
-    // AMD's Windows driver has darkened such resolves.
-    matches!(vendor, APPLE | INTEL | LAVAPIPE | NVIDIA | SWIFTSHADER)
-        || (vendor == AMD && !cfg!(windows))
-}
 
 /// What the backend itself needs to know about formats, in the order of [`Format::ALL`].
 pub(crate) struct Formats(Vec<(vk::Format, Feature)>);
@@ -51,6 +36,7 @@ pub(crate) fn device_name(properties: &vk::PhysicalDeviceProperties) -> String {
 pub(crate) struct Survey<'a> {
     opened: &'a Opened,
     properties: vk::PhysicalDeviceProperties,
+    pub quirks: Quirks,
     pub largest_allocation: u64,
     depth_resolve_modes: Vec<DepthResolveMode>,
     pub timestamp_bits: u32,
@@ -80,6 +66,7 @@ impl<'a> Survey<'a> {
         Self {
             opened,
             properties,
+            quirks: Quirks::of(&properties),
             largest_allocation: memory.max_memory_allocation_size,
             depth_resolve_modes: modes.into_iter().filter(native).collect(),
             timestamp_bits: families[opened.family as usize].timestamp_valid_bits,
@@ -88,18 +75,6 @@ impl<'a> Survey<'a> {
 
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.properties.limits
-    }
-
-    /// Version 22.3 misplaces resolves, and 26.2 does not.
-    fn is_old_lavapipe(&self) -> bool {
-        self.properties.vendor_id == LAVAPIPE
-            && vk::api_version_major(self.properties.driver_version) < 26
-    }
-
-    pub fn misplaced_resolves(&self) -> Option<Misplaced> {
-        let swiftshader = self.properties.vendor_id == SWIFTSHADER;
-        (self.is_old_lavapipe().then_some(Misplaced::BeyondFirstSubimage))
-            .or(swiftshader.then_some(Misplaced::InCubes))
     }
 
     pub fn caps(&self, lazy_memory: bool) -> (Caps, Formats) {
@@ -111,8 +86,7 @@ impl<'a> Survey<'a> {
             Capability::Anisotropy => self.opened.features.sampler_anisotropy == vk::FALSE,
             _ => false,
         };
-        let vk::PhysicalDeviceProperties { api_version, driver_version, vendor_id, .. } =
-            self.properties;
+        let vk::PhysicalDeviceProperties { api_version, driver_version, .. } = self.properties;
         let caps = Caps {
             backend: Backend::Vulkan,
             device_name: device_name(&self.properties),
@@ -131,8 +105,8 @@ impl<'a> Survey<'a> {
                 .collect(),
             native: Native {
                 depth_resolve_modes: self.depth_resolve_modes.clone(),
-                resolves_encoded_srgb: !resolves_in_linear_light(vendor_id),
-                copies_stencil_with_depth: vendor_id == LAVAPIPE,
+                resolves_encoded_srgb: !self.quirks.resolves_in_linear_light,
+                copies_stencil_with_depth: self.quirks.copies_stencil_with_depth,
                 wide_depth_stencil: formats.raw(Format::DepthStencil)
                     == vk::Format::D32_SFLOAT_S8_UINT,
             },

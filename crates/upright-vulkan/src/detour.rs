@@ -49,7 +49,7 @@ impl Vulkan {
     }
 
     fn is_misplaced(&self, at: Subimage) -> bool {
-        self.gpu.misplaced_resolves.is_some_and(|which| match which {
+        self.gpu.quirks.misplaced_resolves.is_some_and(|which| match which {
             Misplaced::BeyondFirstSubimage => (at.level, at.layer) != (0, 0),
             Misplaced::InCubes => self.images[at.image].desc.kind == TextureKind::Cube,
         })

@@ -66,7 +66,7 @@ pub(crate) struct Gpu {
     pub limits: vk::PhysicalDeviceLimits,
     pub largest_allocation: u64,
     pub sample_shading: bool,
-    pub misplaced_resolves: Option<crate::detour::Misplaced>,
+    pub quirks: crate::quirks::Quirks,
     pub swapchains: Option<ash::khr::swapchain::Device>,
     pub labels: Option<crate::debug::Labels>,
     /// Present where depth can be resolved in a render pass.

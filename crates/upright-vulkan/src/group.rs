@@ -9,7 +9,7 @@ use upright_core::{Result, Slab};
 
 /// Fills a gap among a program's groups.
 pub(crate) const EMPTY_LAYOUT: LayoutId = LayoutId(0);
-/// Holds per-draw uniforms that do not fit in push constants.
+/// Holds per-draw uniforms that do not go by push constants.
 pub(crate) const RING_LAYOUT: LayoutId = LayoutId(1);
 
 type Binding = vk::DescriptorSetLayoutBinding<'static>;

@@ -192,8 +192,10 @@ impl Vulkan {
         // SAFETY: the description fits `Caps` by the contract, and the device by the check above.
         let raw = gpu.made(unsafe { gpu.device.create_image(&info, None) }, "make an image")?;
         let (purpose, rest) = match desc.usage {
-            ImageUsage::Texture => (Purpose::Image, ImageLayout::SHADER_READ_ONLY_OPTIMAL),
-            ImageUsage::Storage => (Purpose::Image, ImageLayout::GENERAL),
+            ImageUsage::Texture if !gpu.quirks.ignores_layouts => {
+                (Purpose::Image, ImageLayout::SHADER_READ_ONLY_OPTIMAL)
+            }
+            ImageUsage::Texture | ImageUsage::Storage => (Purpose::Image, ImageLayout::GENERAL),
             ImageUsage::Transient => {
                 (Purpose::Lazy(raw), attachment_layout(desc.format.is_depth()))
             }

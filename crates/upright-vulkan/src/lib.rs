@@ -25,11 +25,13 @@ mod memory;
 mod open;
 mod pipeline;
 mod present;
+mod quirks;
 mod readback;
 mod render_pass;
 mod replay;
 mod ring;
 mod sampler;
+mod spares;
 mod staging;
 mod submit;
 mod surface;
@@ -61,6 +63,7 @@ pub struct Vulkan {
     framebuffers: framebuffer::Framebuffers,
     lists: list::Lists,
     reads: Slab<readback::Read>,
+    read_buffers: spares::Spares,
     surfaces: Slab<swapchain::Surface>,
     presents: present::Presents,
     staging: staging::Staging,
@@ -152,8 +155,9 @@ impl Driver for Vulkan {
     }
 
     fn trim(&mut self) {
-        self.frames.trim(&self.gpu, &mut self.staging);
-        self.staging.destroy_spares(&self.gpu, u64::MAX);
+        self.frames.trim(&self.gpu, &mut self.staging.spares);
+        self.staging.spares.destroy_all(&self.gpu);
+        self.read_buffers.destroy_all(&self.gpu);
         self.gpu.heaps.get_mut().free_spares();
     }
 
@@ -223,8 +227,9 @@ impl Drop for Vulkan {
         }
         let gpu = &self.gpu;
         self.lists.destroy_all(gpu);
-        self.frames.destroy_all(gpu, &mut self.staging);
+        self.frames.destroy_all(gpu, &mut self.staging.spares);
         self.staging.destroy_all(gpu);
+        self.read_buffers.destroy_all(gpu);
         self.buffers.destroy_all(gpu);
         self.pipelines.destroy_all(gpu);
         self.groups.destroy_all(gpu);

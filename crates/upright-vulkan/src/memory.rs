@@ -24,10 +24,9 @@ pub(crate) enum Purpose {
     /// A transient attachment.
     Lazy(vk::Image),
     Buffer,
-    /// Written by the CPU and read by shaders.
-    Uniforms,
-    /// Staging and readback.
-    Transfer,
+    /// Written by the CPU, and never read by it: staging and per-draw uniforms.
+    Upload,
+    Readback,
 }
 
 /// What decides whether one resource can take over another's memory.
@@ -51,7 +50,7 @@ impl Memory {
         unsafe { self.allocation.memory() }
     }
 
-    /// Coherent, so it needs no flush. Null unless it is for uniforms or transfers.
+    /// Coherent, so it needs no flush. Null unless it is for uploads or readbacks.
     pub fn mapped(&self) -> *mut u8 {
         self.allocation.mapped_ptr().map_or(std::ptr::null_mut(), |start| start.as_ptr().cast())
     }
@@ -160,9 +159,8 @@ impl Heaps {
             Purpose::Lazy(image) => {
                 (MemoryLocation::GpuOnly, AllocationScheme::DedicatedImage(image))
             }
-            Purpose::Uniforms => (MemoryLocation::CpuToGpu, AllocationScheme::GpuAllocatorManaged),
-            // Cached system memory is also the fastest for the CPU to write.
-            Purpose::Transfer => (MemoryLocation::GpuToCpu, AllocationScheme::GpuAllocatorManaged),
+            Purpose::Upload => (MemoryLocation::CpuToGpu, AllocationScheme::GpuAllocatorManaged),
+            Purpose::Readback => (MemoryLocation::GpuToCpu, AllocationScheme::GpuAllocatorManaged),
             _ => (MemoryLocation::GpuOnly, AllocationScheme::GpuAllocatorManaged),
         };
         let requirements = vk::MemoryRequirements { size, alignment, memory_type_bits: types };
@@ -247,7 +245,7 @@ impl Gpu {
                 heaps.lazy_bytes -= need.size;
                 heaps.lazy_count -= 1;
             }
-            Purpose::Uniforms | Purpose::Transfer => {}
+            Purpose::Upload | Purpose::Readback => {}
         }
         heaps.release(allocation);
     }

@@ -206,7 +206,7 @@ impl Vulkan {
             limits: *survey.limits(),
             largest_allocation: survey.largest_allocation,
             sample_shading: opened.features.sample_rate_shading == vk::TRUE,
-            misplaced_resolves: survey.misplaced_resolves(),
+            quirks: survey.quirks,
             swapchains: (opened.extensions.has(khr::swapchain::NAME))
                 .then(|| khr::swapchain::Device::new(instance, device)),
             labels: opened.instance.debug.as_ref().map(|_| debug::Labels::new(instance, device)),
@@ -227,6 +227,7 @@ impl Vulkan {
             framebuffers: Default::default(),
             lists: Default::default(),
             reads: Default::default(),
+            read_buffers: Default::default(),
             surfaces: Default::default(),
             presents: Default::default(),
             staging: Default::default(),

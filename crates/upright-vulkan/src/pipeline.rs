@@ -20,7 +20,7 @@ pub(crate) struct Interface {
     pub push_stages: Stages,
     /// How many 16-byte rows of the uniforms go by push constants.
     pub pushed_rows: u8,
-    /// How many go through the ring, for the stages that declare more than can be pushed.
+    /// How many go through the ring, for the stages that declare too many to push.
     pub spilled_rows: u8,
     pub ring_set: u8,
     pub compute: bool,
@@ -108,7 +108,10 @@ fn uniform_bytes(stage: &EntryPoint) -> u32 {
 
 impl Vulkan {
     fn spills(&self, stage: &EntryPoint) -> bool {
-        uniform_bytes(stage) > self.gpu.limits.max_push_constants_size
+        let can = stage.spirv.as_ref().is_some_and(|spirv| spirv.spilled.is_some());
+        let bytes = uniform_bytes(stage);
+        bytes > self.gpu.limits.max_push_constants_size
+            || can && bytes > self.gpu.quirks.best_pushed_bytes
     }
 
     fn interface(&mut self, desc: &ProgramDesc<'_>) -> Result<Interface> {

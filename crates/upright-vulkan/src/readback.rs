@@ -2,6 +2,7 @@
 
 use crate::buffer::Buffer;
 use crate::copy::SOURCE;
+use crate::memory::Purpose;
 use crate::submit::Frame;
 use crate::{Vulkan, convert};
 use ash::vk;
@@ -32,12 +33,12 @@ impl Read {
 impl Vulkan {
     pub(crate) fn new_read(&mut self, bytes: u32) -> Result<ReadId> {
         let length = bytes as usize;
-        let buffer = self.staging.take(&self.gpu, length)?;
+        let buffer = self.read_buffers.take(&self.gpu, length, Purpose::Readback)?;
         Ok(ReadId(self.reads.insert(Read { buffer, length })))
     }
 
     pub(crate) fn recycle_read(&mut self, id: ReadId) {
-        self.staging.give_back(self.reads.remove(id.0).buffer);
+        self.read_buffers.give_back(self.reads.remove(id.0).buffer);
     }
 
     pub(crate) fn record_image_read(

@@ -5,6 +5,7 @@
 
 use crate::gpu::Gpu;
 use crate::image::attachment_layout;
+use crate::quirks::Quirks;
 use crate::{Vulkan, convert};
 use arrayvec::ArrayVec;
 use ash::prelude::VkResult;
@@ -51,9 +52,9 @@ impl Ops {
         }
     }
 
-    fn store(self) -> vk::AttachmentStoreOp {
+    fn store(self, quirks: &Quirks) -> vk::AttachmentStoreOp {
         use vk::AttachmentStoreOp as Store;
-        if self.0 & Self::STORE != 0 { Store::STORE } else { Store::DONT_CARE }
+        if self.0 & Self::STORE != 0 || quirks.must_store { Store::STORE } else { Store::DONT_CARE }
     }
 }
 
@@ -68,16 +69,20 @@ pub(crate) struct Attachment {
 }
 
 impl Attachment {
-    fn description(&self) -> vk::AttachmentDescription {
+    fn stays_general(&self, quirks: &Quirks) -> bool {
+        quirks.ignores_layouts && self.rest == ImageLayout::GENERAL
+    }
+
+    fn description(&self, quirks: &Quirks) -> vk::AttachmentDescription {
         // Depth and stencil share one layout, so keeping either forbids an undefined one.
-        let keeps = (self.main.0 | self.stencil.0) & Ops::KEEP != 0;
+        let keeps = (self.main.0 | self.stencil.0) & Ops::KEEP != 0 || self.stays_general(quirks);
         vk::AttachmentDescription::default()
             .format(self.format)
             .samples(vk::SampleCountFlags::from_raw(self.samples))
             .load_op(self.main.load())
-            .store_op(self.main.store())
+            .store_op(self.main.store(quirks))
             .stencil_load_op(self.stencil.load())
-            .stencil_store_op(self.stencil.store())
+            .stencil_store_op(self.stencil.store(quirks))
             .initial_layout(if keeps { self.rest } else { ImageLayout::UNDEFINED })
             .final_layout(self.rest)
     }
@@ -119,11 +124,12 @@ const UNUSED: vk::AttachmentReference =
     vk::AttachmentReference { attachment: vk::ATTACHMENT_UNUSED, layout: ImageLayout::UNDEFINED };
 
 impl Subpass {
-    fn new(attachments: &[Attachment]) -> Self {
+    fn new(attachments: &[Attachment], quirks: &Quirks) -> Self {
         let mut this = Self::default();
         for (attachment, it) in (0..).zip(attachments) {
-            this.attachments.push(it.description());
-            let layout = attachment_layout(matches!(it.role, Role::Depth | Role::DepthResolve(_)));
+            this.attachments.push(it.description(quirks));
+            let depth = matches!(it.role, Role::Depth | Role::DepthResolve(_));
+            let layout = if it.stays_general(quirks) { it.rest } else { attachment_layout(depth) };
             let reference = vk::AttachmentReference { attachment, layout };
             match it.role {
                 Role::Color => this.colors.push(reference),
@@ -237,7 +243,8 @@ impl RenderPasses {
 
     #[cold]
     fn add(&mut self, gpu: &Gpu, attachments: &[Attachment]) -> Result<vk::RenderPass> {
-        let raw = gpu.made(Subpass::new(attachments).create(gpu), "make a render pass")?;
+        let raw =
+            gpu.made(Subpass::new(attachments, &gpu.quirks).create(gpu), "make a render pass")?;
         self.0.insert(attachments.into(), raw);
         Ok(raw)
     }

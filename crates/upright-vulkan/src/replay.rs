@@ -4,7 +4,7 @@ use crate::pipeline::Interface;
 use crate::ring::Ring;
 use crate::{Vulkan, convert};
 use ash::vk;
-use upright_core::backend::{BufferId, GroupId, PipelineId};
+use upright_core::backend::{BufferId, PipelineId};
 use upright_core::command::{ClearValue, Command, Stream};
 use upright_core::{IndexFormat, MAX_GROUPS, MAX_VERTEX_BUFFERS, Rect, Result};
 
@@ -16,7 +16,11 @@ pub(crate) struct Encoder {
     pub target: ([u32; 2], bool),
     pipeline: Option<PipelineId>,
     interface: Interface,
-    groups: [Option<GroupId>; MAX_GROUPS],
+    /// The groups and the ring. Neighbours that change together are bound by one call.
+    sets: [vk::DescriptorSet; MAX_GROUPS + 1],
+    /// A bit for each of those that the next draw or dispatch must bind first.
+    due: u32,
+    ring_offset: u32,
     vertices: [Option<(BufferId, u32)>; MAX_VERTEX_BUFFERS],
     indices: Option<(BufferId, IndexFormat)>,
     viewport: Option<(Rect, bool)>,
@@ -28,6 +32,28 @@ pub(crate) struct Encoder {
 impl Encoder {
     pub fn new(commands: vk::CommandBuffer, target: ([u32; 2], bool)) -> Self {
         Self { commands, target, ..Self::default() }
+    }
+
+    #[inline(always)]
+    fn bind_sets(&mut self, device: &ash::Device) {
+        let it = &self.interface;
+        while self.due != 0 {
+            let first = self.due.trailing_zeros();
+            let run = first..first + (self.due >> first).trailing_ones();
+            self.due &= u32::MAX << run.end;
+            let has_ring = it.spilled_rows > 0 && run.contains(&it.ring_set.into());
+            // SAFETY: the command buffer is recording, and by the contract the sets suit the layout.
+            unsafe {
+                device.cmd_bind_descriptor_sets(
+                    self.commands,
+                    it.bind_point(),
+                    it.layout,
+                    first,
+                    &self.sets[first as usize..run.end as usize],
+                    &[self.ring_offset][..has_ring.into()],
+                )
+            };
+        }
     }
 }
 
@@ -104,18 +130,16 @@ impl Vulkan {
                     if changes(&mut encoder.pipeline, id) {
                         let (raw, interface) = self.pipelines.all[id.0];
                         if interface.layout != encoder.interface.layout {
-                            encoder.groups = [None; MAX_GROUPS];
+                            (encoder.sets, encoder.due) = Default::default();
                         }
                         encoder.interface = interface;
                         device.cmd_bind_pipeline(commands, interface.bind_point(), raw);
                     }
                 }
                 Command::Bind(index, id) => {
-                    if changes(&mut encoder.groups[index as usize], id) {
-                        let (interface, sets) = (&encoder.interface, [self.groups.set(id)]);
-                        let (point, layout) = (interface.bind_point(), interface.layout);
-                        device.cmd_bind_descriptor_sets(commands, point, layout, index, &sets, &[]);
-                    }
+                    let set = self.groups.set(id);
+                    let changed = std::mem::replace(&mut encoder.sets[index as usize], set) != set;
+                    encoder.due |= u32::from(changed) << index;
                 }
                 Command::Uniforms(start) => {
                     let rows = |count: u8| -> &[u8] {
@@ -133,17 +157,9 @@ impl Vulkan {
                         );
                     }
                     if it.spilled_rows > 0 {
-                        let (set, offset) =
+                        (encoder.sets[usize::from(it.ring_set)], encoder.ring_offset) =
                             ring.push(&self.gpu, &self.groups, rows(it.spilled_rows))?;
-                        let (point, index) = (it.bind_point(), it.ring_set.into());
-                        device.cmd_bind_descriptor_sets(
-                            commands,
-                            point,
-                            it.layout,
-                            index,
-                            &[set],
-                            &[offset],
-                        );
+                        encoder.due |= 1 << it.ring_set;
                     }
                 }
                 Command::VertexBuffer(slot, id, offset) => {
@@ -167,15 +183,19 @@ impl Vulkan {
                     }
                 }
                 Command::Draw { first, count, instances } => {
+                    encoder.bind_sets(device);
                     device.cmd_draw(commands, count, instances, first, 0);
                 }
                 Command::DrawIndexed { first, count, instances } => {
+                    encoder.bind_sets(device);
                     device.cmd_draw_indexed(commands, count, instances, first, 0, 0);
                 }
                 Command::DrawIndirect(id, offset) => {
+                    encoder.bind_sets(device);
                     device.cmd_draw_indirect(commands, self.buffers[id], offset.into(), 1, 0);
                 }
                 Command::DrawIndexedIndirect(id, offset) => {
+                    encoder.bind_sets(device);
                     device.cmd_draw_indexed_indirect(
                         commands,
                         self.buffers[id],
@@ -184,8 +204,12 @@ impl Vulkan {
                         0,
                     );
                 }
-                Command::Dispatch([x, y, z]) => device.cmd_dispatch(commands, x, y, z),
+                Command::Dispatch([x, y, z]) => {
+                    encoder.bind_sets(device);
+                    device.cmd_dispatch(commands, x, y, z);
+                }
                 Command::DispatchIndirect(id, offset) => {
+                    encoder.bind_sets(device);
                     device.cmd_dispatch_indirect(commands, self.buffers[id], offset.into());
                 }
                 Command::Viewport(rect) => self.set_viewport(encoder, rect),

@@ -1,4 +1,4 @@
-//! Room for per-draw uniforms that do not fit in push constants.
+//! Room for per-draw uniforms that do not go by push constants.
 
 use crate::buffer::Buffer;
 use crate::gpu::Gpu;
@@ -20,8 +20,7 @@ struct Chunk {
 
 impl Chunk {
     fn new(gpu: &Gpu, groups: &Groups, size: usize) -> Result<Self> {
-        let buffer =
-            Buffer::new(gpu, size, vk::BufferUsageFlags::UNIFORM_BUFFER, Purpose::Uniforms)?;
+        let buffer = Buffer::new(gpu, size, vk::BufferUsageFlags::UNIFORM_BUFFER, Purpose::Upload)?;
         match groups.ring_set(gpu, buffer.raw, MAX_UNIFORM_BYTES.into()) {
             Ok((pool, set)) => Ok(Self { buffer, pool, set }),
             Err(error) => {

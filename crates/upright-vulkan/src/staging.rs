@@ -1,64 +1,24 @@
-//! Mapped buffers for uploads and readbacks, recycled by size.
+//! The bytes that wait for upload steps.
 
 use crate::buffer::Buffer;
 use crate::gpu::Gpu;
 use crate::memory::Purpose;
-use ash::vk::{self, BufferUsageFlags as Usage};
-use std::collections::VecDeque;
+use crate::spares::Spares;
+use ash::vk;
+use upright_core::Result;
 use upright_core::backend::Staged;
-use upright_core::{Result, ensure};
 
 const FIRST_CHUNK_BYTES: usize = 64 << 10;
-/// A spare buffer is destroyed once this many submissions have not needed it.
-const SPARE_FOR: u64 = 32;
-
-/// The index of the smallest size class that holds so many bytes, and its size. There are four
-/// classes to each doubling, from 256 bytes up.
-fn size_class(bytes: usize) -> (usize, usize) {
-    let last = bytes.max(256) - 1;
-    let shift = last.ilog2() as usize - 2;
-    let quarters = (last >> shift) + 1;
-    (shift * 4 + quarters - 28, quarters << shift)
-}
-
 #[derive(Default)]
 pub(crate) struct Staging {
     /// The chunks of the next submission.
     pub open: Vec<Buffer>,
     /// How much of the last one is taken.
     used: usize,
-    /// By size class, oldest first, with the value of `clock` when each came back.
-    spares: Vec<VecDeque<(Buffer, u64)>>,
-    clock: u64,
+    pub spares: Spares,
 }
 
 impl Staging {
-    /// A mapped buffer of at least so many bytes.
-    pub fn take(&mut self, gpu: &Gpu, bytes: usize) -> Result<Buffer> {
-        let most = gpu.largest_allocation.min(1 << 31);
-        ensure!(
-            bytes as u64 <= most,
-            Limit,
-            "one upload or readback holds at most {most} bytes, not {bytes}; split it"
-        );
-        let (class, size) = size_class(bytes);
-        match self.spares.get_mut(class).and_then(VecDeque::pop_back) {
-            Some((buffer, _)) => Ok(buffer),
-            None => {
-                Buffer::new(gpu, size, Usage::TRANSFER_SRC | Usage::TRANSFER_DST, Purpose::Transfer)
-            }
-        }
-    }
-
-    /// Takes back a buffer that no submission uses.
-    pub fn give_back(&mut self, buffer: Buffer) {
-        let (class, _) = size_class(buffer.size);
-        if self.spares.len() <= class {
-            self.spares.resize_with(class + 1, VecDeque::new);
-        }
-        self.spares[class].push_back((buffer, self.clock));
-    }
-
     /// Copies bytes in at a multiple of `alignment`, a power of two, with room for padding.
     #[inline]
     pub fn stage(&mut self, gpu: &Gpu, bytes: &[u8], alignment: usize) -> Result<Staged> {
@@ -86,8 +46,8 @@ impl Staging {
 
     #[cold]
     fn open_chunk(&mut self, gpu: &Gpu, bytes: usize) -> Result<()> {
-        let chunk = self.take(gpu, bytes.max(FIRST_CHUNK_BYTES << self.open.len().min(5)))?;
-        self.open.push(chunk);
+        let bytes = bytes.max(FIRST_CHUNK_BYTES << self.open.len().min(5));
+        self.open.push(self.spares.take(gpu, bytes, Purpose::Upload)?);
         Ok(())
     }
 
@@ -96,46 +56,10 @@ impl Staging {
         self.open[index as usize].raw
     }
 
-    /// Counts a submission, and now and then destroys the spares that have not been needed.
-    pub fn age(&mut self, gpu: &Gpu) {
-        self.clock += 1;
-        if self.clock.is_multiple_of(8) {
-            self.destroy_spares(gpu, self.clock.saturating_sub(SPARE_FOR));
-        }
-    }
-
-    pub fn destroy_spares(&mut self, gpu: &Gpu, returned_before: u64) {
-        for spares in &mut self.spares {
-            while let Some((buffer, _)) = spares.pop_front_if(|(_, since)| *since < returned_before)
-            {
-                // SAFETY: no submission uses a spare.
-                unsafe { buffer.destroy(gpu) };
-            }
-        }
-    }
-
     pub fn destroy_all(&mut self, gpu: &Gpu) {
         while let Some(chunk) = self.open.pop() {
-            self.give_back(chunk);
+            self.spares.give_back(chunk);
         }
-        self.destroy_spares(gpu, u64::MAX);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::size_class;
-
-    #[test]
-    fn size_classes_hold_their_request_and_waste_at_most_a_quarter() {
-        assert_eq!(
-            [1, 256, 257, 512, 513].map(size_class),
-            [(0, 256), (0, 256), (1, 320), (4, 512), (5, 640)]
-        );
-        for bytes in (256..1 << 31).step_by(999_983) {
-            let (class, size) = size_class(bytes);
-            assert!(bytes <= size && size <= bytes + bytes / 4, "{bytes} got {size}");
-            assert_eq!(size_class(size), (class, size));
-        }
+        self.spares.destroy_all(gpu);
     }
 }

@@ -7,7 +7,7 @@ use crate::copy::Held;
 use crate::gpu::Gpu;
 use crate::replay::Encoder;
 use crate::ring::Ring;
-use crate::staging::Staging;
+use crate::spares::Spares;
 use crate::timer::Timer;
 use crate::upload::Uploads;
 use ash::vk::{self, CommandBufferLevel as Level};
@@ -58,8 +58,8 @@ impl Frame {
 
     /// # Safety
     /// Its last submission has finished.
-    unsafe fn reset(&mut self, gpu: &Gpu, staging: &mut Staging) -> Result<()> {
-        self.chunks.drain(..).for_each(|chunk| staging.give_back(chunk));
+    unsafe fn reset(&mut self, gpu: &Gpu, spares: &mut Spares) -> Result<()> {
+        self.chunks.drain(..).for_each(|chunk| spares.give_back(chunk));
         (self.secondaries_used, self.held, self.has_reads) = (0, None, false);
         // SAFETY: the caller's promise.
         unsafe {
@@ -101,11 +101,11 @@ impl Frames {
     }
 
     /// Lets go of what finished submissions still hold.
-    pub fn trim(&mut self, gpu: &Gpu, staging: &mut Staging) {
+    pub fn trim(&mut self, gpu: &Gpu, spares: &mut Spares) {
         // These are the next serials whose frames are free.
         for serial in self.submitted + 1..=self.completed + FRAMES as u64 {
             let Some(frame) = self.slot(serial) else { continue };
-            frame.chunks.drain(..).for_each(|chunk| staging.give_back(chunk));
+            frame.chunks.drain(..).for_each(|chunk| spares.give_back(chunk));
             let release = vk::CommandPoolResetFlags::RELEASE_RESOURCES;
             // SAFETY: its last submission has finished. If the reset fails, the memory just stays.
             unsafe {
@@ -115,9 +115,9 @@ impl Frames {
         }
     }
 
-    pub fn destroy_all(&mut self, gpu: &Gpu, staging: &mut Staging) {
+    pub fn destroy_all(&mut self, gpu: &Gpu, spares: &mut Spares) {
         for frame in self.slots.iter_mut().flatten() {
-            frame.chunks.drain(..).for_each(|chunk| staging.give_back(chunk));
+            frame.chunks.drain(..).for_each(|chunk| spares.give_back(chunk));
             // SAFETY: the device is idle and about to go.
             unsafe {
                 gpu.destroy(frame.pool);
@@ -157,7 +157,7 @@ impl Vulkan {
             }
             self.timings.collect(gpu, &frame.timer, serial);
             for chunk in frame.chunks.extract_if(.., |chunk| chunk.size > LARGE_CHUNK_BYTES) {
-                self.staging.give_back(chunk);
+                self.staging.spares.give_back(chunk);
             }
             self.frames.completed = serial;
         }
@@ -179,7 +179,8 @@ impl Vulkan {
             self.images.fresh.clear();
             self.buffers.fresh.clear();
         }
-        self.staging.age(&self.gpu);
+        self.staging.spares.age(&self.gpu);
+        self.read_buffers.age(&self.gpu);
         self.gpu.heaps.get_mut().age_spares();
         self.show_acquired()?;
         Ok(serial)
@@ -188,7 +189,7 @@ impl Vulkan {
     /// Records and submits. A failure changes nothing that the next submission relies on.
     fn start(&mut self, frame: &mut Frame, submission: &Submission) -> Result<()> {
         // SAFETY: `run` has waited for the frame's last submission.
-        unsafe { frame.reset(&self.gpu, &mut self.staging) }?;
+        unsafe { frame.reset(&self.gpu, &mut self.staging.spares) }?;
         let last_work =
             submission.steps.iter().rposition(|step| !matches!(step, Step::Present(..)));
         let (work, presents) = submission.steps.split_at(last_work.map_or(0, |index| index + 1));
@@ -250,7 +251,7 @@ impl Vulkan {
             match step {
                 Step::Render(render) => {
                     self.end_transfers(frame);
-                    if self.gpu.misplaced_resolves.is_some() {
+                    if self.gpu.quirks.misplaced_resolves.is_some() {
                         self.record_render_with_detours(frame, &mut encoder, submission, render)?;
                     } else {
                         self.record_render(

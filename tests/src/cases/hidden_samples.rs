@@ -11,6 +11,7 @@ cases![
     a_resolve_refreshes_mipmaps,
     a_later_clear_of_the_samples_does_not_reach_their_resolve,
     resolving_one_sample_changes_nothing,
+    a_pass_without_clears_or_draws_resolves_and_discards,
     discarded_samples_cannot_be_resolved,
     colour_that_cannot_be_averaged_is_refused,
     depth_and_stencil_reach_the_depth_buffer,
@@ -28,6 +29,17 @@ async fn samples_are_averaged_into_the_texture(cx: &mut Context) -> Outcome {
             .expect_near(&[RED, [half, 0, 0, 255], BLACK, BLACK, BLACK, BLACK], 1.0)?;
     }
     Ok(())
+}
+
+/// Its discard is the only thing that the pass does to its attachment.
+async fn a_pass_without_clears_or_draws_resolves_and_discards(cx: &mut Context) -> Outcome {
+    let paint = Paint::new(cx, [2, 2])?;
+    let target = RenderTarget::sized(2, 2).depth(false).samples(4).build(cx)?;
+    let mut unresolved = clearing(&target, BLACK)?;
+    unresolved.set_resolve_color(false);
+    unresolved.render(cx, |draw| paint.quadrants(draw))?;
+    RenderPass::new(&target).render(cx, |_| {})?;
+    cx.read(&target).await?.expect(&grid("RG BW"))
 }
 
 async fn a_sample_count_becomes_a_supported_one(cx: &mut Context) -> Outcome {

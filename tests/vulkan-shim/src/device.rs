@@ -69,9 +69,7 @@ fn disguise(properties: &mut vk::PhysicalDeviceProperties) {
     if disguise.vulkan_1_1 {
         properties.api_version = vk::API_VERSION_1_1;
     }
-    if disguise.unknown_vendor {
-        properties.vendor_id = 0xFFFF;
-    }
+    properties.vendor_id = disguise.vendor.unwrap_or(properties.vendor_id);
     if disguise.least_limits {
         properties.limits.max_bound_descriptor_sets = 4;
         properties.limits.max_push_constants_size = 128;

@@ -62,8 +62,8 @@ pub struct Disguise {
     pub lazy_memory: bool,
     /// It has Vulkan 1.1 at most.
     pub vulkan_1_1: bool,
-    /// Its maker is one that upright has never heard of.
-    pub unknown_vendor: bool,
+    /// The id of its maker.
+    pub vendor: Option<u32>,
     /// It lacks these extensions.
     pub hidden_extensions: &'static [&'static CStr],
     /// It binds at most four sets, and pushes at most 128 bytes: the least that Vulkan allows.

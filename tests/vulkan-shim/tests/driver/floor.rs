@@ -12,7 +12,7 @@ use upright_vulkan_shim::Disguise;
 const BARE: Disguise = Disguise {
     lazy_memory: false,
     vulkan_1_1: true,
-    unknown_vendor: true,
+    vendor: Some(0xFFFF),
     hidden_extensions: &[khr::create_renderpass2::NAME, khr::depth_stencil_resolve::NAME],
     least_limits: true,
     weak_barriers: false,
@@ -54,8 +54,8 @@ fn depth_resolves_with_and_without_the_extension() -> Result<()> {
 
 #[test]
 fn an_unknown_vendor_is_not_trusted_to_resolve_srgb_in_linear_light() -> Result<()> {
-    for unknown_vendor in [false, true] {
-        let mut device = open(Disguise { unknown_vendor, lazy_memory: true, ..BARE })?;
+    for vendor in [None, BARE.vendor] {
+        let mut device = open(Disguise { vendor, lazy_memory: true, ..BARE })?;
         let target = RenderTarget::sized(1, 1).format(Format::Rgba8Srgb).samples(4);
         let (target, painter) =
             (target.transient_color(true).build(&device)?, painter().build(&device)?);
@@ -64,7 +64,7 @@ fn an_unknown_vendor_is_not_trusted_to_resolve_srgb_in_linear_light() -> Result<
                 .render(&mut device, |draw| paint(draw, &painter, [0.0, 0.0, 0.5, 1.0], RED, 0.0))
         })?;
         let by_driver = passes[0].color_resolves == 1;
-        assert!(!(unknown_vendor && by_driver));
+        assert!(!(vendor.is_some() && by_driver));
         assert_eq!([passes[0].attachments[0].image.lazy, target.transient_color()], [by_driver; 2]);
         let [red, ..] = texels(&mut device, &target)?[0];
         assert!(red.abs_diff(188) <= 1, "half the light is stored as {red}");

@@ -1,6 +1,8 @@
 //! What passes and lists turn into.
 
 use crate::kit::*;
+use crate::scene::Scene;
+use ash::vk;
 use upright::{DrawList, RenderPass, RenderTarget, Result};
 use upright_vulkan_shim::{self as shim, Disguise};
 
@@ -58,5 +60,17 @@ fn a_list_runs_inline_once_and_is_then_encoded_once() -> Result<()> {
         assert_eq!(texels(&mut device, &target)?, [RED, GREEN, BLUE, BLACK]);
     }
     close(device);
+    Ok(())
+}
+
+#[test]
+fn nvidia_is_never_asked_to_discard() -> Result<()> {
+    for (vendor, expected) in [(None, true), (Some(0x10DE), false)] {
+        let mut device = open(Disguise { vendor, ..Disguise::default() })?;
+        let passes = passes_of(|| Scene::new(&device)?.check(&mut device))?;
+        let mut attachments = passes.iter().flat_map(|pass| &pass.attachments);
+        assert_eq!(attachments.any(|it| it.store == vk::AttachmentStoreOp::DONT_CARE), expected);
+        close(device);
+    }
     Ok(())
 }
