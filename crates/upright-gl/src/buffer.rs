@@ -1,6 +1,6 @@
 //! Buffers, and the copy of index data that a context without robust access needs.
 
-use crate::{Gl, NATIVE, api::out_of_memory, debug::label};
+use crate::{Gl, NATIVE, api::out_of_memory, debug::label, upload::STREAMED};
 use glow::HasContext;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -133,22 +133,19 @@ impl Gl {
             copy.write(offset as usize, bytes);
         }
         self.state.bind_write_buffer(&self.api, buffer.raw);
-        let (gl, from, to) = (&self.api.gl, glow::COPY_READ_BUFFER, glow::COPY_WRITE_BUFFER);
-        // SAFETY: the context is current, the buffers are bound and hold the bytes, and GL reads
-        // only the slice.
-        unsafe {
-            // On NVIDIA 580 a dispatch seemed to miss a direct write that followed others, so the
-            // GPU copies these in order.
-            if buffer.is_storage {
-                const PIECE: usize = 4 << 20;
-                gl.bind_buffer(from, Some(self.unpack_buffer));
-                for (start, piece) in (offset as usize..).step_by(PIECE).zip(bytes.chunks(PIECE)) {
-                    gl.buffer_data_u8_slice(from, piece, glow::STREAM_DRAW);
-                    gl.copy_buffer_sub_data(from, to, 0, start as i32, piece.len() as i32);
+        // On NVIDIA (580) a dispatch can miss a direct write, so the GPU copies those in order.
+        let streamed = NATIVE && (buffer.is_storage || bytes.len() >= *STREAMED.start());
+        let (from, to, most) = (glow::COPY_READ_BUFFER, glow::COPY_WRITE_BUFFER, *STREAMED.end());
+        for (start, piece) in (offset as usize..).step_by(most).zip(bytes.chunks(most)) {
+            let bound = streamed && self.bind_upload(from, piece);
+            let (gl, start) = (&self.api.gl, start as i32);
+            // SAFETY: the context is current, the buffers are bound and hold the bytes, and GL
+            // reads only the slice.
+            unsafe {
+                match bound {
+                    true => gl.copy_buffer_sub_data(from, to, 0, start, piece.len() as i32),
+                    false => gl.buffer_sub_data_u8_slice(to, start, piece),
                 }
-                gl.bind_buffer(from, None);
-            } else {
-                gl.buffer_sub_data_u8_slice(to, offset as i32, bytes);
             }
         }
     }

@@ -128,6 +128,12 @@ impl Driver for Gl {
 
     fn trim(&mut self) {
         self.staging.trim();
+        if NATIVE {
+            _ = self.with(|gl| {
+                gl.age_transit(u64::MAX);
+                Ok(())
+            });
+        }
     }
 
     fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {

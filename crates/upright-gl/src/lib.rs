@@ -31,6 +31,7 @@ mod state;
 mod submit;
 mod surface;
 mod timer;
+mod transit;
 mod upload;
 mod vertex;
 
@@ -57,7 +58,7 @@ pub struct Gl {
     /// Whether a host also draws with the context, between our calls.
     shared: bool,
     vertex_array: glow::VertexArray,
-    unpack_buffer: glow::Buffer,
+    transit: transit::Transit,
     /// For textures that are only loaded: GL wants them complete all the same.
     nearest: glow::Sampler,
     images: Slab<image::Image>,

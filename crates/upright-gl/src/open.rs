@@ -40,7 +40,7 @@ impl Gl {
             state: Default::default(),
             shared: false,
             vertex_array: api.create_vertex_array()?,
-            unpack_buffer: api.create_buffer()?,
+            transit: crate::transit::Transit::new(api.create_buffer()?),
             nearest: sampler::nearest(&api)?,
             images: Default::default(),
             buffers: Default::default(),
@@ -89,7 +89,7 @@ impl Drop for Gl {
         if let Some(presenter) = &self.presenter {
             api.delete_program(presenter.program);
         }
-        api.delete_buffer(self.unpack_buffer);
+        self.transit.delete_all(api);
         api.delete_sampler(self.nearest);
         api.delete_vertex_array(self.vertex_array);
         for surface in self.surfaces.drain() {

@@ -16,7 +16,7 @@ pub(crate) struct Program {
     name: String,
     stages: Vec<Source>,
     version: u32,
-    /// The `#define`s of storage bindings.
+    /// The `#define`s of storage bindings and shared uniforms.
     defines: String,
     /// Sampler uniforms with their units, and uniform blocks with their binding points.
     samplers: Vec<(String, u8)>,
@@ -30,7 +30,7 @@ pub(crate) struct Program {
 struct Source {
     stage: Stage,
     text: String,
-    /// How many `uvec4`s of per-draw uniforms it declares.
+    /// How many `uvec4`s of per-draw uniforms it declares under its own name.
     uniforms: usize,
 }
 
@@ -167,6 +167,14 @@ impl Gl {
             let uniforms = entry_point.uniforms.as_ref().map_or(0, |block| block.size.div_ceil(16));
             let (stage, text) = (entry_point.stage, glsl.source.clone());
             stages.push(Source { stage, text, uniforms: uniforms as usize });
+        }
+        // Under one name, one call sets the uniforms of both stages.
+        if let [vertex, fragment] = &mut stages[..]
+            && vertex.uniforms == fragment.uniforms
+        {
+            let [shared, own] = [Stage::Vertex, Stage::Fragment].map(Glsl::uniforms_name);
+            _ = writeln!(defines, "#define {own} {shared}");
+            fragment.uniforms = 0;
         }
         ensure!(
             version == 300 || self.api.features.es31(),

@@ -17,7 +17,7 @@ pub(crate) struct Read {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Shape {
+pub(crate) struct Shape {
     size: u32,
     /// WebGL copies indices only to a buffer of indices.
     holds_indices: bool,
@@ -74,8 +74,11 @@ impl Gl {
         }
         if self.reads.slots[id.0].buffer.is_none() {
             // Chromium shadows buffers that are to be read, by calls that index buffers refuse.
-            let hint = if shape.holds_indices { glow::STREAM_COPY } else { glow::STREAM_READ };
-            let buffer = self.allocate_buffer(shape.size, shape.holds_indices, hint)?;
+            let hint = if shape.holds_indices { glow::STREAM_COPY } else { glow::DYNAMIC_READ };
+            let buffer = match NATIVE.then(|| self.transit.take_read(shape)).flatten() {
+                Some(spare) => spare,
+                None => self.allocate_buffer(shape.size, shape.holds_indices, hint)?,
+            };
             self.reads.slots[id.0].buffer = Some((buffer, shape));
         }
         Ok(())
@@ -173,8 +176,10 @@ impl Gl {
     }
 
     pub(crate) fn destroy_read(&mut self, id: ReadId) {
-        if let Some(buffer) = self.reads.slots.remove(id.0).raw() {
-            self.delete_buffer(buffer);
+        match self.reads.slots.remove(id.0).buffer {
+            Some((buffer, shape)) if NATIVE => self.keep_read_buffer(buffer, shape),
+            Some((buffer, _)) => self.delete_buffer(buffer),
+            None => {}
         }
     }
 }

@@ -36,6 +36,9 @@ impl Gl {
         let fence = self.execute(submission, serial).map_err(|_| self.api.lose())?;
         self.queue.fences.push_back(fence);
         self.staging.clear();
+        if NATIVE {
+            self.age_transit(serial);
+        }
         Ok(serial)
     }
 

@@ -2,7 +2,7 @@
 
 use crate::{Gl, NATIVE, api::out_of_memory, convert};
 use glow::{CompressedPixelUnpackData, HasContext, PixelUnpackData};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use upright_core::Result;
 use upright_core::backend::{ImageId, Staged};
 use upright_core::step::{Region, Step, Upload};
@@ -10,9 +10,8 @@ use upright_core::step::{Region, Step, Upload};
 /// Copying fewer bytes than this costs less than making sure that the context is current, and
 /// lets neighbouring writes become one.
 const SMALL: usize = 4096;
-/// Texels of this size go through a buffer, from which the GPU fetches them in its own time. The
-/// buffer keeps the size of the last upload, hence the upper bound.
-const STREAMED: Range<usize> = 128 << 10..9 << 20;
+/// Uploads of these sizes go through a buffer. Larger ones would double too much memory.
+pub(crate) const STREAMED: RangeInclusive<usize> = 128 << 10..=64 << 20;
 /// Staging memory up to this size is kept, however little of it is used.
 const ALWAYS_KEPT: usize = 4 << 20;
 
@@ -111,11 +110,14 @@ impl Gl {
         let needed = format.packed_bytes(region.size[0], region.size[1], region.size[2]);
         assert!(bytes.len() as u64 == needed, "an upload fills its region");
         self.state.edit_texture(&self.api, 0, target, texture);
+        let streamed = NATIVE
+            && STREAMED.contains(&bytes.len())
+            && !format.is_compressed()
+            && self.bind_upload(glow::PIXEL_UNPACK_BUFFER, bytes);
         let (gl, level) = (&self.api.gl, region.level as i32);
         let convert::Texel { sized, transfer: [layout, kind] } = convert::texel(format);
         let [x, y, z] = region.offset.map(|start| start as i32);
         let [w, h, d] = region.size.map(|side| side as i32);
-        let streamed = NATIVE && STREAMED.contains(&bytes.len()) && !format.is_compressed();
         let blocks = |part: Range<usize>| CompressedPixelUnpackData::Slice(&bytes[part]);
         let texels = |part: Range<usize>| match streamed {
             true => PixelUnpackData::BufferOffset(part.start as u32),
@@ -124,10 +126,6 @@ impl Gl {
         // SAFETY: the context is current and the texture is bound. Rows are unpacked tightly, so GL
         // reads the bytes that were just counted, and an unpack buffer is bound only for offsets.
         unsafe {
-            if streamed {
-                gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, Some(self.unpack_buffer));
-                gl.buffer_data_u8_slice(glow::PIXEL_UNPACK_BUFFER, bytes, glow::STREAM_DRAW);
-            }
             if matches!(target, glow::TEXTURE_2D_ARRAY | glow::TEXTURE_3D) {
                 let all = 0..bytes.len();
                 if format.is_compressed() {

@@ -4,6 +4,7 @@ use crate::kit::*;
 use ErrorKind as Kind;
 
 cases![
+    large_uploads_of_changing_sizes_each_arrive_whole,
     arrays_and_volumes_sample_what_was_uploaded,
     partial_uploads_leave_the_rest,
     large_uploads_arrive_whole_from_any_address,
@@ -181,4 +182,31 @@ async fn a_tall_volume_is_zero_to_its_last_row(cx: &mut Context) -> Outcome {
     });
     let (probe, nearest) = (Probe::new(cx, "3d<f32>", LOAD_SLICE)?, Sampler::nearest().build(cx)?);
     probe.at(cx, &volume, &nearest, &points).await?.expect_all([0.0_f32, 0.0, 0.0, 1.0])
+}
+
+/// Backends send these another way than small ones, through memory that they reuse.
+async fn large_uploads_of_changing_sizes_each_arrive_whole(cx: &mut Context) -> Outcome {
+    let texture = Texture::sized(512, 512).format(Format::R32Uint).build(cx)?;
+    let target = RenderTarget::builder().color_buffer(&texture).depth(false).build(cx)?;
+    let buffer = Buffer::zeroed(BufferUsage::VERTEX, 1 << 20).build(cx)?;
+    let mut expected = vec![0_u32; 1 << 18];
+    for round in [1, 2] {
+        let (mut frame, mut reads) = (cx.frame(), Vec::new());
+        for (first, rows) in [(0, 512), (3, 400), (100, 64), (7, 500)] {
+            let words = &mut expected[first as usize * 512..][..rows as usize * 512];
+            (0..).zip(&mut *words).for_each(|(at, word)| *word = round << 30 | first << 20 | at);
+            texture.rect(Rect::new(0, first as i32, 512, rows)).write(&frame, words)?;
+            buffer.write(&frame, first * 2048, words)?;
+            reads.push((frame.read(&target), frame.read_buffer(&buffer), expected.clone()));
+        }
+        frame.submit()?;
+        for (picture, bytes, expected) in reads {
+            let expected: &[u8] = bytemuck::cast_slice(&expected);
+            assert!(
+                picture.await?.bytes() == expected && bytes.await? == expected,
+                "round {round}"
+            );
+        }
+    }
+    Ok(())
 }
