@@ -50,6 +50,14 @@ fn direction(texel: vec2u) -> vec3f {
 
 @fragment
 fn from_2d(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    // The usual case needs no division.
+    if all(job.source_size == 2u * job.size) {
+        let first = 2u * vec2u(position.xy);
+        return 0.25 * textureLoad(picture, first, 0)
+            + 0.25 * textureLoad(picture, first + vec2u(1u, 0u), 0)
+            + 0.25 * textureLoad(picture, first + vec2u(0u, 1u), 0)
+            + 0.25 * textureLoad(picture, first + 1u, 0);
+    }
     let under = footprint(position);
     var sum = vec4f(0.0);
     for (var i = 0u; i < under.count.x * under.count.y; i++) {
