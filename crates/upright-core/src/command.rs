@@ -109,6 +109,7 @@ pub enum ClearColor {
 
 impl ClearColor {
     /// Converts channels that the kind of number can hold.
+    #[inline]
     pub fn new(scalar: Scalar, channels: [f64; 4]) -> Self {
         match scalar {
             Scalar::Float => Self::Float(channels.map(|value| value as f32)),

@@ -66,6 +66,7 @@ impl ImageDesc {
     }
 
     /// Width and height of a level.
+    #[inline]
     pub fn level_size(&self, level: u32) -> [u32; 2] {
         self.size.map(|side| (side >> level).max(1))
     }
@@ -76,6 +77,7 @@ impl ImageDesc {
     }
 
     /// Layers or faces; a volume is one layer.
+    #[inline]
     pub fn layers(&self) -> u32 {
         if self.kind == TextureKind::D3 { 1 } else { self.depth }
     }

@@ -14,7 +14,7 @@ pub(crate) struct Buffer {
     pub raw: vk::Buffer,
     pub size: usize,
     /// Null unless it is for uploads or readbacks.
-    mapped: *mut u8,
+    pub mapped: *mut u8,
     /// Boxed to keep the tables that replay reads dense.
     memory: Box<Memory>,
 }

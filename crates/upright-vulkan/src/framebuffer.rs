@@ -11,10 +11,19 @@ use upright_core::{Rect, Result, Slab, TextureKind};
 /// A framebuffer lives until one of its images is destroyed, so a reused id never finds one.
 #[derive(Default)]
 pub(crate) struct Framebuffers {
-    by_images: FxHashMap<Box<[Subimage]>, vk::Framebuffer>,
+    by_images: FxHashMap<Box<[Subimage]>, Framebuffer>,
     /// The keys, under the numbers that images remember.
     keys: Slab<Box<[Subimage]>>,
 }
+
+struct Framebuffer {
+    raw: vk::Framebuffer,
+    /// The render passes that it has been begun with, so that one lookup finds both.
+    passes: Vec<(Box<[Use]>, vk::RenderPass)>,
+}
+
+/// What a pass does with an attachment: its role, then the ops of colour or depth, and of stencil.
+type Use = (Role, Ops, Ops);
 
 fn cleared<T: Copy>(load: &Load<T>) -> Option<T> {
     if let Load::Clear(value) = load { Some(*value) } else { None }
@@ -30,16 +39,13 @@ impl Vulkan {
         colors: &[ColorAttachment],
         contents: vk::SubpassContents,
     ) -> Result<vk::RenderPass> {
-        let (mut attachments, mut subimages, mut clears) =
+        let (mut uses, mut subimages, mut clears) =
             (PerAttachment::new(), PerAttachment::new(), PerAttachment::new());
-        let mut attach =
-            |role, subimage: Subimage, main, stencil, clear: Option<vk::ClearValue>| {
-                let image = &self.images[subimage.image];
-                let (format, samples, rest) = (image.format, image.desc.samples, image.rest);
-                attachments.push(Attachment { role, format, samples, rest, main, stencil });
-                subimages.push(subimage);
-                clears.push(clear.unwrap_or_default());
-            };
+        let mut attach = |role, subimage, main, stencil, clear: Option<vk::ClearValue>| {
+            uses.push((role, main, stencil));
+            subimages.push(subimage);
+            clears.push(clear.unwrap_or_default());
+        };
         let (unused, resolved) = (Ops::default(), Ops::new(&Load::<()>::DontCare, true));
         for color in colors {
             let clear = cleared(&color.load).map(convert::clear_color);
@@ -60,10 +66,13 @@ impl Vulkan {
                 attach(Role::DepthResolve(mode), resolve, resolved, resolved, None);
             }
         }
-        let pass = self.render_passes.get(&self.gpu, &attachments)?;
-        let framebuffer = match self.framebuffers.by_images.get(&subimages[..]) {
-            Some(&framebuffer) => framebuffer,
-            None => self.add_framebuffer(pass, &subimages, render.size)?,
+        let known = self.framebuffers.by_images.get(&subimages[..]).and_then(|framebuffer| {
+            let (_, pass) = framebuffer.passes.iter().find(|known| *known.0 == uses[..])?;
+            Some((*pass, framebuffer.raw))
+        });
+        let (pass, framebuffer) = match known {
+            Some(known) => known,
+            None => self.add_pass(&subimages, &uses, render.size)?,
         };
         let info = vk::RenderPassBeginInfo::default()
             .render_pass(pass)
@@ -77,12 +86,33 @@ impl Vulkan {
     }
 
     #[cold]
+    fn add_pass(
+        &mut self,
+        subimages: &[Subimage],
+        uses: &[Use],
+        size: [u32; 2],
+    ) -> Result<(vk::RenderPass, vk::Framebuffer)> {
+        let describe = |(subimage, &(role, main, stencil)): (&Subimage, &Use)| {
+            let image = &self.images[subimage.image];
+            let (format, samples, rest) = (image.format, image.desc.samples, image.rest);
+            Attachment { role, format, samples, rest, main, stencil }
+        };
+        let attachments: PerAttachment<_> = subimages.iter().zip(uses).map(describe).collect();
+        let pass = self.render_passes.get(&self.gpu, &attachments)?;
+        if !self.framebuffers.by_images.contains_key(subimages) {
+            self.add_framebuffer(pass, subimages, size)?;
+        }
+        let framebuffer = self.framebuffers.by_images.get_mut(subimages).expect("just added");
+        framebuffer.passes.push((uses.into(), pass));
+        Ok((pass, framebuffer.raw))
+    }
+
     fn add_framebuffer(
         &mut self,
         pass: vk::RenderPass,
         subimages: &[Subimage],
         [width, height]: [u32; 2],
-    ) -> Result<vk::Framebuffer> {
+    ) -> Result<()> {
         let mut views = PerAttachment::new();
         for &Subimage { image, level, layer } in subimages {
             let view =
@@ -98,12 +128,14 @@ impl Vulkan {
         // SAFETY: the pass describes these views, and by the contract they all have this size.
         let raw = unsafe { self.gpu.device.create_framebuffer(&info, None) };
         let raw = self.gpu.made(raw, "make a framebuffer")?;
-        self.framebuffers.by_images.insert(subimages.into(), raw);
+        self.framebuffers
+            .by_images
+            .insert(subimages.into(), Framebuffer { raw, passes: Vec::new() });
         let number = self.framebuffers.keys.insert(subimages.into());
         for subimage in subimages {
             self.images[subimage.image].framebuffers.insert(number);
         }
-        Ok(raw)
+        Ok(())
     }
 
     pub(crate) fn evict_framebuffers(&mut self, image: ImageId) {
@@ -112,7 +144,7 @@ impl Vulkan {
             for subimage in &key {
                 self.images[subimage.image].framebuffers.remove(&number);
             }
-            let raw = self.framebuffers.by_images.remove(&key).unwrap_or_default();
+            let raw = self.framebuffers.by_images.remove(&key).map(|it| it.raw).unwrap_or_default();
             // SAFETY: a submission that used it used the image, and by the contract has finished.
             unsafe { self.gpu.destroy(raw) };
         }

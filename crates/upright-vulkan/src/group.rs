@@ -67,7 +67,10 @@ fn binding(index: u32, kind: DescriptorType, stages: Stages) -> Binding {
 #[derive(Default)]
 pub(crate) struct Groups {
     layouts: Vec<Layout>,
-    sets: Slab<(vk::DescriptorSet, LayoutId)>,
+    /// The layout of each group.
+    all: Slab<LayoutId>,
+    /// By group; apart, as replay reads one for most draws.
+    sets: Vec<vk::DescriptorSet>,
 }
 
 impl Groups {
@@ -113,7 +116,7 @@ impl Groups {
 
     #[inline]
     pub fn set(&self, id: GroupId) -> vk::DescriptorSet {
-        self.sets[id.0].0
+        self.sets[id.0 as usize]
     }
 
     /// A set of [`RING_LAYOUT`] over `range` bytes of a buffer, in a pool of its own.
@@ -137,7 +140,7 @@ impl Groups {
     }
 
     pub fn recycle(&mut self, id: GroupId) {
-        let (set, layout) = self.sets.remove(id.0);
+        let (set, layout) = (self.set(id), self.all.remove(id.0));
         self.layouts[layout.0 as usize].unused.push(set);
     }
 
@@ -187,6 +190,9 @@ impl Vulkan {
             .collect();
         // SAFETY: by the contract the entries fit the layout, and no submission uses a freed set.
         unsafe { self.gpu.device.update_descriptor_sets(&writes, &[]) };
-        Ok(GroupId(self.groups.sets.insert((set, id))))
+        let (index, sets) = (self.groups.all.insert(id), &mut self.groups.sets);
+        sets.resize(sets.len().max(index as usize + 1), set);
+        sets[index as usize] = set;
+        Ok(GroupId(index))
     }
 }

@@ -23,14 +23,7 @@ pub(crate) struct Interface {
     /// How many go through the ring, for the stages that declare too many to push.
     pub spilled_rows: u8,
     pub ring_set: u8,
-    pub compute: bool,
-}
-
-impl Interface {
-    #[inline]
-    pub fn bind_point(&self) -> vk::PipelineBindPoint {
-        if self.compute { vk::PipelineBindPoint::COMPUTE } else { vk::PipelineBindPoint::GRAPHICS }
-    }
+    pub bind_point: vk::PipelineBindPoint,
 }
 
 struct Program {
@@ -118,7 +111,9 @@ impl Vulkan {
         let mut interface = Interface::default();
         for stage in desc.stages {
             let (rows, flag) = ((uniform_bytes(stage) / 16) as u8, convert::stage(stage.stage));
-            interface.compute |= flag == Stages::COMPUTE;
+            if flag == Stages::COMPUTE {
+                interface.bind_point = vk::PipelineBindPoint::COMPUTE;
+            }
             if self.spills(stage) {
                 interface.spilled_rows = interface.spilled_rows.max(rows);
             } else if rows > 0 {

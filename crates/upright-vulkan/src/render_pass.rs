@@ -233,16 +233,10 @@ impl Subpass {
 pub(crate) struct RenderPasses(FxHashMap<Box<[Attachment]>, vk::RenderPass>);
 
 impl RenderPasses {
-    #[inline]
     pub fn get(&mut self, gpu: &Gpu, attachments: &[Attachment]) -> Result<vk::RenderPass> {
-        match self.0.get(attachments) {
-            Some(&raw) => Ok(raw),
-            None => self.add(gpu, attachments),
+        if let Some(&raw) = self.0.get(attachments) {
+            return Ok(raw);
         }
-    }
-
-    #[cold]
-    fn add(&mut self, gpu: &Gpu, attachments: &[Attachment]) -> Result<vk::RenderPass> {
         let raw =
             gpu.made(Subpass::new(attachments, &gpu.quirks).create(gpu), "make a render pass")?;
         self.0.insert(attachments.into(), raw);

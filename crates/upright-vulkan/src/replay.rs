@@ -1,9 +1,9 @@
 //! The hot loop: commands into a command buffer, without those that would change nothing.
 
 use crate::pipeline::Interface;
-use crate::ring::Ring;
+use crate::ring::{Cursor, Ring};
 use crate::{Vulkan, convert};
-use ash::vk;
+use ash::vk::{self, Handle};
 use upright_core::backend::{BufferId, PipelineId};
 use upright_core::command::{ClearValue, Command, Stream};
 use upright_core::{IndexFormat, MAX_GROUPS, MAX_VERTEX_BUFFERS, Rect, Result};
@@ -23,6 +23,8 @@ pub(crate) struct Encoder {
     ring_offset: u32,
     vertices: [Option<(BufferId, u32)>; MAX_VERTEX_BUFFERS],
     indices: Option<(BufferId, IndexFormat)>,
+    /// The target whose default state the next four hold, if none has been set since.
+    default_for: Option<([u32; 2], bool)>,
     viewport: Option<(Rect, bool)>,
     scissor: Option<Rect>,
     stencil_reference: Option<u8>,
@@ -34,26 +36,27 @@ impl Encoder {
         Self { commands, target, ..Self::default() }
     }
 
+    /// Binds the sets that are due, each run of neighbours by one call.
     #[inline(always)]
-    fn bind_sets(&mut self, device: &ash::Device) {
-        let it = &self.interface;
+    fn bind_due(&mut self, device: &ash::Device) {
         while self.due != 0 {
             let first = self.due.trailing_zeros();
-            let run = first..first + (self.due >> first).trailing_ones();
-            self.due &= u32::MAX << run.end;
+            let carried = self.due + (1 << first);
+            let (run, it) = (first..carried.trailing_zeros(), &self.interface);
+            self.due &= carried;
             let has_ring = it.spilled_rows > 0 && run.contains(&it.ring_set.into());
-            // SAFETY: the command buffer is recording, and by the contract the sets suit the layout.
-            unsafe {
-                device.cmd_bind_descriptor_sets(
-                    self.commands,
-                    it.bind_point(),
-                    it.layout,
-                    first,
-                    &self.sets[first as usize..run.end as usize],
-                    &[self.ring_offset][..has_ring.into()],
-                )
-            };
+            let sets = &self.sets[first as usize..run.end as usize];
+            self.bind(device, first, sets, &[self.ring_offset][..has_ring.into()]);
         }
+    }
+
+    #[inline(always)]
+    fn bind(&self, device: &ash::Device, first: u32, sets: &[vk::DescriptorSet], offsets: &[u32]) {
+        let Interface { bind_point, layout, .. } = self.interface;
+        // SAFETY: the command buffer is recording, and by the contract the sets suit the layout.
+        unsafe {
+            device.cmd_bind_descriptor_sets(self.commands, bind_point, layout, first, sets, offsets)
+        };
     }
 }
 
@@ -63,6 +66,11 @@ fn changes<T: PartialEq>(known: &mut Option<T>, value: T) -> bool {
     let differs = known.as_ref() != Some(&value);
     *known = Some(value);
     differs
+}
+
+#[inline(always)]
+fn uniform_bytes(stream: &Stream, start: u32, rows: u8) -> &[u8] {
+    bytemuck::cast_slice(&stream.data[start as usize..start as usize + usize::from(rows)])
 }
 
 /// Vulkan's clip y points down, so the backend's own row order takes a negative height.
@@ -89,12 +97,17 @@ impl Vulkan {
         self.replay(encoder, ring, stream, span)
     }
 
+    #[inline]
     fn default_state(&self, encoder: &mut Encoder) {
+        if encoder.default_for == Some(encoder.target) {
+            return;
+        }
         let whole = Rect::covering(encoder.target.0);
         self.set_viewport(encoder, whole);
         self.set_scissor(encoder, whole);
         self.set_stencil_reference(encoder, 0);
         self.set_blend_constant(encoder, [0.0; 4]);
+        encoder.default_for = Some(encoder.target);
     }
 
     pub(crate) fn replay(
@@ -102,15 +115,73 @@ impl Vulkan {
         encoder: &mut Encoder,
         ring: &mut Ring,
         stream: &Stream,
-        span: &[Command],
+        mut span: &[Command],
     ) -> Result<()> {
-        for command in span {
+        while let Some(command) = span.split_off_first() {
             command.try_each(
                 #[inline(always)]
                 |command| self.encode_command(encoder, ring, stream, command),
             )?;
+            if let (Command::Item { .. }, [_, ..]) = (command, span)
+                && encoder.interface.pushed_rows == 0
+            {
+                span = self.replay_ring_items(encoder, &mut ring.cursor, stream, span);
+            }
         }
         Ok(())
+    }
+
+    /// Goes on from an item whose uniforms took the ring, for as long as only uniforms, buffers and
+    /// the ring's neighbour change. That is most draws, and takes half the instructions here.
+    #[inline(never)]
+    fn replay_ring_items<'a>(
+        &self,
+        encoder: &mut Encoder,
+        ring: &mut Cursor,
+        stream: &Stream,
+        mut span: &'a [Command],
+    ) -> &'a [Command] {
+        let (device, commands) = (&self.gpu.device.raw, encoder.commands);
+        let (ring_set, rows) =
+            (u32::from(encoder.interface.ring_set), encoder.interface.spilled_rows);
+        // Before set 0 comes no set, and this is then no item's index.
+        let neighbour = ring_set.wrapping_sub(1);
+        let mut sets = [vk::DescriptorSet::null(), ring.set];
+        while let [command, rest @ ..] = span {
+            match *command {
+                Command::Item { bind, group, uniforms, indexed, first, count } => {
+                    if bind.is_some_and(|index| u32::from(index) != neighbour) {
+                        break;
+                    }
+                    let Some(offset) = ring.push(uniform_bytes(stream, uniforms, rows)) else {
+                        break;
+                    };
+                    if bind.is_some() {
+                        sets[0] = self.groups.set(group);
+                        encoder.bind(device, neighbour, &sets, &[offset]);
+                    } else {
+                        encoder.bind(device, ring_set, &sets[1..], &[offset]);
+                    }
+                    // SAFETY: as in `encode_command`.
+                    unsafe {
+                        match indexed {
+                            true => device.cmd_draw_indexed(commands, count, 1, first, 0, 0),
+                            false => device.cmd_draw(commands, count, 1, first, 0),
+                        }
+                    }
+                }
+                Command::VertexBuffer(slot, id, offset) => {
+                    self.set_vertices(encoder, slot, id, offset)
+                }
+                Command::IndexBuffer(id, format) => self.set_indices(encoder, id, format),
+                _ => break,
+            }
+            span = rest;
+        }
+        if !sets[0].is_null() {
+            encoder.sets[neighbour as usize] = sets[0];
+        }
+        span
     }
 
     #[inline(always)]
@@ -133,7 +204,7 @@ impl Vulkan {
                             (encoder.sets, encoder.due) = Default::default();
                         }
                         encoder.interface = interface;
-                        device.cmd_bind_pipeline(commands, interface.bind_point(), raw);
+                        device.cmd_bind_pipeline(commands, interface.bind_point, raw);
                     }
                 }
                 Command::Bind(index, id) => {
@@ -142,10 +213,7 @@ impl Vulkan {
                     encoder.due |= u32::from(changed) << index;
                 }
                 Command::Uniforms(start) => {
-                    let rows = |count: u8| -> &[u8] {
-                        let start = start as usize;
-                        bytemuck::cast_slice(&stream.data[start..start + usize::from(count)])
-                    };
+                    let rows = |count| uniform_bytes(stream, start, count);
                     let it = &encoder.interface;
                     if it.pushed_rows > 0 {
                         device.cmd_push_constants(
@@ -163,39 +231,23 @@ impl Vulkan {
                     }
                 }
                 Command::VertexBuffer(slot, id, offset) => {
-                    if changes(&mut encoder.vertices[slot as usize], (id, offset)) {
-                        device.cmd_bind_vertex_buffers(
-                            commands,
-                            slot,
-                            &[self.buffers[id]],
-                            &[offset.into()],
-                        );
-                    }
+                    self.set_vertices(encoder, slot, id, offset)
                 }
-                Command::IndexBuffer(id, format) => {
-                    if changes(&mut encoder.indices, (id, format)) {
-                        device.cmd_bind_index_buffer(
-                            commands,
-                            self.buffers[id],
-                            0,
-                            convert::index_type(format),
-                        );
-                    }
-                }
+                Command::IndexBuffer(id, format) => self.set_indices(encoder, id, format),
                 Command::Draw { first, count, instances } => {
-                    encoder.bind_sets(device);
+                    encoder.bind_due(device);
                     device.cmd_draw(commands, count, instances, first, 0);
                 }
                 Command::DrawIndexed { first, count, instances } => {
-                    encoder.bind_sets(device);
+                    encoder.bind_due(device);
                     device.cmd_draw_indexed(commands, count, instances, first, 0, 0);
                 }
                 Command::DrawIndirect(id, offset) => {
-                    encoder.bind_sets(device);
+                    encoder.bind_due(device);
                     device.cmd_draw_indirect(commands, self.buffers[id], offset.into(), 1, 0);
                 }
                 Command::DrawIndexedIndirect(id, offset) => {
-                    encoder.bind_sets(device);
+                    encoder.bind_due(device);
                     device.cmd_draw_indexed_indirect(
                         commands,
                         self.buffers[id],
@@ -205,11 +257,11 @@ impl Vulkan {
                     );
                 }
                 Command::Dispatch([x, y, z]) => {
-                    encoder.bind_sets(device);
+                    encoder.bind_due(device);
                     device.cmd_dispatch(commands, x, y, z);
                 }
                 Command::DispatchIndirect(id, offset) => {
-                    encoder.bind_sets(device);
+                    encoder.bind_due(device);
                     device.cmd_dispatch_indirect(commands, self.buffers[id], offset.into());
                 }
                 Command::Viewport(rect) => self.set_viewport(encoder, rect),
@@ -228,10 +280,31 @@ impl Vulkan {
         Ok(())
     }
 
+    #[inline(always)]
+    fn set_vertices(&self, encoder: &mut Encoder, slot: u32, id: BufferId, offset: u32) {
+        if changes(&mut encoder.vertices[slot as usize], (id, offset)) {
+            let (buffers, offsets) = ([self.buffers[id]], [offset.into()]);
+            // SAFETY: the command buffer is recording; by the contract the offset is in the buffer.
+            unsafe {
+                self.gpu.device.cmd_bind_vertex_buffers(encoder.commands, slot, &buffers, &offsets)
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn set_indices(&self, encoder: &mut Encoder, id: BufferId, format: IndexFormat) {
+        if changes(&mut encoder.indices, (id, format)) {
+            let (buffer, kind) = (self.buffers[id], convert::index_type(format));
+            // SAFETY: the command buffer is recording; by the contract the buffer is for indices.
+            unsafe { self.gpu.device.cmd_bind_index_buffer(encoder.commands, buffer, 0, kind) };
+        }
+    }
+
     #[inline]
     fn set_viewport(&self, encoder: &mut Encoder, rect: Rect) {
         let flipped = encoder.target.1;
         if changes(&mut encoder.viewport, (rect, flipped)) {
+            encoder.default_for = None;
             let viewport = viewport(rect, flipped, self.gpu.limits.viewport_bounds_range);
             // SAFETY: the command buffer is recording; the contract bounds the size.
             unsafe { self.gpu.device.cmd_set_viewport(encoder.commands, 0, &[viewport]) };
@@ -241,6 +314,7 @@ impl Vulkan {
     #[inline]
     fn set_scissor(&self, encoder: &mut Encoder, rect: Rect) {
         if changes(&mut encoder.scissor, rect) {
+            encoder.default_for = None;
             // SAFETY: the command buffer is recording; by the contract this is inside the target.
             unsafe { self.gpu.device.cmd_set_scissor(encoder.commands, 0, &[convert::rect(rect)]) };
         }
@@ -249,6 +323,7 @@ impl Vulkan {
     #[inline]
     fn set_stencil_reference(&self, encoder: &mut Encoder, value: u8) {
         if changes(&mut encoder.stencil_reference, value) {
+            encoder.default_for = None;
             let faces = vk::StencilFaceFlags::FRONT_AND_BACK;
             // SAFETY: the command buffer is recording.
             unsafe {
@@ -260,6 +335,7 @@ impl Vulkan {
     #[inline]
     fn set_blend_constant(&self, encoder: &mut Encoder, value: [f32; 4]) {
         if changes(&mut encoder.blend_constant, value) {
+            encoder.default_for = None;
             // SAFETY: the command buffer is recording.
             unsafe { self.gpu.device.cmd_set_blend_constants(encoder.commands, &value) };
         }

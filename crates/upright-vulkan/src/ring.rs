@@ -32,14 +32,49 @@ impl Chunk {
     }
 }
 
+/// The room that is left in a chunk.
+pub(crate) struct Cursor {
+    pub set: vk::DescriptorSet,
+    mapped: *mut u8,
+    offset: u32,
+    /// The descriptor's range fits in the chunk from any offset below this.
+    end: u32,
+    /// The alignment of offsets, less one.
+    mask: u32,
+}
+
+impl Default for Cursor {
+    fn default() -> Self {
+        Self { set: Default::default(), mapped: std::ptr::null_mut(), offset: 0, end: 0, mask: 0 }
+    }
+}
+
+impl Cursor {
+    /// Copies uniforms in if there is room, and returns the dynamic offset that shows them.
+    #[inline(always)]
+    pub fn push(&mut self, bytes: &[u8]) -> Option<u32> {
+        let offset = self.offset;
+        if offset >= self.end || bytes.len() > MAX_UNIFORM_BYTES as usize {
+            return None;
+        }
+        self.offset = (offset + bytes.len() as u32 + self.mask) & !self.mask;
+        // SAFETY: the bytes fit in the chunk, which is mapped. A ring forgets its cursor before it
+        // reuses or destroys a chunk.
+        unsafe {
+            self.mapped.add(offset as usize).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
+        Some(offset)
+    }
+}
+
 /// The uniforms of one frame or list.
 #[derive(Default)]
 pub(crate) struct Ring {
     chunks: Vec<Chunk>,
     /// How many chunks have been written to.
     started: usize,
-    /// The next offset in the last of those.
-    offset: usize,
+    /// In the last of those.
+    pub cursor: Cursor,
     idle_rounds: u32,
 }
 
@@ -52,25 +87,28 @@ impl Ring {
         groups: &Groups,
         bytes: &[u8],
     ) -> Result<(vk::DescriptorSet, u32)> {
-        let end = self.offset + MAX_UNIFORM_BYTES as usize;
-        if self.started == 0 || end > self.chunks[self.started - 1].buffer.size {
-            self.start_chunk(gpu, groups)?;
-        }
-        let (chunk, offset) = (&self.chunks[self.started - 1], self.offset);
-        // SAFETY: the chunk is mapped, and was rewound only once no submission used it.
-        unsafe { chunk.buffer.write(offset, bytes) };
-        let mask = gpu.limits.min_uniform_buffer_offset_alignment as usize - 1;
-        self.offset = (offset + bytes.len() + mask) & !mask;
-        Ok((chunk.set, offset as u32))
+        let offset = match self.cursor.push(bytes) {
+            Some(offset) => offset,
+            None => self.start_chunk(gpu, groups)?.push(bytes).expect("a draw's uniforms fit"),
+        };
+        Ok((self.cursor.set, offset))
     }
 
     #[cold]
-    fn start_chunk(&mut self, gpu: &Gpu, groups: &Groups) -> Result<()> {
+    fn start_chunk(&mut self, gpu: &Gpu, groups: &Groups) -> Result<&mut Cursor> {
         if self.started == self.chunks.len() {
             self.chunks.push(Chunk::new(gpu, groups, FIRST_CHUNK_BYTES << self.started.min(7))?);
         }
-        (self.started, self.offset) = (self.started + 1, 0);
-        Ok(())
+        let Chunk { ref buffer, set, .. } = self.chunks[self.started];
+        self.started += 1;
+        self.cursor = Cursor {
+            set,
+            mapped: buffer.mapped,
+            offset: 0,
+            end: buffer.size as u32 - MAX_UNIFORM_BYTES + 1,
+            mask: gpu.limits.min_uniform_buffer_offset_alignment as u32 - 1,
+        };
+        Ok(&mut self.cursor)
     }
 
     /// Starts again from the first chunk.
@@ -83,7 +121,7 @@ impl Ring {
             // SAFETY: the caller's promise.
             unsafe { self.truncate(gpu, self.chunks.len() - 1) };
         }
-        self.started = 0;
+        (self.started, self.cursor) = Default::default();
     }
 
     /// Destroys all but the first `kept` chunks.
@@ -98,6 +136,6 @@ impl Ring {
                 chunk.buffer.destroy(gpu);
             }
         }
-        self.started = 0;
+        (self.started, self.cursor) = Default::default();
     }
 }

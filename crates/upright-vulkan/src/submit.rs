@@ -20,17 +20,23 @@ pub(crate) const FRAMES: usize = 3;
 /// Staging chunks above this size are reused as soon as their submission has finished.
 const LARGE_CHUNK_BYTES: usize = 2 << 20;
 
-/// All that one submission records into, and holds until it has finished.
+/// Command buffers and their memory.
 #[derive(Default)]
-pub(crate) struct Frame {
-    pool: vk::CommandPool,
-    fence: vk::Fence,
-    /// The command buffer being recorded: one of `primaries`.
-    pub commands: vk::CommandBuffer,
+struct Pool {
+    raw: vk::CommandPool,
     /// Off-screen work, then the copies to swapchains, which alone wait for their images.
     primaries: [vk::CommandBuffer; 2],
     secondaries: Vec<vk::CommandBuffer>,
     secondaries_used: usize,
+}
+
+/// All that one submission records into, and holds until it has finished.
+#[derive(Default)]
+pub(crate) struct Frame {
+    pool: Pool,
+    fence: vk::Fence,
+    /// The primary command buffer being recorded.
+    pub commands: vk::CommandBuffer,
     chunks: Vec<Buffer>,
     timer: Timer,
     pub ring: Ring,
@@ -43,15 +49,16 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub fn next_secondary(&mut self, gpu: &Gpu) -> Result<vk::CommandBuffer> {
-        if self.secondaries_used == self.secondaries.len() {
-            self.secondaries.push(gpu.new_commands(self.pool, Level::SECONDARY)?);
+        let Pool { raw, secondaries, secondaries_used: used, .. } = &mut self.pool;
+        if *used == secondaries.len() {
+            secondaries.push(gpu.new_commands(*raw, Level::SECONDARY)?);
         }
-        self.secondaries_used += 1;
-        Ok(self.secondaries[self.secondaries_used - 1])
+        *used += 1;
+        Ok(secondaries[*used - 1])
     }
 
     fn begin(&mut self, gpu: &Gpu, primary: usize) -> Result<()> {
-        self.commands = self.primaries[primary];
+        self.commands = self.pool.primaries[primary];
         let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
         gpu.begin_commands(self.commands, &vk::CommandBufferBeginInfo::default().flags(once))
     }
@@ -60,13 +67,13 @@ impl Frame {
     /// Its last submission has finished.
     unsafe fn reset(&mut self, gpu: &Gpu, spares: &mut Spares) -> Result<()> {
         self.chunks.drain(..).for_each(|chunk| spares.give_back(chunk));
-        (self.secondaries_used, self.held, self.has_reads) = (0, None, false);
+        (self.pool.secondaries_used, self.held, self.has_reads) = (0, None, false);
         // SAFETY: the caller's promise.
         unsafe {
             self.ring.rewind(gpu);
             gpu.check(gpu.device.reset_fences(&[self.fence]), "reset a fence")?;
             gpu.check(
-                gpu.device.reset_command_pool(self.pool, Default::default()),
+                gpu.device.reset_command_pool(self.pool.raw, Default::default()),
                 "reset commands",
             )
         }
@@ -85,9 +92,9 @@ impl Frames {
     pub fn make(&mut self, gpu: &Gpu) -> Result<()> {
         for slot in &mut self.slots {
             let frame = slot.insert(Box::default());
-            frame.pool = gpu.new_command_pool(vk::CommandPoolCreateFlags::TRANSIENT)?;
-            for commands in &mut frame.primaries {
-                *commands = gpu.new_commands(frame.pool, Level::PRIMARY)?;
+            frame.pool.raw = gpu.new_command_pool(vk::CommandPoolCreateFlags::TRANSIENT)?;
+            for commands in &mut frame.pool.primaries {
+                *commands = gpu.new_commands(frame.pool.raw, Level::PRIMARY)?;
             }
             // SAFETY: the default description is valid.
             let fence = unsafe { gpu.device.create_fence(&Default::default(), None) };
@@ -110,7 +117,7 @@ impl Frames {
             // SAFETY: its last submission has finished. If the reset fails, the memory just stays.
             unsafe {
                 frame.ring.truncate(gpu, 0);
-                let _ = gpu.device.reset_command_pool(frame.pool, release);
+                let _ = gpu.device.reset_command_pool(frame.pool.raw, release);
             }
         }
     }
@@ -120,7 +127,7 @@ impl Frames {
             frame.chunks.drain(..).for_each(|chunk| spares.give_back(chunk));
             // SAFETY: the device is idle and about to go.
             unsafe {
-                gpu.destroy(frame.pool);
+                gpu.destroy(frame.pool.raw);
                 gpu.destroy(frame.fence);
                 gpu.destroy(frame.timer.pool);
                 frame.ring.truncate(gpu, 0);
@@ -167,7 +174,16 @@ impl Vulkan {
     pub(crate) fn run(&mut self, submission: &Submission) -> Result<u64> {
         let serial = self.frames.submitted + 1;
         self.finish(serial.saturating_sub(FRAMES as u64))?;
+        let is_idle = self.poll()? == self.frames.submitted;
         let mut frame = self.frames.slot(serial).take().expect("frames are put back");
+        // The last pool's memory is still in the CPU's caches. Pools with secondaries keep their
+        // turns, so that all have made theirs by the time that a program is steady.
+        if let Some(last) = self.frames.slot(serial - 1)
+            && is_idle
+            && last.pool.secondaries_used == 0
+        {
+            std::mem::swap(&mut frame.pool, &mut last.pool);
+        }
         let started = self.start(&mut frame, submission);
         if started.is_ok() {
             frame.chunks.append(&mut self.staging.open);
@@ -210,7 +226,7 @@ impl Vulkan {
             self.record_presents(frame);
             self.gpu.end_commands(frame.commands)?;
         }
-        let (off_screen, on_screen) = frame.primaries.split_at(1);
+        let (off_screen, on_screen) = frame.pool.primaries.split_at(1);
         let batches = [
             vk::SubmitInfo::default().command_buffers(off_screen),
             self.presents.semaphores().command_buffers(on_screen),

@@ -3,6 +3,7 @@
 use crate::kit::*;
 
 cases![
+    long_runs_of_draws_each_see_their_own_groups_buffers_and_uniforms,
     small_blocks_take_their_exact_bytes,
     padding_is_needed_only_between_members,
     doubles_are_refused_even_where_their_bytes_fit,
@@ -244,6 +245,56 @@ async fn shader_indices_out_of_range_read_no_other_memory(cx: &mut Context) -> O
             draw.uniforms(&index);
         });
         drawn.await?.expect(&[0_u8]).round(index)?;
+    }
+    Ok(())
+}
+
+/// Backends have fast paths for runs of similar draws, which these keep entering and leaving.
+async fn long_runs_of_draws_each_see_their_own_groups_buffers_and_uniforms(
+    cx: &mut Context,
+) -> Outcome {
+    let target = RenderTarget::sized(64, 16).format(Format::R32Uint).build(cx)?;
+    let (mut groups, mut meshes) = ([Vec::new(), Vec::new()], Vec::new());
+    for digit in 0..3_u32 {
+        for (index, group) in (0..).zip(&mut groups) {
+            let buffer = Buffer::uniform(&[digit; 4]).build(cx)?;
+            group.push(Bindings::group(index).set(0, &buffer).build(cx)?);
+        }
+        meshes.push(Mesh::new(cx, &[9, 9, digit], &[2_u16])?);
+    }
+    // Which first group, second group and mesh a draw has.
+    let choice = |at: u32| [at / 7 % 3, (at * at / 5) % 3, at / 2 % 3];
+    for rows in [1, 4, 16] {
+        let source = format!(
+            "struct Rows {{ all: array<vec4u, {rows}> }} var<immediate> rows: Rows;
+            @group(0) @binding(0) var<uniform> first: vec4u;
+            @group(1) @binding(0) var<uniform> second: vec4u;
+            struct Out {{ @builtin(position) at: vec4f, @location(0) @interpolate(flat) digit: u32 }}
+            @vertex fn place(@location(0) digit: u32) -> Out {{
+                let at = vec2f(vec2u(rows.all[0].x % 64u, rows.all[0].x / 64u)) + 0.5;
+                return Out(vec4f(at.x / 32.0 - 1.0, 1.0 - at.y / 8.0, 0.5, 1.0), digit);
+            }}
+            @fragment fn sum(in: Out) -> @location(0) u32 {{
+                return rows.all[{rows} - 1].w * 1000u + first.x * 100u + second.x * 10u + in.digit;
+            }}"
+        );
+        let pipeline = Pipeline::builder(&shader(&source)?).vertices(&[VertexFormat::Uint]);
+        let pipeline = pipeline.topology(Topology::Points).build(cx)?;
+        let drawn = picture(cx, &target, |draw| {
+            draw.pipeline(&pipeline);
+            for at in 0..1024 {
+                let [first, second, mesh] = choice(at).map(|index| index as usize);
+                draw.bind(&groups[0][first]);
+                draw.bind(&groups[1][second]);
+                draw.uniform_bytes(bytemuck::cast_slice(&vec![at; 4 * rows]));
+                draw.mesh(&meshes[mesh]);
+                if at % 11 == 0 {
+                    draw.draw_instanced(2..3, 2);
+                }
+            }
+        });
+        let digits = |at| choice(at).iter().fold(at, |number, digit| number * 10 + digit);
+        drawn.await?.expect(&Vec::from_iter((0..1024).map(digits))).round(rows)?;
     }
     Ok(())
 }

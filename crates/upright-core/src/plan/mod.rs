@@ -118,6 +118,7 @@ pub struct Slot {
 
 impl Slot {
     /// Whether it is kept when the run ends.
+    #[inline]
     pub fn is_stored(&self) -> bool {
         self.attachment.store || self.needed_by.is_some()
     }

@@ -44,6 +44,7 @@ pub struct Access {
 
 impl Access {
     /// Whether it reaches this part.
+    #[inline]
     pub fn covers(&self, part: Part) -> bool {
         self.image == part.image
             && self.levels.contains(&part.level)
@@ -80,6 +81,7 @@ pub struct Attachment {
 
 impl Attachment {
     /// Where the picture ends up.
+    #[inline]
     pub fn result(&self) -> Part {
         self.resolve.unwrap_or(self.part)
     }

@@ -255,7 +255,15 @@ impl Lowering<'_> {
     }
 
     /// Fills in what a span's commands left open. Spans come in the order of their recording.
+    #[inline]
     fn finish_commands(&mut self, span: &Range<u32>) -> Result<()> {
+        if self.late_bind < self.state.frame.late_binds.len() {
+            self.find_late_groups(span)?;
+        }
+        self.clamp_indirect_arguments(span)
+    }
+
+    fn find_late_groups(&mut self, span: &Range<u32>) -> Result<()> {
         let mut last = None;
         while let Some(&(command, late)) =
             self.state.frame.late_binds.get(self.late_bind).filter(|bind| bind.0 < span.end)
@@ -275,7 +283,7 @@ impl Lowering<'_> {
                 *group = id;
             }
         }
-        self.clamp_indirect_arguments(span)
+        Ok(())
     }
 
     fn late_group(&mut self, late: u32) -> Result<GroupId> {

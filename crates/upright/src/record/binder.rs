@@ -175,10 +175,13 @@ impl Recorder<'_> {
     }
 
     pub fn check_feedback(&self, accesses: &[Access]) -> Result<()> {
-        for attachment in part_of(&self.state.recording.attachments, &self.shape.attachments) {
-            for part in [attachment.part, attachment.result()] {
+        let attachments = part_of(&self.state.recording.attachments, &self.shape.attachments);
+        for access in accesses {
+            for attachment in attachments {
+                let (drawn, result) = (attachment.part, attachment.result());
+                let part = if access.covers(drawn) { drawn } else { result };
                 ensure!(
-                    !accesses.iter().any(|access| access.covers(part)),
+                    !access.covers(part),
                     Feedback,
                     "it samples mip level {} of texture \"{}\" and also draws or resolves into it; \
                      bind other levels, or draw into another target",

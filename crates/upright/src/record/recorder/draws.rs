@@ -55,7 +55,8 @@ impl Recorder<'_> {
     /// Up to the next multiple of 16, a surplus is taken for padding.
     #[inline(always)]
     pub(super) fn uniforms_suit(&self) -> bool {
-        (self.uniforms_needed..=(self.uniforms_needed + 15) & !15).contains(&self.uniforms_length)
+        self.uniforms_length.wrapping_sub(self.uniforms_needed)
+            <= self.uniforms_needed.wrapping_neg() % 16
     }
 
     /// Whether there is something to draw, and what is bound holds it.
