@@ -35,9 +35,13 @@ fn weight(under: Footprint, texel: vec2u) -> f32 {
     return share.x * share.y;
 }
 
+fn centre(texel: vec2u) -> vec2f {
+    return (vec2f(texel) + 0.5) / vec2f(job.source_size);
+}
+
 // Cubes cannot be loaded by texel, so this is the direction through the texel's centre.
 fn direction(texel: vec2u) -> vec3f {
-    let p = (vec2f(texel) + 0.5) / vec2f(job.source_size) * 2.0 - 1.0;
+    let p = centre(texel) * 2.0 - 1.0;
     let side = 1.0 - 2.0 * f32(job.layer & 1u);
     if job.layer < 2u {
         return vec3f(side, -p.y, -side * p.x);
@@ -50,19 +54,21 @@ fn direction(texel: vec2u) -> vec3f {
 
 @fragment
 fn from_2d(@builtin(position) position: vec4f) -> @location(0) vec4f {
-    // The usual case needs no division.
+    // The usual case needs no integer division, and a sampler needs no bounds checks.
     if all(job.source_size == 2u * job.size) {
-        let first = 2u * vec2u(position.xy);
-        return 0.25 * textureLoad(picture, first, 0)
-            + 0.25 * textureLoad(picture, first + vec2u(1u, 0u), 0)
-            + 0.25 * textureLoad(picture, first + vec2u(0u, 1u), 0)
-            + 0.25 * textureLoad(picture, first + 1u, 0);
+        let texel = 1.0 / vec2f(job.source_size);
+        let low = (2.0 * position.xy - 0.5) * texel;
+        let high = low + texel;
+        return 0.25 * textureSampleLevel(picture, nearest, low, 0.0)
+            + 0.25 * textureSampleLevel(picture, nearest, vec2f(high.x, low.y), 0.0)
+            + 0.25 * textureSampleLevel(picture, nearest, vec2f(low.x, high.y), 0.0)
+            + 0.25 * textureSampleLevel(picture, nearest, high, 0.0);
     }
     let under = footprint(position);
     var sum = vec4f(0.0);
     for (var i = 0u; i < under.count.x * under.count.y; i++) {
         let texel = under.first + vec2u(i % under.count.x, i / under.count.x);
-        sum += weight(under, texel) * textureLoad(picture, texel, 0);
+        sum += weight(under, texel) * textureSampleLevel(picture, nearest, centre(texel), 0.0);
     }
     return sum;
 }

@@ -255,12 +255,11 @@ impl Lowering<'_> {
     }
 
     fn shrink(&mut self, from: Surface, to: Surface) -> Result<()> {
+        let sampled = [from.entry(), Entry::Sampler(self.state.nearest_sampler()?)];
         let (entry, sources) = match from.kind {
-            TextureKind::Cube => {
-                ("from_cube", &[from.entry(), Entry::Sampler(self.state.nearest_sampler()?)][..])
-            }
-            TextureKind::Array => ("from_array", &[from.entry()][..]),
-            _ => ("from_2d", &[from.entry()][..]),
+            TextureKind::Cube => ("from_cube", &sampled[..]),
+            TextureKind::Array => ("from_array", &sampled[..1]),
+            _ => ("from_2d", &sampled[..]),
         };
         let job = [from.size[0], from.size[1], to.size[0], to.size[1], from.at.layer.into()];
         self.quad_pass(
