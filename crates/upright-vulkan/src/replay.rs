@@ -122,8 +122,14 @@ impl Vulkan {
                 #[inline(always)]
                 |command| self.encode_command(encoder, ring, stream, command),
             )?;
-            if let (Command::Item { .. }, [_, ..]) = (command, span)
-                && encoder.interface.pushed_rows == 0
+            let Interface { pushed_rows, spilled_rows, .. } = encoder.interface;
+            if pushed_rows == 0
+                && spilled_rows > 0
+                && !span.is_empty()
+                && matches!(
+                    command,
+                    Command::Item { .. } | Command::Draw { .. } | Command::DrawIndexed { .. }
+                )
             {
                 span = self.replay_ring_items(encoder, &mut ring.cursor, stream, span);
             }
@@ -131,7 +137,7 @@ impl Vulkan {
         Ok(())
     }
 
-    /// Goes on from an item whose uniforms took the ring, for as long as only uniforms, buffers and
+    /// Goes on from a draw whose uniforms took the ring, for as long as only uniforms, buffers and
     /// the ring's neighbour change. That is most draws, and takes half the instructions here.
     #[inline(never)]
     fn replay_ring_items<'a>(

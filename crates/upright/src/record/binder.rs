@@ -15,19 +15,26 @@ use upright_core::{MAX_GROUPS, Result, ensure};
 const LOOSE: u32 = NONE - 1;
 
 impl Recorder<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn bind(&mut self, bindings: &Bindings) {
         if bindings.device != self.device {
-            return self.attempt(check_device(
-                bindings.device,
-                self.device,
-                "a group of bindings",
-                "Untitled",
-            ));
+            return self.refuse_bindings(bindings);
         }
         let group = bindings.group as usize % MAX_GROUPS;
-        self.dirty |= u32::from(self.groups[group] != bindings.slot) << group;
-        self.groups[group] = bindings.slot;
+        if std::mem::replace(&mut self.groups[group], bindings.slot) == bindings.slot {
+            return;
+        }
+        match self.shortcut(group) {
+            Some(id) if self.fresh.bind.is_none() => {
+                (self.fresh.bind, self.fresh_group) = (Some(group as u8), id);
+            }
+            _ => self.dirty |= 1 << group,
+        }
+    }
+
+    #[cold]
+    fn refuse_bindings(&mut self, bindings: &Bindings) {
+        self.attempt(check_device(bindings.device, self.device, "a group of bindings", "Untitled"));
     }
 
     pub fn set(&mut self, group: u32, binding: u32, resource: &Resource<'_>) -> Result<()> {

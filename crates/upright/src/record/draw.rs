@@ -71,7 +71,7 @@ impl<'a> Draw<'a> {
     }
 
     /// Sets all the resources of a group.
-    #[inline]
+    #[inline(always)]
     pub fn bind(&mut self, bindings: &Bindings) {
         match &mut self.0 {
             Sink::Pass(recorder) => recorder.bind(bindings),

@@ -1,62 +1,43 @@
 //! Draws, checked against what is bound.
 
-use super::{GROUPS, Recorder, STATE, UNIFORMS, too_many_draws};
+use super::{Recorder, STATE, UNIFORMS, too_many_draws};
+use crate::Buffer;
 use crate::record::IndirectCall;
-use crate::{Buffer, limits};
 use std::ops::Range;
 use upright_core::backend::{BufferId, GroupId};
 use upright_core::command::Command;
-use upright_core::{BufferUsage, Error, MAX_GROUPS, Result, ensure, error};
+use upright_core::{BufferUsage, Error, Result, ensure, error};
 
 impl Recorder<'_> {
     #[inline(always)]
     pub fn draw(&mut self, elements: Range<u32>, instances: u32, indexed: bool) {
-        if self.dirty & STATE != 0 && !self.prepare_state() {
-            return;
-        }
-        let Some(item) = self.as_item(&elements, indexed).filter(|_| instances == 1) else {
+        if self.dirty != 0 && !self.prepare_item() {
             return self.draw_in_parts(elements, instances, indexed);
-        };
-        self.dirty = 0;
-        self.state.frame.draws += 1;
-        self.recorded.draws += 1;
-        self.push(item);
-    }
-
-    /// One instance as one command, if all is in order and it brings new uniforms and at most one
-    /// group, which has a shortcut.
-    #[inline(always)]
-    fn as_item(&self, elements: &Range<u32>, indexed: bool) -> Option<Command> {
-        let dirty = self.dirty & self.needs;
-        let groups = dirty & GROUPS;
-        if dirty & UNIFORMS == 0
-            || groups & groups.wrapping_sub(1) != 0
-            || !self.uniforms_suit()
-            || !self.is_drawable(elements, 1, indexed)
-            || self.state.frame.draws >= limits::DRAWS_PER_FRAME
-        {
-            return None;
         }
-        let index = groups.trailing_zeros() as usize % MAX_GROUPS;
-        let (bind, group) = match groups {
-            0 => (None, GroupId(0)),
-            _ => (Some(index as u8), self.shortcut(index)?),
-        };
+        let is_item = self.fresh.uniforms
+            && instances == 1
+            && self.is_drawable(&elements, 1, indexed)
+            && self.draws_left > 0;
+        if !is_item {
+            return self.draw_in_parts(elements, instances, indexed);
+        }
+        self.draws_left -= 1;
+        let (bind, group) = (std::mem::take(&mut self.fresh).bind, self.fresh_group);
         let (first, count) = (elements.start, elements.end - elements.start);
-        Some(Command::Item { bind, group, uniforms: self.uniforms_at, indexed, first, count })
+        self.push(Command::Item { bind, group, uniforms: self.uniforms_at, indexed, first, count });
+    }
+
+    /// Emits changed state, and tells whether that leaves nothing dirty that matters.
+    #[inline(always)]
+    fn prepare_item(&mut self) -> bool {
+        (self.dirty & STATE == 0 || self.prepare_state())
+            && self.dirty & (self.needs | UNIFORMS) == 0
     }
 
     #[inline(always)]
-    pub(super) fn shortcut(&self, group: usize) -> Option<GroupId> {
+    pub fn shortcut(&self, group: usize) -> Option<GroupId> {
         let shortcut = self.state.groups.shortcuts.get(self.groups[group] as usize)?;
         (shortcut.key == self.keys[group]).then_some(shortcut.group)
-    }
-
-    /// Up to the next multiple of 16, a surplus is taken for padding.
-    #[inline(always)]
-    pub(super) fn uniforms_suit(&self) -> bool {
-        self.uniforms_length.wrapping_sub(self.uniforms_needed)
-            <= self.uniforms_needed.wrapping_neg() % 16
     }
 
     /// Whether there is something to draw, and what is bound holds it.
@@ -70,7 +51,7 @@ impl Recorder<'_> {
 
     #[inline(never)]
     fn draw_in_parts(&mut self, elements: Range<u32>, instances: u32, indexed: bool) {
-        if !self.emit_bindings() {
+        if !self.prepare() {
             return;
         }
         let (first, count) = (elements.start, elements.end.wrapping_sub(elements.start));
@@ -90,11 +71,8 @@ impl Recorder<'_> {
 
     #[inline]
     pub fn count_draws(&mut self, draws: u32) -> Result<()> {
-        self.state.frame.draws += draws;
-        if self.state.frame.draws > limits::DRAWS_PER_FRAME {
-            self.state.frame.draws = limits::DRAWS_PER_FRAME;
-            return Err(too_many_draws());
-        }
+        self.draws_left = self.draws_left.checked_sub(draws).ok_or_else(too_many_draws)?;
+        self.draws_left_but_items -= draws;
         Ok(())
     }
 

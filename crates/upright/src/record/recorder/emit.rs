@@ -15,8 +15,12 @@ impl Recorder<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn emit_bindings(&mut self) -> bool {
-        let dirty = std::mem::take(&mut self.dirty) & self.needs;
+    fn emit_bindings(&mut self) -> bool {
+        let Fresh { bind, uniforms } = std::mem::take(&mut self.fresh);
+        let fresh = bind.map_or(0, |group| 1 << group) | if uniforms { UNIFORMS } else { 0 };
+        // An item has uniforms, so with a pipeline that takes none, they stay dirty.
+        let dirty =
+            (std::mem::replace(&mut self.dirty, UNIFORMS & !self.needs) | fresh) & self.needs;
         let mut groups = dirty & GROUPS;
         while groups != 0 {
             let group = groups.trailing_zeros() as usize % MAX_GROUPS;
@@ -28,7 +32,9 @@ impl Recorder<'_> {
             }
         }
         if dirty & UNIFORMS != 0 {
-            if !self.uniforms_suit() {
+            // Up to the next multiple of 16, a surplus is taken for padding.
+            let suitable = self.uniforms_needed..=self.uniforms_needed.next_multiple_of(16);
+            if !suitable.contains(&self.uniforms_length) {
                 self.refuse_uniforms();
                 return false;
             }
@@ -75,6 +81,7 @@ impl Recorder<'_> {
         if self.dirty & CONSTANT != 0 {
             self.push(Command::BlendConstant(self.constant));
         }
+        self.dirty &= !STATE;
         Ok(())
     }
 

@@ -1,7 +1,8 @@
 //! Checks draws and turns them into commands. This is the hot path.
 //!
-//! Setters only note what changed. A draw looks at the dirty bits: changed bindings and uniforms
-//! cost a compare each, and anything else goes through `emit.rs`.
+//! Most draws bring only uniforms of the same size as before, and one group that has a shortcut.
+//! Setters check those at once, and the draw is one command. Any other change sets a dirty bit,
+//! and the draw then goes through `emit.rs`.
 
 mod draws;
 mod dynamic_state;
@@ -10,7 +11,7 @@ mod emit;
 use crate::device::State;
 use crate::{Buffer, Pipeline, limits};
 use std::ops::Range;
-use upright_core::backend::BufferId;
+use upright_core::backend::{BufferId, GroupId};
 use upright_core::command::Command;
 use upright_core::{
     BufferUsage, Error, IndexFormat, MAX_GROUPS, MAX_UNIFORM_BYTES, MAX_VERTEX_BUFFERS,
@@ -63,6 +64,15 @@ struct VertexSource {
     element: u32,
 }
 
+/// What has been set and checked since the last draw, with no dirty bit.
+#[derive(Clone, Copy, Default)]
+#[repr(align(4))]
+pub(super) struct Fresh {
+    /// The index that [`Recorder::fresh_group`] is to be bound at.
+    pub bind: Option<u8>,
+    uniforms: bool,
+}
+
 pub(super) struct Recorder<'a> {
     pub state: &'a mut State,
     pub device: u32,
@@ -70,6 +80,12 @@ pub(super) struct Recorder<'a> {
     pub error: Option<Error>,
     pub recorded: Recorded,
     pub dirty: u32,
+    pub fresh: Fresh,
+    pub fresh_group: GroupId,
+    /// How many more draws the frame may have.
+    draws_left: u32,
+    /// The same, but for the items that [`Self::recorded`] does not count yet.
+    draws_left_but_items: u32,
     /// The dirty bits that the pipeline cares about.
     needs: u32,
     pub pipeline: u32,
@@ -101,6 +117,7 @@ impl<'a> Recorder<'a> {
         let (command, access) =
             (state.submission.stream.position(), state.recording.accesses.len() as u32);
         let whole = Rect::covering(shape.size);
+        let draws_left = limits::DRAWS_PER_FRAME - state.frame.draws;
         Self {
             device: state.shared.id,
             state,
@@ -114,6 +131,10 @@ impl<'a> Recorder<'a> {
                 has_lists: false,
             },
             dirty: PIPELINE,
+            fresh: Fresh::default(),
+            fresh_group: GroupId(0),
+            draws_left,
+            draws_left_but_items: draws_left,
             needs: STATE,
             pipeline: NONE,
             groups: [NONE; MAX_GROUPS],
@@ -151,6 +172,9 @@ impl<'a> Recorder<'a> {
         };
         let mut ended = std::mem::replace(&mut self.recorded, next);
         (ended.commands.end, ended.accesses.end) = (command, access);
+        ended.draws +=
+            std::mem::replace(&mut self.draws_left_but_items, self.draws_left) - self.draws_left;
+        self.state.frame.draws = limits::DRAWS_PER_FRAME - self.draws_left;
         Ok(ended)
     }
 
@@ -204,9 +228,11 @@ impl<'a> Recorder<'a> {
         if !uniforms_fit(bytes.len(), stream.data.len()) {
             return self.fail(too_many_uniforms(bytes.len()));
         }
-        (self.uniforms_at, self.uniforms_length) =
-            (stream.push_uniforms(bytes), bytes.len() as u32);
-        self.dirty |= UNIFORMS;
+        (self.uniforms_at, self.fresh.uniforms) = (stream.push_uniforms(bytes), true);
+        if self.uniforms_length != bytes.len() as u32 {
+            self.uniforms_length = bytes.len() as u32;
+            self.dirty |= UNIFORMS;
+        }
     }
 
     #[inline]
