@@ -119,7 +119,11 @@ fn measure(options: &Options, bench: &mut Bench) -> Result<()> {
     for round in 1..=options.rounds {
         eprintln!("round {round} of {}", options.rounds);
         for contender in CONTENDERS {
-            bench.turn(contender, options.frames.map(|frames| frames.div_ceil(options.rounds)))?;
+            bench.turn(
+                contender,
+                round,
+                options.frames.map(|frames| frames.div_ceil(options.rounds)),
+            )?;
             // After each turn, so that an interrupted run keeps what it measured.
             write(&options.json, |_| Ok(report::to_json(&bench.rows())))?;
         }

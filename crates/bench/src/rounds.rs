@@ -15,8 +15,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 const TURN_MILLISECONDS: u32 = 25;
-/// A contender plays no further round of a cell that has taken it this long.
-const CELL_TIME: Duration = Duration::from_millis(800);
+/// A contender sits out a round of a cell that has taken it this long for each round so far.
+const CELL_TIME: Duration = Duration::from_millis(160);
 const PATIENCE: Duration = Duration::from_secs(30);
 /// A variant that is this much slower than another of its library plays no further round.
 const HOPELESS: f64 = 1.3;
@@ -158,11 +158,11 @@ impl Bench {
 
     /// Plays one contender's cells. A failure costs one cell, but a stall ends the run: the GPU
     /// may have hung.
-    pub fn turn(&mut self, contender: &Contender, frames: Option<u32>) -> Result<()> {
+    pub fn turn(&mut self, contender: &Contender, round: u32, frames: Option<u32>) -> Result<()> {
         let run = frames.map_or(format!("run 1 {TURN_MILLISECONDS}"), |n| format!("run {n} 0"));
         let mut worker = None;
         let own = |entry: &&mut Entry| {
-            let has_time = frames.is_some() || entry.spent < CELL_TIME;
+            let has_time = frames.is_some() || entry.spent < CELL_TIME * round;
             entry.playing && has_time && entry.contender.name() == contender.name()
         };
         for entry in self.entries.iter_mut().filter(own) {

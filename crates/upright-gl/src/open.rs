@@ -34,7 +34,7 @@ impl Gl {
             api.listen();
         }
         let caps = caps::query(&api);
-        api.quirks = Quirks::of(&caps.device_name);
+        api.quirks = Quirks::of(&caps.device_name, &caps.driver);
         let mut gl = Self {
             caps,
             state: Default::default(),

@@ -114,7 +114,7 @@ impl Gl {
         if depth == Some(true) {
             points.push(glow::STENCIL_ATTACHMENT);
         }
-        if points.is_empty() || !self.api.features.invalidate {
+        if points.is_empty() || !self.api.features.invalidate || self.api.quirks.must_store {
             return;
         }
         // After a resolve it is bound for reading already.

@@ -10,15 +10,18 @@ pub(crate) struct Quirks {
     llvmpipe: bool,
     angle: bool,
     swiftshader: bool,
+    /// A discard has hung NVIDIA's GPUs under Vulkan. They do not tile, so it would gain nothing.
+    pub must_store: bool,
 }
 
 impl Quirks {
-    pub fn of(renderer: &str) -> Self {
+    pub fn of(renderer: &str, version: &str) -> Self {
         Self {
             llvmpipe: NATIVE && renderer.contains("llvmpipe"),
             // Browsers may hide it.
             angle: !NATIVE || renderer.contains("ANGLE"),
             swiftshader: renderer.contains("SwiftShader"),
+            must_store: NATIVE && version.contains("NVIDIA"),
         }
     }
 }
