@@ -18,7 +18,7 @@ pub(crate) struct Read {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Shape {
-    size: u32,
+    pub size: u32,
     /// WebGL copies indices only to a buffer of indices.
     holds_indices: bool,
 }

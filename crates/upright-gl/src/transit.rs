@@ -7,14 +7,18 @@ use glow::HasContext;
 /// Their memory is given up after so many submissions without a use.
 const PATIENCE: u64 = 16;
 const MOST_SPARES: usize = 8;
+const MOST_SPARE_BYTES: u64 = 64 << 20;
+
+/// A read buffer, with the submission before which it became free.
+type Spare = (glow::Buffer, Shape, u64);
 
 pub(crate) struct Transit {
     upload: glow::Buffer,
     upload_bytes: usize,
     /// The submission that it last served.
     upload_used: u64,
-    /// Likewise, oldest first. A new one costs a page fault for each page that is read.
-    spare_reads: Vec<(glow::Buffer, Shape, u64)>,
+    /// Oldest first. A new one would cost a page fault for each page that is read.
+    spare_reads: Vec<Spare>,
 }
 
 impl Transit {
@@ -59,9 +63,9 @@ impl Gl {
             api.gl.bind_buffer(target, Some(transit.upload));
             let mapped = api.gl.map_buffer_range(target, 0, bytes.len() as i32, access);
             if mapped.is_null() {
-                api.take_errors().for_each(drop);
+                transit.resize(api, target, 0);
                 api.gl.bind_buffer(target, None);
-                transit.upload_bytes = 0;
+                api.take_errors().for_each(drop);
                 return false;
             }
             mapped.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
@@ -71,20 +75,24 @@ impl Gl {
     }
 
     pub(crate) fn keep_read_buffer(&mut self, buffer: glow::Buffer, shape: Shape) {
-        if self.transit.spare_reads.len() == MOST_SPARES {
+        self.transit.spare_reads.push((buffer, shape, self.queue.next_serial()));
+        self.delete_spares_while(|spares| {
+            let bytes: u64 = spares.iter().map(|spare| u64::from(spare.1.size)).sum();
+            spares.len() > MOST_SPARES || bytes > MOST_SPARE_BYTES
+        });
+    }
+
+    fn delete_spares_while(&mut self, too_many: impl Fn(&[Spare]) -> bool) {
+        while too_many(&self.transit.spare_reads) {
             let (oldest, ..) = self.transit.spare_reads.remove(0);
             self.delete_buffer(oldest);
         }
-        self.transit.spare_reads.push((buffer, shape, self.queue.next_serial()));
     }
 
     /// Frees what has been idle for too long by the time of this submission.
     pub(crate) fn age_transit(&mut self, serial: u64) {
         let before = serial.saturating_sub(PATIENCE);
-        while self.transit.spare_reads.first().is_some_and(|spare| spare.2 < before) {
-            let (aged, ..) = self.transit.spare_reads.remove(0);
-            self.delete_buffer(aged);
-        }
+        self.delete_spares_while(|spares| spares.first().is_some_and(|spare| spare.2 < before));
         let transit = &mut self.transit;
         if transit.upload_bytes > 0
             && transit.upload_used < before

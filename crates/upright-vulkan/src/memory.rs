@@ -2,7 +2,7 @@
 
 use crate::gpu::{Gpu, failure};
 use ash::prelude::VkResult;
-use ash::vk::{self, Handle};
+use ash::vk::{self, Handle, MemoryPropertyFlags as Flags};
 use gpu_allocator::vulkan::{
     Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
 };
@@ -59,6 +59,8 @@ impl Memory {
 pub(crate) struct Heaps {
     /// For small and for large resources.
     allocators: [Allocator; 2],
+    /// Whether the CPU reaches only a little of the GPU's memory, which large uploads would fill.
+    has_small_window: bool,
     lazy_types: u32,
     lazy_bytes: u64,
     lazy_count: usize,
@@ -92,13 +94,17 @@ impl Heaps {
         };
         // SAFETY: the physical device is the instance's.
         let memory = unsafe { instance.get_physical_device_memory_properties(physical_device) };
-        let mut lazy_types = 0;
+        let (mut lazy_types, mut has_small_window) = (0, false);
         for (index, kind) in memory.memory_types_as_slice().iter().enumerate() {
-            let lazy = kind.property_flags.contains(vk::MemoryPropertyFlags::LAZILY_ALLOCATED);
+            let lazy = kind.property_flags.contains(Flags::LAZILY_ALLOCATED);
             lazy_types |= u32::from(lazy) << index;
+            has_small_window |=
+                kind.property_flags.contains(Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE)
+                    && memory.memory_heaps[kind.heap_index as usize].size < 2048 * MIB;
         }
         Ok(Self {
             allocators: [allocator(4, 64)?, allocator(64, 256)?],
+            has_small_window,
             lazy_types,
             lazy_bytes: 0,
             lazy_count: 0,
@@ -159,8 +165,12 @@ impl Heaps {
             Purpose::Lazy(image) => {
                 (MemoryLocation::GpuOnly, AllocationScheme::DedicatedImage(image))
             }
-            Purpose::Upload => (MemoryLocation::CpuToGpu, AllocationScheme::GpuAllocatorManaged),
-            Purpose::Readback => (MemoryLocation::GpuToCpu, AllocationScheme::GpuAllocatorManaged),
+            Purpose::Upload if size <= SMALL_BYTES || !self.has_small_window => {
+                (MemoryLocation::CpuToGpu, AllocationScheme::GpuAllocatorManaged)
+            }
+            Purpose::Upload | Purpose::Readback => {
+                (MemoryLocation::GpuToCpu, AllocationScheme::GpuAllocatorManaged)
+            }
             _ => (MemoryLocation::GpuOnly, AllocationScheme::GpuAllocatorManaged),
         };
         let requirements = vk::MemoryRequirements { size, alignment, memory_type_bits: types };
