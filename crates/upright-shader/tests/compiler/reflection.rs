@@ -98,7 +98,14 @@ fn per_draw_uniforms_are_read_in_place_and_spill_when_large() {
     let glsl = small.glsl.unwrap().source;
     let uses: Vec<_> = glsl.split("upright_uniforms_fs").skip(1).map(|rest| &rest[..4]).collect();
     assert_eq!(uses, ["[6];", "[4];"]);
-    assert_eq!(small.spirv.unwrap().spilled, None);
+    for (rows, spills) in [(2, false), (3, true)] {
+        let source = format!(
+            "struct U {{ rows: array<vec4f, {rows}> }} var<immediate> u: U;
+            @fragment fn f() -> @location(0) vec4f {{ return u.rows[1]; }}"
+        );
+        let mut module = upright_shader::compile("a.wgsl", source.as_bytes()).unwrap();
+        assert_eq!(module.entry_points.remove(0).spirv.unwrap().spilled.is_some(), spills);
+    }
     assert!(entry("layouts.wgsl", "large_uniforms").spirv.unwrap().spilled.is_some());
 }
 
