@@ -37,7 +37,8 @@ impl Model {
                 ),
             });
         }
-        if pairs.iter().any(|(a, b)| self.place(&from, *a) == self.place(&to, *b)) {
+        let is_source = |place| pairs.iter().any(|(source, _)| self.place(&from, *source) == place);
+        if pairs.iter().any(|(_, destination)| is_source(self.place(&to, *destination))) {
             return Err(ErrorKind::Feedback);
         }
         for (source, destination) in pairs {
