@@ -1,6 +1,6 @@
 //! The logical device: its errors, its loss, and the count of its objects.
 
-use crate::instance::{Instance, exclusively};
+use crate::instance::Instance;
 use crate::memory::Heaps;
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle, ObjectType};
@@ -50,7 +50,7 @@ impl Drop for Device {
     fn drop(&mut self) {
         if self.owned {
             // SAFETY: `Vulkan` and `Heaps` are dropped first, and destroy all of its objects.
-            exclusively(|| unsafe { self.raw.destroy_device(None) });
+            unsafe { self.raw.destroy_device(None) };
         }
     }
 }

@@ -6,7 +6,6 @@ use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use raw_window_handle::RawDisplayHandle;
 use std::ffi::{CStr, c_char};
-use std::sync::{Mutex, PoisonError};
 use upright_core::backend::Options;
 use upright_core::{Result, ensure, error};
 
@@ -23,14 +22,6 @@ const SURFACES: [&CStr; 6] = [
     khr::android_surface::NAME,
     ext::metal_surface::NAME,
 ];
-
-/// Runs the creation or destruction of an instance or device. Loaders, layers and drivers have
-/// all had races between those on different threads.
-pub(crate) fn exclusively<T>(call: impl FnOnce() -> T) -> T {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    call()
-}
 
 fn offers(offered: &[vk::ExtensionProperties], name: &CStr) -> bool {
     offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name))
@@ -85,7 +76,7 @@ impl Instance {
             "the Vulkan loader is older than version 1.1; update the graphics driver"
         );
         // SAFETY: the caller's promise.
-        let created = exclusively(|| unsafe { create(&entry, options) });
+        let created = unsafe { create(&entry, options) };
         let (raw, extensions, validated) = created.map_err(|code| match code {
             vk::Result::ERROR_INCOMPATIBLE_DRIVER => {
                 error!(NoDevice, "no Vulkan driver is installed; install the one for your GPU")
@@ -177,7 +168,7 @@ impl Drop for Instance {
         self.debug = None;
         if self.owned {
             // SAFETY: each device holds this instance until it is destroyed, with its surfaces.
-            exclusively(|| unsafe { self.raw.destroy_instance(None) });
+            unsafe { self.raw.destroy_instance(None) };
         }
     }
 }

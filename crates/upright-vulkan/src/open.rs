@@ -1,7 +1,7 @@
 //! Choosing a GPU and making its device.
 
 use crate::gpu::{Device, Gpu, failure};
-use crate::instance::{API_VERSION, Extensions, Instance, exclusively};
+use crate::instance::{API_VERSION, Extensions, Instance};
 use crate::{Vulkan, caps, debug, memory, surface, timer};
 use ash::{khr, vk};
 use std::cell::RefCell;
@@ -47,7 +47,7 @@ pub(crate) fn best_device(instance: Instance, options: &Options) -> Result<Vulka
     use vk::PhysicalDeviceType as Type;
     let instance = Rc::new(instance);
     // SAFETY: the instance is alive.
-    let all = match exclusively(|| unsafe { instance.raw.enumerate_physical_devices() }) {
+    let all = match unsafe { instance.raw.enumerate_physical_devices() } {
         // Drivers say this when they find none of their GPUs.
         Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Vec::new(),
         all => all.map_err(|code| failure(code, "list its GPUs"))?,
@@ -168,7 +168,7 @@ fn open_device(
         info = info.push_next(&mut subset);
     }
     // SAFETY: every feature and extension is offered, and all that `info` points to is alive.
-    let raw = exclusively(|| unsafe { instance.raw.create_device(physical, &info, None) })
+    let raw = unsafe { instance.raw.create_device(physical, &info, None) }
         .map_err(|code| failure(code, "make a device"))?;
     // SAFETY: the device was made with this queue.
     let queue = unsafe { raw.get_device_queue(family, 0) };

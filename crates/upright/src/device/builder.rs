@@ -1,6 +1,6 @@
 //! Choosing and opening a backend.
 
-use super::{BackBufferOptions, Device, State, portable};
+use super::{BackBufferOptions, Device, State, Turn, portable};
 use crate::Window;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -73,16 +73,19 @@ impl DeviceBuilder {
 
     /// Opens the device.
     pub fn build(self) -> Result<Device> {
+        self.finish(Self::open_chosen)
+    }
+
+    fn open_chosen(&self) -> Result<Box<dyn Driver>> {
         let from_environment = std::env::var_os("UPRIGHT_BACKEND").filter(|name| !name.is_empty());
-        let driver = match (self.backend, from_environment) {
-            (Some(backend), _) => self.open(backend)?,
+        match (self.backend, from_environment) {
+            (Some(backend), _) => self.open(backend),
             (None, Some(name)) => {
                 let backend = name.to_string_lossy().parse::<Backend>();
-                self.open(backend.map_err(|error| error.within("variable", "UPRIGHT_BACKEND"))?)?
+                self.open(backend.map_err(|error| error.within("variable", "UPRIGHT_BACKEND"))?)
             }
-            (None, None) => self.open_best()?,
-        };
-        self.finish(driver)
+            (None, None) => self.open_best(),
+        }
     }
 
     fn open_best(&self) -> Result<Box<dyn Driver>> {
@@ -120,8 +123,13 @@ impl DeviceBuilder {
         }
     }
 
-    /// Makes a device of an open driver.
-    pub(crate) fn finish(self, driver: Box<dyn Driver>) -> Result<Device> {
+    /// Makes a device of the driver that `open` gives.
+    pub(crate) fn finish(
+        self,
+        open: impl FnOnce(&Self) -> Result<Box<dyn Driver>>,
+    ) -> Result<Device> {
+        let _turn = Turn::take();
+        let driver = open(&self)?;
         let mut caps = driver.caps().clone();
         caps.limits.array_layers = caps.limits.array_layers.min(u16::MAX.into());
         if self.portable {

@@ -9,6 +9,7 @@ mod portable;
 mod screen;
 mod state;
 mod submit;
+mod turn;
 
 pub use builder::DeviceBuilder;
 pub use insight::{
@@ -18,6 +19,7 @@ pub use insight::{
 pub(crate) use memory::Allocated;
 pub use screen::BackBufferOptions;
 pub(crate) use state::State;
+use turn::Turn;
 
 use crate::{Frame, Readback, RenderTarget, TexturePart, Window};
 use std::cell::{RefCell, RefMut};

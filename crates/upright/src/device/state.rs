@@ -4,6 +4,7 @@ use super::handle::{Notices, Released, Shared};
 use super::insight::{Counters, Switches, Timings};
 use super::memory::Memory;
 use super::screen::Screen;
+use super::turn::Turn;
 use crate::builtin::Builtins;
 use crate::limits;
 use crate::record::{Lists, Locals, OpenFrame, Reads};
@@ -64,6 +65,8 @@ pub(crate) struct State {
     /// How many at the graveyard's end may be among those.
     buried_while_new: usize,
     notices: Notices,
+    /// Held while the driver is dropped, so it comes after that.
+    closing: Option<Turn>,
 }
 
 impl State {
@@ -101,6 +104,7 @@ impl State {
             has_new_objects: false,
             buried_while_new: 0,
             notices: Notices::default(),
+            closing: None,
         }
     }
 
@@ -270,5 +274,6 @@ impl Drop for State {
             _ = self.wait_if_possible(self.submitted);
             self.deliver_reads();
         }
+        self.closing = Some(Turn::take());
     }
 }

@@ -26,9 +26,10 @@ impl DeviceBuilder {
     /// that takes the `Device`, one of its frames or one of its readbacks, and while these are
     /// dropped. See also the [module](crate::gl).
     pub unsafe fn adopt_gl(self, gl: Arc<glow::Context>, loader: Loader<'_>) -> Result<Device> {
-        // SAFETY: the caller's promise.
-        let driver = unsafe { Gl::adopt(gl, loader, &self.options_for(Backend::Gl)) };
-        self.finish(Box::new(driver?))
+        self.finish(|builder| {
+            // SAFETY: the caller's promise.
+            Ok(Box::new(unsafe { Gl::adopt(gl, loader, &builder.options_for(Backend::Gl)) }?))
+        })
     }
 }
 

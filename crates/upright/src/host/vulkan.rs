@@ -30,10 +30,11 @@ impl DeviceBuilder {
     /// # Safety
     /// The entry's functions implement Vulkan, and stay callable until the device is dropped.
     pub unsafe fn open_vulkan(self, entry: ash::Entry) -> Result<Device> {
-        // SAFETY: the caller's promise.
-        let driver =
-            unsafe { upright_vulkan::open_with(entry, &self.options_for(Backend::Vulkan)) };
-        self.finish(Box::new(driver?))
+        self.finish(|builder| {
+            let options = builder.options_for(Backend::Vulkan);
+            // SAFETY: the caller's promise.
+            Ok(Box::new(unsafe { upright_vulkan::open_with(entry, &options) }?))
+        })
     }
 
     /// Draws with a host's Vulkan device, which upright never destroys.
@@ -43,10 +44,11 @@ impl DeviceBuilder {
     /// Nothing else uses the queue during a call that takes the `Device`, one of its frames or one
     /// of its readbacks, or while these are dropped.
     pub unsafe fn adopt_vulkan(self, handles: Handles, enabled: &Enabled<'_>) -> Result<Device> {
-        let options = self.options_for(Backend::Vulkan);
-        // SAFETY: the caller's promise.
-        let driver = unsafe { upright_vulkan::adopt(handles, enabled, &options) };
-        self.finish(Box::new(driver?))
+        self.finish(|builder| {
+            let options = builder.options_for(Backend::Vulkan);
+            // SAFETY: the caller's promise.
+            Ok(Box::new(unsafe { upright_vulkan::adopt(handles, enabled, &options) }?))
+        })
     }
 }
 
