@@ -1,7 +1,7 @@
 //! Devices open and close one at a time in a process.
 //!
-//! Loaders, layers and drivers all have races between those, and NVIDIA's Vulkan and GL drivers
-//! share locks, so the turns are common to all backends.
+//! Loaders, layers and drivers all have races between those. NVIDIA's has stalled where only Vulkan
+//! took turns and GL did not, so the turns are common to all backends.
 
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
