@@ -33,6 +33,7 @@ impl Chunk {
 }
 
 /// The room that is left in a chunk.
+#[derive(Default)]
 pub(crate) struct Cursor {
     pub set: vk::DescriptorSet,
     mapped: *mut u8,
@@ -41,12 +42,6 @@ pub(crate) struct Cursor {
     end: u32,
     /// The alignment of offsets, less one.
     mask: u32,
-}
-
-impl Default for Cursor {
-    fn default() -> Self {
-        Self { set: Default::default(), mapped: std::ptr::null_mut(), offset: 0, end: 0, mask: 0 }
-    }
 }
 
 impl Cursor {
