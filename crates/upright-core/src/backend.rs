@@ -4,24 +4,25 @@
 //! [`Caps`], every id is alive, and nothing is destroyed while a submission may still use it.
 //! A call that fails leaves nothing behind. Once the device is lost, every call that can fail
 //! returns `DeviceLost`, and destruction still works.
+//!
+//! The facade paces submissions and decides when objects die, so a backend blocks only in
+//! [`Driver::wait`] and to present. An object may be destroyed before the submission that would
+//! have set it up. A failed submission keeps nothing but its staged bytes, so once memory has been
+//! freed the next one works.
 
 use crate::command::Stream;
 use crate::shader::{BindingKind, EntryPoint};
 use crate::step::{Submission, Upload};
 use crate::{
-    Blend, BufferUsage, Caps, ColorMask, Format, ImageDesc, RasterState, Result, SamplerDesc,
-    TextureKind, VertexLayout,
+    Blend, BufferUsage, Caps, ColorMask, Format, ImageDesc, Power, RasterState, Result,
+    SamplerDesc, TextureKind, Trim, VertexLayout,
 };
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use std::{any::Any, rc::Rc, task::Waker};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident => $variant:ident,)+) => {
-        $(
-            $(#[$doc])*
-            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-            pub struct $id(pub u32);
-        )+
+        crate::define_ids! { $($(#[$doc])* pub $id,)+ }
 
         /// Anything that a backend can destroy. It may then reuse the id.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +37,8 @@ ids! {
     BufferId => Buffer,
     /// A sampler.
     SamplerId => Sampler,
+    /// The layout of a group. It outlives its groups and programs.
+    LayoutId => Layout,
     /// Resources bound together. It may outlive them, unused.
     GroupId => Group,
     /// Shader stages with their layout. It outlives its pipelines.
@@ -49,10 +52,6 @@ ids! {
     /// A window's surface.
     SurfaceId => Surface,
 }
-
-/// The layout of a group. It lasts as long as the backend.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LayoutId(pub u32);
 
 /// Bytes that a backend holds for upload steps, until the next submission that succeeds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,12 +72,17 @@ impl<W: HasWindowHandle + HasDisplayHandle + 'static> Window for W {}
 /// What a backend is opened with.
 #[derive(Clone, Default)]
 pub struct Options {
-    /// Turns on the driver's validation, where it is installed, and object names.
+    /// Turns on the driver's validation, where it is installed, and object names. Its messages go
+    /// to `log`, with the target `upright`.
     pub debug: bool,
     /// The first window, so that a device that can show it is chosen. It gets no surface yet.
     pub window: Option<Rc<dyn Window>>,
     /// What [`Driver::pipeline_cache`] gave, perhaps on another device or driver; empty for none.
     pub pipeline_cache: Vec<u8>,
+    /// The whole name of the one adapter that will do, as the backend's `adapters()` lists it.
+    pub adapter: Option<String>,
+    /// Which adapter is preferred otherwise.
+    pub power: Power,
 }
 
 /// Levels and layers of an image, as a shader sees them.
@@ -86,7 +90,8 @@ pub struct Options {
 pub struct View {
     /// The image. Of `DepthStencil`, shaders see the depth.
     pub image: ImageId,
-    /// The image's own kind with all its layers, or with `SampleOtherLayer`, `D2` with one.
+    /// The image's own kind with all its layers, or `D2` with one: of a multisampled array, or with
+    /// `SampleOtherLayer`.
     pub kind: TextureKind,
     /// That one layer; else 0.
     pub layer: u16,
@@ -94,6 +99,8 @@ pub struct View {
     pub first_level: u8,
     /// How many levels it sees.
     pub levels: u8,
+    /// Whether it is seen as its format's counterpart.
+    pub reinterpreted: bool,
 }
 
 /// What fills one binding of a group.
@@ -151,6 +158,10 @@ pub struct PipelineDesc<'a> {
     pub samples: u32,
     /// Whether rows are stored against the backend's own order.
     pub flipped: bool,
+    /// How many views its render steps draw at once; 1 without `Native::multiview`.
+    pub views: u32,
+    /// Whether it may be compiled in the background; see [`Driver::is_pipeline_ready`].
+    pub background: bool,
 }
 
 /// Commands for passes of one shape. None of them is a `List` or is indirect.
@@ -168,6 +179,8 @@ pub struct ListDesc {
     pub size: [u32; 2],
     /// Whether rows are stored against the backend's own order.
     pub flipped: bool,
+    /// How many views its render steps draw at once; 1 without `Native::multiview`.
+    pub views: u32,
 }
 
 /// What the driver holds for a device, counted where its API is called.
@@ -191,27 +204,37 @@ pub trait Driver: Any {
     /// An image with undefined contents. No step reads what no step has written.
     fn create_image(&mut self, desc: &ImageDesc, name: &str) -> Result<ImageId>;
     /// A buffer of `size` bytes, not zero, that starts with `contents` and goes on with zeros, as
-    /// far as `size` rounded up to 16.
+    /// far as `size` rounded up to 16. The facade chooses its id, small and not in use, so that other
+    /// threads can name a buffer before it is made.
     fn create_buffer(
         &mut self,
+        id: BufferId,
         size: u32,
         usage: BufferUsage,
         contents: &[u8],
         name: &str,
-    ) -> Result<BufferId>;
-    /// A sampler.
-    fn create_sampler(&mut self, desc: &SamplerDesc) -> Result<SamplerId>;
+    ) -> Result<()>;
+    /// A sampler. Its id is chosen as a buffer's is.
+    fn create_sampler(&mut self, id: SamplerId, desc: &SamplerDesc) -> Result<()>;
     /// A layout for compute, or else for both drawing stages, by rising binding.
     fn create_layout(&mut self, bindings: &[(u32, BindingKind)], compute: bool)
     -> Result<LayoutId>;
-    /// A group, with an entry for each binding of its layout, in order.
+    /// A group, with an entry for each binding of its layout, in order; for an array, each element.
     fn create_group(&mut self, layout: LayoutId, entries: &[Entry]) -> Result<GroupId>;
     /// A program.
     fn create_program(&mut self, desc: &ProgramDesc<'_>) -> Result<ProgramId>;
     /// A pipeline that draws.
     fn create_pipeline(&mut self, desc: &PipelineDesc<'_>) -> Result<PipelineId>;
     /// A pipeline that dispatches.
-    fn create_compute_pipeline(&mut self, program: ProgramId, name: &str) -> Result<PipelineId>;
+    fn create_compute_pipeline(
+        &mut self,
+        program: ProgramId,
+        name: &str,
+        background: bool,
+    ) -> Result<PipelineId>;
+    /// Whether a pipeline that was made for the background has been compiled, or the error of that.
+    /// No command names it before this has said so. With `wait`, it blocks until then.
+    fn is_pipeline_ready(&mut self, id: PipelineId, wait: bool) -> Result<bool>;
     /// A list. Submissions in flight together may each run it many times.
     fn create_list(&mut self, desc: ListDesc) -> Result<ListId>;
     /// Room for a readback of so many tightly packed bytes, not zero.
@@ -220,9 +243,10 @@ pub trait Driver: Any {
     fn create_surface(&mut self, window: Rc<dyn Window>) -> Result<SurfaceId>;
     /// Frees an object now, with whatever was cached for it.
     fn destroy(&mut self, object: Object);
-    /// Frees the staging and other memory that is only being kept for reuse.
-    fn trim(&mut self) {}
-
+    /// Frees staging and other memory that is only kept for reuse. `Trim::Aged` comes once a frame.
+    /// `Trim::All` also comes when frames have become much smaller, with submissions in flight:
+    /// scratch vectors shrink then, and what is in flight is not recycled at its old size.
+    fn trim(&mut self, trim: Trim);
     /// Readies a surface and returns the size that it really has, which may be zero. Called at
     /// the start of every frame, so it is cheap when nothing has changed.
     fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]>;
@@ -243,16 +267,8 @@ pub trait Driver: Any {
     fn timings(&mut self, serial: u64, nanoseconds: &mut Vec<u64>) -> bool;
     /// Wakes a task when `completed` is worth asking again.
     fn wake_soon(&self, waker: &Waker) {
-        let later = waker.clone();
-        let timer = std::thread::Builder::new().spawn(move || {
-            std::thread::sleep(std::time::Duration::from_micros(200));
-            later.wake();
-        });
-        if timer.is_err() {
-            waker.wake_by_ref();
-        }
+        crate::wake::wake_soon(waker);
     }
-
     /// The bytes that the allocator holds for an image, where the API tells.
     fn image_bytes(&self, id: ImageId) -> Option<u64>;
     /// What the driver holds.

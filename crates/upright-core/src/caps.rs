@@ -61,7 +61,8 @@ capabilities! {
     StorageInDraws,
     /// Clip depth 0..1 is native, so reversed Z keeps its precision.
     PreciseDepth,
-    /// Flat varyings come from a primitive's first vertex. Without it, from the last.
+    /// The driver takes flat varyings from a primitive's first vertex. Without it upright reorders
+    /// the indices, which it cannot do for an indirect draw or for indices in a storage buffer.
     FirstVertexFlat,
     /// A pass samples another face or layer of the level that it draws into.
     SampleOtherLayer,
@@ -75,6 +76,38 @@ capabilities! {
     IndependentBlend,
     /// The thread can block until the GPU is done.
     BlockingWait,
+    /// Arrays of cubes.
+    CubeArrays,
+    /// A texture is sampled or drawn into as its sRGB or linear counterpart.
+    ColorSpaceViews,
+    /// An indirect draw starts at another instance than 0.
+    IndirectFirstInstance,
+    /// Depth is clamped, in place of clipping at the near and far planes.
+    DepthClamp,
+    /// Triangles are drawn as their edges.
+    Wireframe,
+    /// Blending uses a fragment shader's second output.
+    DualSourceBlending,
+    /// Vertex shaders write clip distances.
+    ClipDistances,
+    /// Fragment shaders read the primitive's index.
+    PrimitiveIndex,
+    /// Fragment shaders run per sample, and use sample masks.
+    SampleShading,
+    /// Fragment shaders write storage buffers and textures, and use atomics.
+    FragmentStorageWrites,
+    /// A binding holds an array of textures, which the shader indexes.
+    TextureArrays,
+    /// Shaders compute with 16-bit floats, and keep them in buffers.
+    Float16,
+    /// Samplers give a border colour outside 0..1.
+    BorderColors,
+    /// Vertex shaders read the base vertex, first instance and draw index.
+    DrawParameters,
+    /// Shaders use atomics on storage textures.
+    TextureAtomics,
+    /// Shaders compare an array of cubes at a level, bias or gradient of their own.
+    CubeArrayShadowLod,
 }
 
 /// What a device can do with one format.
@@ -90,6 +123,8 @@ pub struct FormatCaps {
     pub blendable: bool,
     /// Compute shaders can write it.
     pub storage: bool,
+    /// Regions of it can be copied out, into a texture or a buffer.
+    pub copy_source: bool,
     /// The supported sample counts, ORed together: `1 | 4` for 1 and 4. Zero if not renderable.
     pub sample_counts: u32,
 }
@@ -139,6 +174,8 @@ pub struct Limits {
     pub workgroup_bytes: u32,
     /// The highest anisotropy; higher requests are lowered to it.
     pub anisotropy: u32,
+    /// Views of a multiview target.
+    pub views: u32,
 }
 
 /// How a driver differs in ways that users never see.
@@ -153,6 +190,10 @@ pub struct Native {
     pub copies_stencil_with_depth: bool,
     /// `DepthStencil` is 32+8 bits and counts 8 bytes.
     pub wide_depth_stencil: bool,
+    /// A load at a level above 0, from a view whose first level is above 0, reads another level.
+    pub misreads_level_ranges: bool,
+    /// A render step draws several views at once. Without it, each view gets a step of its own.
+    pub multiview: bool,
 }
 
 /// What a device is and what it can do.

@@ -40,6 +40,8 @@ pub enum Command {
         count: u32,
         /// How many instances; not zero.
         instances: u32,
+        /// The first instance, which the shader's instance index counts from.
+        first_instance: u32,
     },
     /// Draws indices that lie inside their buffer. Their values are unchecked.
     DrawIndexed {
@@ -49,6 +51,10 @@ pub enum Command {
         count: u32,
         /// How many instances; not zero.
         instances: u32,
+        /// The first instance, which the shader's instance index counts from.
+        first_instance: u32,
+        /// Added to each index but a strip's restart, also in the shader's vertex index.
+        base_vertex: i32,
     },
     /// What most draws come to, in a third of the bytes: perhaps a `Bind`, then `Uniforms`, then
     /// one instance of a draw. [`Command::try_each`] gives those.
@@ -66,10 +72,17 @@ pub enum Command {
         /// How many; not zero.
         count: u32,
     },
-    /// `Draw`, with arguments from a buffer at a byte offset. They have been clamped.
-    DrawIndirect(BufferId, u32),
-    /// `DrawIndexed`, likewise.
-    DrawIndexedIndirect(BufferId, u32),
+    /// So many of `Draw`, with tightly packed arguments from a buffer at a byte offset. They have
+    /// been clamped, and without `IndirectFirstInstance` their first instance is 0.
+    DrawIndirect(BufferId, u32, u32),
+    /// So many of `DrawIndexed`, likewise.
+    DrawIndexedIndirect(BufferId, u32, u32),
+    /// Starts the occlusion query of this index in its submission. It ends in its span, queries
+    /// do not nest, and a list may run inside one but holds none. With several views at once, the
+    /// next indices are the other views', and all count towards the result.
+    BeginQuery(u32),
+    /// Ends it.
+    EndQuery(u32),
     /// Runs a list that was made for this pass's formats, size and flip.
     List(ListId),
     /// Runs workgroups; no count is zero.
@@ -90,8 +103,14 @@ impl Command {
         }
         run(Self::Uniforms(uniforms))?;
         match indexed {
-            true => run(Self::DrawIndexed { first, count, instances: 1 }),
-            false => run(Self::Draw { first, count, instances: 1 }),
+            true => run(Self::DrawIndexed {
+                first,
+                count,
+                instances: 1,
+                first_instance: 0,
+                base_vertex: 0,
+            }),
+            false => run(Self::Draw { first, count, instances: 1, first_instance: 0 }),
         }
     }
 }

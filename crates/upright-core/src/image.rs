@@ -13,6 +13,8 @@ pub enum TextureKind {
     Cube,
     /// A volume.
     D3,
+    /// Layers of cubes.
+    CubeArray,
 }
 
 /// Which depth sample of a pixel a resolve keeps.
@@ -30,8 +32,9 @@ pub enum DepthResolveMode {
 /// What an image is allocated for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ImageUsage {
-    /// Sampled, copied, written and, if its format is renderable and it is not 3D, attached and
-    /// read back. Without `MultisampledTextures`, a multisampled one is only attached.
+    /// Sampled, copied, written and, if its format is renderable, attached and read back. Without
+    /// `MultisampledTextures`, a multisampled one is only attached. A multisampled array, which
+    /// holds the samples of a multiview target, is only viewed one layer at a time.
     Texture,
     /// A `Texture` that compute shaders also write.
     Storage,
@@ -48,7 +51,7 @@ pub struct ImageDesc {
     pub format: Format,
     /// Width and height of level 0.
     pub size: [u32; 2],
-    /// Array layers, 6 for a cube, the depth of a volume, else 1.
+    /// Array layers, 6 for each cube, the depth of a volume, else 1.
     pub depth: u32,
     /// Mip levels.
     pub levels: u32,
@@ -56,13 +59,16 @@ pub struct ImageDesc {
     pub samples: u32,
     /// What it is for.
     pub usage: ImageUsage,
+    /// Whether it may be reinterpreted as its format's [`counterpart`](Format::counterpart).
+    /// Needs `ColorSpaceViews`.
+    pub reinterpretable: bool,
 }
 
 impl ImageDesc {
     /// A 2D texture of one level and one sample.
     pub const fn plain(format: Format, size: [u32; 2]) -> Self {
         let (kind, usage) = (TextureKind::D2, ImageUsage::Texture);
-        Self { kind, format, size, depth: 1, levels: 1, samples: 1, usage }
+        Self { kind, format, size, depth: 1, levels: 1, samples: 1, usage, reinterpretable: false }
     }
 
     /// Width and height of a level.
@@ -90,7 +96,7 @@ impl ImageDesc {
 
     /// Texels x bytes x samples over every level, in the format really allocated.
     pub fn bytes(&self, wide_depth_stencil: bool) -> u64 {
-        let wide = if wide_depth_stencil && self.format.has_stencil() { 2 } else { 1 };
+        let wide = if wide_depth_stencil && self.format == Format::DepthStencil { 2 } else { 1 };
         let level_bytes = |level| {
             let [width, height] = self.level_size(level);
             self.format.stored().packed_bytes(width, height, self.level_depth(level))

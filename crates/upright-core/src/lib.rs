@@ -4,6 +4,7 @@
 //! crate talks to a GPU.
 #![forbid(unsafe_code)]
 
+mod adapter;
 pub mod backend;
 mod caps;
 pub mod command;
@@ -12,17 +13,23 @@ mod format;
 mod image;
 mod origin;
 pub mod plan;
+mod pool;
 pub mod shader;
 mod shader_codec;
 mod slab;
 mod state;
 pub mod step;
 pub mod stored;
+mod vertex;
+mod wake;
 
+pub use adapter::*;
 pub use caps::*;
 pub use error::*;
 pub use format::*;
 pub use image::*;
 pub use origin::*;
-pub use slab::Slab;
+pub use pool::{Pool, Trim};
+pub use slab::{FreeList, Id, Slab, Table};
 pub use state::*;
+pub use vertex::*;

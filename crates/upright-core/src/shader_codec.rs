@@ -205,7 +205,7 @@ structs! {
 enums! {
     Stage { 0 => Vertex, 1 => Fragment, 2 => Compute }
     Scalar { 0 => Float, 1 => Uint, 2 => Sint }
-    TextureKind { 0 => D2, 1 => Array, 2 => Cube, 3 => D3 }
+    TextureKind { 0 => D2, 1 => Array, 2 => Cube, 3 => D3, 4 => CubeArray }
     BindingKind {
         0 => Uniform { size },
         1 => Storage { size, writable },

@@ -1,7 +1,5 @@
 //! Fixed-function state: what a pipeline, a sampler or a buffer is set up with.
 
-use crate::Scalar;
-
 /// What vertices make.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Topology {
@@ -111,6 +109,16 @@ pub enum BlendFactor {
     Constant,
     /// 1 - the blend constant.
     OneMinusConstant,
+    /// The smaller of the shader's alpha and 1 - the stored alpha; 1 for alpha. Only for `src`.
+    SrcAlphaSaturated,
+    /// The colour of the shader's second output. It and the next three need `DualSourceBlending`.
+    Src1,
+    /// 1 - the second output's colour.
+    OneMinusSrc1,
+    /// The second output's alpha.
+    Src1Alpha,
+    /// 1 - the second output's alpha.
+    OneMinusSrc1Alpha,
 }
 
 /// How the two sides of a blend combine.
@@ -146,176 +154,20 @@ pub enum Wrap {
     Repeat,
     /// The texture again, mirrored each time.
     Mirror,
+    /// The sampler's border colour. Needs `BorderColors`.
+    Border,
 }
 
-/// The width of an index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum IndexFormat {
-    /// 16 bits.
-    U16,
-    /// 32 bits.
-    U32,
-}
-
-/// How a vertex attribute is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum VertexFormat {
-    /// 1 x `f32`.
-    Float,
-    /// 2 x `f32`.
-    Float2,
-    /// 3 x `f32`.
-    Float3,
-    /// 4 x `f32`.
-    Float4,
-    /// 1 x `u32`.
-    Uint,
-    /// 2 x `u32`.
-    Uint2,
-    /// 3 x `u32`.
-    Uint3,
-    /// 4 x `u32`.
-    Uint4,
-    /// 1 x `i32`.
-    Sint,
-    /// 2 x `i32`.
-    Sint2,
-    /// 3 x `i32`.
-    Sint3,
-    /// 4 x `i32`.
-    Sint4,
-    /// 2 x 16-bit float.
-    Half2,
-    /// 4 x 16-bit float.
-    Half4,
-    /// 4 x `u8`, read as 0..1.
-    Unorm8x4,
-    /// 4 x `i8`, read as -1..1.
-    Snorm8x4,
-    /// 4 x `u8`.
-    Uint8x4,
-    /// 2 x `u16`, read as 0..1.
-    Unorm16x2,
-    /// 4 x `u16`, read as 0..1.
-    Unorm16x4,
-    /// 2 x `i16`, read as -1..1.
-    Snorm16x2,
-    /// 4 x `i16`, read as -1..1.
-    Snorm16x4,
-    /// 2 x `u16`.
-    Uint16x2,
-    /// 4 x `u16`.
-    Uint16x4,
-}
-
-impl VertexFormat {
-    /// How many numbers it has.
-    pub const fn components(self) -> u32 {
-        match self {
-            Self::Float | Self::Uint | Self::Sint => 1,
-            Self::Float2
-            | Self::Uint2
-            | Self::Sint2
-            | Self::Half2
-            | Self::Unorm16x2
-            | Self::Snorm16x2
-            | Self::Uint16x2 => 2,
-            Self::Float3 | Self::Uint3 | Self::Sint3 => 3,
-            Self::Float4
-            | Self::Uint4
-            | Self::Sint4
-            | Self::Half4
-            | Self::Unorm8x4
-            | Self::Snorm8x4
-            | Self::Uint8x4
-            | Self::Unorm16x4
-            | Self::Snorm16x4
-            | Self::Uint16x4 => 4,
-        }
-    }
-
-    /// Its size.
-    pub const fn bytes(self) -> u32 {
-        match self {
-            Self::Float
-            | Self::Uint
-            | Self::Sint
-            | Self::Half2
-            | Self::Unorm8x4
-            | Self::Snorm8x4
-            | Self::Uint8x4
-            | Self::Unorm16x2
-            | Self::Snorm16x2
-            | Self::Uint16x2 => 4,
-            Self::Float2
-            | Self::Uint2
-            | Self::Sint2
-            | Self::Half4
-            | Self::Unorm16x4
-            | Self::Snorm16x4
-            | Self::Uint16x4 => 8,
-            Self::Float3 | Self::Uint3 | Self::Sint3 => 12,
-            Self::Float4 | Self::Uint4 | Self::Sint4 => 16,
-        }
-    }
-
-    /// What the shader reads.
-    pub const fn scalar(self) -> Scalar {
-        match self {
-            Self::Float
-            | Self::Float2
-            | Self::Float3
-            | Self::Float4
-            | Self::Half2
-            | Self::Half4
-            | Self::Unorm8x4
-            | Self::Snorm8x4
-            | Self::Unorm16x2
-            | Self::Unorm16x4
-            | Self::Snorm16x2
-            | Self::Snorm16x4 => Scalar::Float,
-            Self::Uint
-            | Self::Uint2
-            | Self::Uint3
-            | Self::Uint4
-            | Self::Uint8x4
-            | Self::Uint16x2
-            | Self::Uint16x4 => Scalar::Uint,
-            Self::Sint | Self::Sint2 | Self::Sint3 | Self::Sint4 => Scalar::Sint,
-        }
-    }
-}
-
-impl IndexFormat {
-    /// The size of one index.
-    pub const fn bytes(self) -> u32 {
-        match self {
-            Self::U16 => 2,
-            Self::U32 => 4,
-        }
-    }
-}
-
-/// One input of the vertex shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct VertexAttribute {
-    /// The shader's location.
-    pub location: u32,
-    /// How it is stored.
-    pub format: VertexFormat,
-    /// Bytes from the start of the vertex; a multiple of 4.
-    pub offset: u32,
-}
-
-/// How one vertex buffer is laid out.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct VertexLayout {
-    /// Bytes from one element to the next; a multiple of 4.
-    pub stride: u32,
-    /// Whether it advances per instance rather than per vertex.
-    pub per_instance: bool,
-    /// What an element holds.
-    pub attributes: Vec<VertexAttribute>,
+/// What a sampler gives outside 0..1 with [`Wrap::Border`]. Of depth it gives the red.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum BorderColor {
+    /// (0, 0, 0, 0).
+    #[default]
+    Transparent,
+    /// (0, 0, 0, 1).
+    Black,
+    /// (1, 1, 1, 1).
+    White,
 }
 
 /// `op(shader's value x src, stored value x dst)`.
@@ -468,6 +320,10 @@ pub struct RasterState {
     pub stencil: Option<Stencil>,
     /// Whether alpha of output 0 decides how many samples are covered.
     pub alpha_to_coverage: bool,
+    /// Whether depth is clamped rather than clipped. Needs `DepthClamp`.
+    pub depth_clamp: bool,
+    /// Whether triangles are drawn as their edges. Needs `Wireframe`.
+    pub wireframe: bool,
     /// Writes this sample alone. Needs `MultisampledTextures`.
     pub only_sample: Option<u32>,
 }
@@ -483,6 +339,8 @@ pub struct SamplerDesc {
     pub mip: Filter,
     /// Along u, v and w.
     pub wrap: [Wrap; 3],
+    /// For [`Wrap::Border`]. Such a sampler never reads an integer texture.
+    pub border: BorderColor,
     /// The lowest and highest level of detail.
     pub lod: [f32; 2],
     /// The reference against the stored depth.

@@ -4,17 +4,20 @@ use crate::backend::{BufferId, ImageId, ReadId, Staged, SurfaceId};
 use crate::command::{ClearColor, Stream};
 use crate::{DepthResolveMode, Rect};
 use smol_str::SmolStr;
-use std::ops::Range;
+use std::{any::Any, cell::Cell, ops::Range};
 
-/// One level of one layer or face.
+/// One level of one layer, face or slice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Subimage {
     /// The image.
     pub image: ImageId,
     /// The mip level.
     pub level: u16,
-    /// The layer or face.
+    /// The layer, face or slice; of a cube array, 6 x the cube + the face.
     pub layer: u16,
+    /// Whether it is attached, or resolved into, as its format's counterpart. All but render steps
+    /// move bytes, and ignore this.
+    pub reinterpreted: bool,
 }
 
 /// How an attachment starts a physical pass.
@@ -57,6 +60,10 @@ pub struct DepthAttachment {
     /// An image of the same format that receives depth and any stencil (its sample 0). The mode is
     /// one of the native ones, or `Sample0` to mean whichever sample the driver picks.
     pub resolve: Option<(Subimage, DepthResolveMode)>,
+    /// Whether the pass's shaders also sample it. Then depth is loaded, stored, and neither written
+    /// nor resolved; stencil may be cleared and written. Where the API forbids this, the backend
+    /// attaches a copy.
+    pub sampled: bool,
 }
 
 /// One physical pass.
@@ -74,6 +81,15 @@ pub struct Render {
     pub spans: Range<u32>,
     /// Whether one of its commands is a `List`.
     pub has_lists: bool,
+    /// Whether one of its commands is a `BeginQuery`.
+    pub has_queries: bool,
+    /// Whether its fragment shaders may write storage, which later steps must see.
+    pub writes_storage: bool,
+    /// The view indices that it draws: `0..1` unless its target is multiview. With
+    /// `Native::multiview` it is `0..n`, into n layers from each subimage's own on. Without, it is
+    /// one index, and steps share their spans. A query then counts as the index of its command
+    /// plus the view's.
+    pub views: Range<u32>,
 }
 
 /// A box of texels in one level. `z` counts layers, faces or slices.
@@ -96,6 +112,46 @@ pub enum Upload {
     Image(ImageId, Region),
 }
 
+/// Texels in a buffer: rows of blocks, then layers or slices, with no gap between those.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferRows {
+    /// The buffer.
+    pub buffer: BufferId,
+    /// Where the first row starts; a multiple of 4 and of the format's block bytes.
+    pub offset: u32,
+    /// Bytes from one row to the next; a multiple of the block bytes, and at least a row. What
+    /// lies between rows is left alone, and the buffer may end with the last row's last texel.
+    pub pitch: u32,
+}
+
+/// A copy of bytes, bit for bit, that does not overlap itself. Images are single-sampled colour.
+/// A source's format is a `copy_source`, and two images have equal or counterpart formats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RegionCopy {
+    /// From a buffer and offset, to another or the same, so many bytes. Nothing need be aligned.
+    Buffer((BufferId, u32), (BufferId, u32), u32),
+    /// From a buffer into an image.
+    BufferToImage(BufferRows, ImageId, Region),
+    /// From an image into a buffer.
+    ImageToBuffer(ImageId, Region, BufferRows),
+    /// Between regions of one size. The images may be of different kinds, or be one, even in one
+    /// subimage.
+    Image((ImageId, Region), (ImageId, Region)),
+}
+
+/// A user's own driver calls.
+pub struct RawCommands {
+    /// The images that they use, which they find, and leave, as a host does between submissions.
+    pub images: Vec<ImageId>,
+    /// The buffers that they use.
+    pub buffers: Vec<BufferId>,
+    /// Makes the calls. It is given the backend's own `RawPass`, which has those objects in order.
+    pub record: Cell<Option<RawRecorder>>,
+}
+
+/// See [`RawCommands::record`].
+pub type RawRecorder = Box<dyn FnOnce(&dyn Any)>;
+
 /// One piece of GPU work. Each sees all that the steps and submissions before it wrote.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -115,6 +171,12 @@ pub enum Step {
         /// Whether the rows are reversed.
         flip: bool,
     },
+    /// Copies part of a buffer or image.
+    CopyRegion(RegionCopy),
+    /// Zeros a buffer from a byte offset, for so many bytes. Both are multiples of 4.
+    ClearBuffer(BufferId, u32, u32),
+    /// Runs [`Submission::raw`] at this index, outside any pass, fenced off from the steps around.
+    Raw(u32),
     /// Fills a read with tightly packed rows of a single-sampled, renderable colour subimage.
     ReadImage(Subimage, Rect, ReadId),
     /// Fills a read with a buffer's bytes from an offset.
@@ -129,7 +191,7 @@ pub enum Step {
 }
 
 /// All that one frame asks of a backend.
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct Submission {
     /// What to do, in order.
     pub steps: Vec<Step>,
@@ -141,6 +203,11 @@ pub struct Submission {
     pub stream: Stream,
     /// Whether to time each `Begin`..`End`.
     pub timed: bool,
+    /// The raw steps' commands.
+    pub raw: Vec<RawCommands>,
+    /// How many occlusion queries it has, and a read that gets a `u32` for each: not 0 if a sample
+    /// passed. Every one of them is run. The submission is complete only once they are known.
+    pub queries: Option<(u32, ReadId)>,
 }
 
 impl Submission {

@@ -131,10 +131,11 @@ impl State {
     pub fn nearest_sampler(&mut self) -> Result<SamplerId> {
         match self.builtins.nearest {
             Some(sampler) => Ok(sampler),
-            None => Ok(*self
-                .builtins
-                .nearest
-                .insert(self.driver.create_sampler(&crate::Sampler::nearest().0)?)),
+            None => {
+                let id = self.sampler_ids.allocate();
+                self.driver.create_sampler(id, &crate::Sampler::nearest().0)?;
+                Ok(*self.builtins.nearest.insert(id))
+            }
         }
     }
 }

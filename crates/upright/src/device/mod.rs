@@ -99,7 +99,7 @@ impl Device {
         state.frame.with_alpha = Vec::new();
         state.evict(u64::MAX, u64::MAX);
         state.drain()?;
-        state.driver.trim();
+        state.driver.trim(upright_core::Trim::All);
         Ok(())
     }
 

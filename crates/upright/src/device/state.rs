@@ -39,6 +39,8 @@ pub(crate) struct State {
     pub builtins: Builtins,
     pub locals: Locals,
     pub screens: Vec<Screen>,
+    pub buffer_ids: upright_core::FreeList,
+    pub sampler_ids: upright_core::FreeList,
     /// Where indirect arguments are clamped into, and its size.
     pub clamped_arguments: Option<(BufferId, u32)>,
 
@@ -86,6 +88,8 @@ impl State {
             builtins: Builtins::default(),
             locals: Locals::default(),
             screens: Vec::new(),
+            buffer_ids: Default::default(),
+            sampler_ids: Default::default(),
             clamped_arguments: None,
             frame: OpenFrame::default(),
             recording: Recording::default(),
@@ -244,6 +248,11 @@ impl State {
         {
             self.groups.note_destroyed(object);
             self.driver.destroy(object);
+            match object {
+                Object::Buffer(id) => self.buffer_ids.free(id),
+                Object::Sampler(id) => self.sampler_ids.free(id),
+                _ => {}
+            }
         }
         self.check_alive()
     }

@@ -46,6 +46,7 @@ impl State {
         // Once the frame has been handed over, only a loss can still fail it.
         _ = self.keep_pace();
         _ = self.collect();
+        self.driver.trim(upright_core::Trim::Aged);
         result.and_then(|()| self.check_alive())
     }
 

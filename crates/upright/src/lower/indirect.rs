@@ -18,7 +18,9 @@ impl Lowering<'_> {
         let needed = state.frame.indirect.len() as u32 * WORDS * 4;
         if needed > state.clamped_arguments.map_or(0, |(_, size)| size) {
             let size = needed.next_power_of_two();
-            let buffer = state.driver.create_buffer(
+            let buffer = state.buffer_ids.allocate();
+            state.driver.create_buffer(
+                buffer,
                 size,
                 BufferUsage::STORAGE | BufferUsage::INDIRECT,
                 &[],
@@ -70,8 +72,8 @@ impl Lowering<'_> {
             Command::Dispatch([1; 3]),
         )?;
         self.push(Step::Compute(first..self.state.submission.stream.position()));
-        if let Command::DrawIndirect(buffer, offset)
-        | Command::DrawIndexedIndirect(buffer, offset)
+        if let Command::DrawIndirect(buffer, offset, _)
+        | Command::DrawIndexedIndirect(buffer, offset, _)
         | Command::DispatchIndirect(buffer, offset) =
             &mut self.state.submission.stream.commands[call.command as usize]
         {

@@ -92,7 +92,7 @@ impl Surface {
     fn new(image: ImageId, desc: &ImageDesc, level: u16, layer: u16) -> Self {
         let ImageDesc { kind, format, samples, .. } = *desc;
         Self {
-            at: Subimage { image, level, layer },
+            at: Subimage { image, level, layer, reinterpreted: false },
             kind,
             format,
             size: desc.level_size(level.into()),

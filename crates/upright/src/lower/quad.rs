@@ -31,6 +31,7 @@ impl Output {
             stencil_load,
             stencil_store,
             resolve: None,
+            sampled: false,
         };
         Self { color: None, depth: Some((surface, depth)) }
     }
@@ -61,6 +62,7 @@ impl Surface {
             layer: 0,
             first_level: self.at.level as u8,
             levels: 1,
+            reinterpreted: false,
         })
     }
 }
@@ -86,6 +88,9 @@ impl Lowering<'_> {
             depth: output.depth.map(|depth| depth.1),
             spans: spans..submission.spans.len() as u32,
             has_lists: false,
+            has_queries: false,
+            writes_storage: false,
+            views: 0..1,
         }));
     }
 
@@ -122,7 +127,7 @@ impl Lowering<'_> {
             signature,
             sources,
             job,
-            Command::Draw { first: 0, count: 3, instances: 1 },
+            Command::Draw { first: 0, count: 3, instances: 1, first_instance: 0 },
         )
     }
 

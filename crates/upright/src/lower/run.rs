@@ -58,6 +58,9 @@ impl Lowering<'_> {
             depth,
             spans: first_span..submission.spans.len() as u32,
             has_lists,
+            has_queries: false,
+            writes_storage: false,
+            views: 0..1,
         }));
         for &(from, to) in &later {
             self.resolve_by_shader(from, to, false, first.depth_mode)?;
@@ -119,6 +122,7 @@ impl Lowering<'_> {
                 .map_or(Load::DontCare, |slot| load(slot, || [0.0; 4], |value| value[0] as u8)),
             stencil_store: stencil.is_some_and(|slot| self.stores(slot)),
             resolve: resolve.map(|to| to.at).zip(native),
+            sampled: false,
         })
     }
 }

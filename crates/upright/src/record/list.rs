@@ -313,6 +313,7 @@ impl State {
             samples: signature.samples,
             size: shape.size,
             flipped: shape.orientation.flipped,
+            views: 1,
         });
         self.note_loss(id)
     }

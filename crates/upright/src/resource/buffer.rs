@@ -203,7 +203,8 @@ impl<'a> BufferBuilder<'a> {
         }
         state.make_room()?;
         state.check_room_for_upload(data.len() as u64)?;
-        let id = state.driver.create_buffer(size as u32, usage, data, &self.name);
+        let id = state.buffer_ids.allocate();
+        let id = state.driver.create_buffer(id, size as u32, usage, data, &self.name).map(|()| id);
         let id = state.note_loss(id)?;
         state.frame.uploaded_bytes += data.len() as u64;
         // Its zeros wait for a submission too.

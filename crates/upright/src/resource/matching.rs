@@ -173,6 +173,7 @@ impl Matcher<'_> {
             layer: layer.unwrap_or(0),
             first_level: first,
             levels: end - first,
+            reinterpreted: false,
         };
         let layers = layer.map_or(0..desc.layers() as u16, |layer| layer..layer + 1);
         Ok((view, Access { image, levels: first.into()..end.into(), layers, writes }))

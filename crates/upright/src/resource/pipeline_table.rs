@@ -248,7 +248,7 @@ impl State {
         })?;
         let mut variants = Vec::new();
         if compute {
-            let made = self.driver.create_compute_pipeline(program, &key.name);
+            let made = self.driver.create_compute_pipeline(program, &key.name, false);
             variants
                 .push((0, made.inspect_err(|_| self.driver.destroy(Object::Program(program)))?));
         }
@@ -321,6 +321,8 @@ impl State {
             depth: signature.depth,
             samples: signature.samples,
             flipped: signature.orientation.flipped,
+            views: 1,
+            background: false,
         })?;
         pipeline.variants.push((index, id));
         Ok(id)

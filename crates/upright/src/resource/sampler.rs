@@ -48,6 +48,7 @@ impl SamplerBuilder {
             wrap,
             lod,
             compare: None,
+            border: Default::default(),
             anisotropy: 1,
         })
     }
@@ -106,7 +107,8 @@ impl SamplerBuilder {
             desc.anisotropy = desc.anisotropy.min(device.caps().limits.anisotropy);
         }
         state.make_room()?;
-        let id = state.driver.create_sampler(&desc);
+        let id = state.sampler_ids.allocate();
+        let id = state.driver.create_sampler(id, &desc).map(|()| id);
         let id = state.note_loss(id)?;
         Ok(Sampler {
             id,

@@ -211,7 +211,7 @@ impl TextureBuilder<'_> {
 pub(crate) fn check_size(caps: &Caps, kind: TextureKind, [width, height]: [u32; 2]) -> Result<()> {
     let most = match kind {
         TextureKind::D2 | TextureKind::Array => caps.limits.texture_size,
-        TextureKind::Cube => caps.limits.cube_size,
+        TextureKind::Cube | TextureKind::CubeArray => caps.limits.cube_size,
         TextureKind::D3 => caps.limits.volume_size,
     };
     ensure!(

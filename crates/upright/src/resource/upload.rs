@@ -159,11 +159,11 @@ pub(super) fn check_mipmappable(caps: &Caps, desc: &ImageDesc) -> Result<()> {
 
 fn check_texels(desc: &ImageDesc, region: &Region, length: usize) -> Result<()> {
     let (format, [width, height, depth]) = (desc.format, region.size);
-    let (side, level_size) = (format.block_side(), desc.level_size(region.level));
+    let (side, level_size) = (format.block_size(), desc.level_size(region.level));
     let on_blocks = |axis: usize| {
         let end = region.offset[axis] + region.size[axis];
-        region.offset[axis].is_multiple_of(side)
-            && (end.is_multiple_of(side) || end == level_size[axis])
+        region.offset[axis].is_multiple_of(side[axis])
+            && (end.is_multiple_of(side[axis]) || end == level_size[axis])
     };
     ensure!(
         on_blocks(0) && on_blocks(1),

@@ -63,9 +63,9 @@ impl Recorder<'_> {
         }
         self.recorded.draws += 1;
         self.push(if indexed {
-            Command::DrawIndexed { first, count, instances }
+            Command::DrawIndexed { first, count, instances, first_instance: 0, base_vertex: 0 }
         } else {
-            Command::Draw { first, count, instances }
+            Command::Draw { first, count, instances, first_instance: 0 }
         });
     }
 
@@ -111,15 +111,19 @@ impl Recorder<'_> {
         self.recorded.draws += 1;
         match indexed {
             true => self.push_indirect(
-                Command::DrawIndexedIndirect,
+                |buffer, offset| Command::DrawIndexedIndirect(buffer, offset, 1),
                 buffer,
                 offset,
                 5,
                 self.most_indices,
             ),
-            false => {
-                self.push_indirect(Command::DrawIndirect, buffer, offset, 4, self.most_vertices)
-            }
+            false => self.push_indirect(
+                |buffer, offset| Command::DrawIndirect(buffer, offset, 1),
+                buffer,
+                offset,
+                4,
+                self.most_vertices,
+            ),
         }
     }
 
