@@ -73,11 +73,12 @@ impl IndexCopy {
 impl Gl {
     pub(crate) fn new_buffer(
         &mut self,
+        id: BufferId,
         size: u32,
         usage: BufferUsage,
         contents: &[u8],
         name: &str,
-    ) -> Result<BufferId> {
+    ) -> Result<()> {
         let holds_indices = usage.contains(BufferUsage::INDEX);
         let padded = size.next_multiple_of(16);
         let copy = match holds_indices && self.api.features.checks_indices() {
@@ -89,8 +90,7 @@ impl Gl {
         let raw = self.allocate_buffer(padded, holds_indices, hint)?;
         label!(self.api, BUFFER, raw, name);
         let is_storage = usage.contains(BufferUsage::STORAGE);
-        let id =
-            BufferId(self.buffers.insert(Buffer { raw, size, holds_indices, is_storage, copy }));
+        self.buffers.insert(id.0, Buffer { raw, size, holds_indices, is_storage, copy });
         if !contents.is_empty() {
             self.write_buffer(id, 0, contents);
         }
@@ -104,7 +104,7 @@ impl Gl {
                 start += length as u32;
             }
         }
-        Ok(id)
+        Ok(())
     }
 
     /// A buffer with undefined contents, bound for writing.
@@ -156,7 +156,7 @@ impl Gl {
     }
 
     pub(crate) fn destroy_buffer(&mut self, id: BufferId) {
-        let buffer = self.buffers.remove(id.0);
+        let buffer = self.buffers.remove(id.0).expect("a live buffer");
         self.delete_buffer(buffer.raw);
     }
 }

@@ -194,6 +194,7 @@ fn limits(api: &Api) -> Limits {
             .saturating_sub(4)
             .min(api.least(&[glow::MAX_FRAGMENT_INPUT_COMPONENTS]))
             / 4,
+        views: 1,
         workgroups: 0,
         workgroup_size: [0; 3],
         workgroup_invocations: 0,
@@ -231,6 +232,13 @@ fn add_compute_limits(api: &Api, limits: &mut Limits) {
 fn format_caps(api: &Api, format: Format) -> FormatCaps {
     use Format::*;
     let features = api.features;
+    let place = format as usize;
+    if (R8Snorm as usize..=Rgb9E5 as usize).contains(&place)
+        || format == Depth32FStencil
+        || place >= Bc4Snorm as usize
+    {
+        return FormatCaps::default();
+    }
     if format.is_compressed() {
         let sampleable = has_compression(api, format);
         return FormatCaps { sampleable, filterable: sampleable, ..FormatCaps::default() };
@@ -268,6 +276,7 @@ fn format_caps(api: &Api, format: Format) -> FormatCaps {
             && !format.is_depth()
             && (!full_float || offered("EXT_float_blend")),
         storage: image_format && features.es31() && !features.checks_indices(),
+        copy_source: false,
         sample_counts,
     }
 }

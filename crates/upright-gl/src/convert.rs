@@ -64,6 +64,7 @@ pub(crate) fn texel(format: Format) -> Texel {
         Format::Etc2Rgb8Srgb => [COMPRESSED_SRGB8_ETC2, NONE, NONE],
         Format::Etc2Rgba8 => [COMPRESSED_RGBA8_ETC2_EAC, NONE, NONE],
         Format::Etc2Rgba8Srgb => [COMPRESSED_SRGB8_ALPHA8_ETC2_EAC, NONE, NONE],
+        _ => unreachable!("it is reported absent"),
     };
     Texel { sized, transfer: [channels, number] }
 }
@@ -82,6 +83,7 @@ pub(crate) fn vertex_type(format: VertexFormat) -> (u32, bool) {
         Unorm16x2 | Unorm16x4 => (UNSIGNED_SHORT, true),
         Snorm16x2 | Snorm16x4 => (SHORT, true),
         Uint16x2 | Uint16x4 => (UNSIGNED_SHORT, false),
+        _ => unreachable!("it is reported absent"),
     }
 }
 
@@ -91,6 +93,7 @@ pub(crate) fn texture_target(kind: TextureKind) -> u32 {
         TextureKind::Array => TEXTURE_2D_ARRAY,
         TextureKind::Cube => TEXTURE_CUBE_MAP,
         TextureKind::D3 => TEXTURE_3D,
+        TextureKind::CubeArray => TEXTURE_CUBE_MAP_ARRAY,
     }
 }
 
@@ -151,6 +154,7 @@ pub(crate) fn blend_factor(factor: BlendFactor) -> u32 {
         BlendFactor::OneMinusDstAlpha => ONE_MINUS_DST_ALPHA,
         BlendFactor::Constant => CONSTANT_COLOR,
         BlendFactor::OneMinusConstant => ONE_MINUS_CONSTANT_COLOR,
+        _ => unreachable!("it is reported absent"),
     }
 }
 
@@ -169,5 +173,6 @@ pub(crate) fn wrap(wrap: Wrap) -> u32 {
         Wrap::Clamp => CLAMP_TO_EDGE,
         Wrap::Repeat => REPEAT,
         Wrap::Mirror => MIRRORED_REPEAT,
+        Wrap::Border => CLAMP_TO_BORDER,
     }
 }

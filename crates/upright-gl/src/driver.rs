@@ -49,18 +49,20 @@ impl Driver for Gl {
 
     fn create_buffer(
         &mut self,
+        id: BufferId,
         size: u32,
         usage: BufferUsage,
         contents: &[u8],
         name: &str,
-    ) -> Result<BufferId> {
-        self.with(|gl| gl.new_buffer(size, usage, contents, name))
+    ) -> Result<()> {
+        self.with(|gl| gl.new_buffer(id, size, usage, contents, name))
     }
 
-    fn create_sampler(&mut self, desc: &SamplerDesc) -> Result<SamplerId> {
+    fn create_sampler(&mut self, id: SamplerId, desc: &SamplerDesc) -> Result<()> {
         self.reach()?;
         let sampler = sampler::new(&self.api, desc, self.caps.limits.anisotropy)?;
-        Ok(SamplerId(self.samplers.insert(sampler)))
+        self.samplers.insert(id.0, sampler);
+        Ok(())
     }
 
     fn create_layout(&mut self, bindings: &[(u32, BindingKind)], _: bool) -> Result<LayoutId> {
@@ -83,7 +85,16 @@ impl Driver for Gl {
         self.with(|gl| gl.new_pipeline(desc))
     }
 
-    fn create_compute_pipeline(&mut self, program: ProgramId, _: &str) -> Result<PipelineId> {
+    fn is_pipeline_ready(&mut self, _: PipelineId, _: bool) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn create_compute_pipeline(
+        &mut self,
+        program: ProgramId,
+        _: &str,
+        _: bool,
+    ) -> Result<PipelineId> {
         self.with(|gl| gl.new_compute_pipeline(program))
     }
 
@@ -106,6 +117,7 @@ impl Driver for Gl {
             Object::Group(id) => return drop(self.groups.remove(id.0)),
             Object::Pipeline(id) => return drop(self.pipelines.remove(id.0)),
             Object::List(id) => return drop(self.lists.remove(id.0)),
+            Object::Layout(_) => return,
             _ => {}
         }
         // If this fails the context is lost, and what follows only frees our own records.
@@ -114,19 +126,22 @@ impl Driver for Gl {
             Object::Image(id) => self.destroy_image(id),
             Object::Buffer(id) => self.destroy_buffer(id),
             Object::Sampler(id) => {
-                let sampler = self.samplers.remove(id.0);
+                let sampler = self.samplers.remove(id.0).expect("a live sampler");
                 self.state.forget_sampler(sampler);
                 self.api.delete_sampler(sampler);
             }
             Object::Program(id) => self.destroy_program(id),
             Object::Read(id) => self.destroy_read(id),
             Object::Surface(id) => self.context.destroy_surface(self.surfaces.remove(id.0)),
-            Object::Group(_) | Object::Pipeline(_) | Object::List(_) => {}
+            Object::Group(_) | Object::Pipeline(_) | Object::List(_) | Object::Layout(_) => {}
         }
         self.leave();
     }
 
-    fn trim(&mut self) {
+    fn trim(&mut self, trim: upright_core::Trim) {
+        if trim != upright_core::Trim::All {
+            return;
+        }
         self.staging.trim();
         if NATIVE {
             _ = self.with(|gl| {

@@ -169,7 +169,8 @@ impl Gl {
             if !due {
                 continue;
             }
-            let ours = self.framebuffer(&[Subimage { image, level: 0, layer: 0 }])?;
+            let ours =
+                self.framebuffer(&[Subimage { image, level: 0, layer: 0, reinterpreted: false }])?;
             let (api, state, ours) = (&self.api, &mut self.state, &self.framebuffers.all[ours]);
             let side = if fill {
                 ours.draw_to(api, state, 1);

@@ -120,7 +120,7 @@ impl Gl {
                 TextureKind::D2 | TextureKind::Cube => {
                     gl.tex_storage_2d(target, levels, format, width, height)
                 }
-                TextureKind::Array | TextureKind::D3 => {
+                TextureKind::Array | TextureKind::D3 | TextureKind::CubeArray => {
                     gl.tex_storage_3d(target, levels, format, width, height, desc.depth as i32)
                 }
             }

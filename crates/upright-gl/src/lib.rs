@@ -45,7 +45,7 @@ pub use open::open;
 pub use platform::Canvas;
 pub use platform::Loader;
 
-use upright_core::{Caps, Slab, command::Stream};
+use upright_core::{Caps, Slab, Table, command::Stream};
 
 /// Guards calls that WebGL2 lacks, so that they are not even compiled for it.
 const NATIVE: bool = cfg!(not(target_arch = "wasm32"));
@@ -62,8 +62,8 @@ pub struct Gl {
     /// For textures that are only loaded: GL wants them complete all the same.
     nearest: glow::Sampler,
     images: Slab<image::Image>,
-    buffers: Slab<buffer::Buffer>,
-    samplers: Slab<glow::Sampler>,
+    buffers: Table<buffer::Buffer, u32>,
+    samplers: Table<glow::Sampler, u32>,
     /// The binding numbers of each layout.
     layouts: Vec<Box<[u32]>>,
     groups: Slab<group::Group>,

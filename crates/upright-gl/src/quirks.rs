@@ -68,7 +68,7 @@ impl Gl {
         let plain = ImageDesc::plain(desc.format, desc.level_size(to.level.into()));
         let image =
             self.new_image(&ImageDesc { usage: ImageUsage::Transient, ..plain }, "resolve")?;
-        let stand_in = Subimage { image, level: 0, layer: 0 };
+        let stand_in = Subimage { image, level: 0, layer: 0, reinterpreted: false };
         let result = resolve(self, stand_in).and_then(|()| self.copy(stand_in, to, false));
         self.destroy_image(image);
         result

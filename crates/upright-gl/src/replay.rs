@@ -23,7 +23,7 @@ pub(crate) struct Replay<'a> {
     api: &'a Api,
     state: &'a mut State,
     binder: Binder<'a>,
-    buffers: &'a Slab<Buffer>,
+    buffers: &'a upright_core::Table<Buffer, u32>,
     groups: &'a Slab<Group>,
     pipelines: &'a Slab<Pipeline>,
     lists: &'a Slab<Stream>,
@@ -97,7 +97,7 @@ impl<'a> Replay<'a> {
                     unsafe { gl.uniform_4_u32_slice(Some(location), values) }
                 }
             }
-            (Command::Draw { first, count, instances }, Some(pipeline)) => {
+            (Command::Draw { first, count, instances, .. }, Some(pipeline)) => {
                 self.prepare_draw(pipeline);
                 let (mode, first, count) = (pipeline.mode, first as i32, count as i32);
                 // SAFETY: the context is current, and the vertices lie inside their buffers.
@@ -108,7 +108,7 @@ impl<'a> Replay<'a> {
                     }
                 }
             }
-            (Command::DrawIndexed { first, count, instances }, Some(pipeline)) => {
+            (Command::DrawIndexed { first, count, instances, .. }, Some(pipeline)) => {
                 if api.features.checks_indices() || NATIVE && !api.features.fixed_restart {
                     self.draw_indexed_with_care(pipeline, first, count, instances);
                 } else {
@@ -179,11 +179,11 @@ impl<'a> Replay<'a> {
                     bind(glow::DISPATCH_INDIRECT_BUFFER, id);
                     gl.dispatch_compute_indirect(offset as i32);
                 }
-                Command::DrawIndirect(id, offset) => {
+                Command::DrawIndirect(id, offset, _) => {
                     bind(glow::DRAW_INDIRECT_BUFFER, id);
                     gl.draw_arrays_indirect_offset(pipeline.mode, offset as i32);
                 }
-                Command::DrawIndexedIndirect(id, offset) => {
+                Command::DrawIndexedIndirect(id, offset, _) => {
                     bind(glow::DRAW_INDIRECT_BUFFER, id);
                     let kind = convert::index_type(self.indices.1);
                     gl.draw_elements_indirect_offset(pipeline.mode, kind, offset as i32);

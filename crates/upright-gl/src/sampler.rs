@@ -45,6 +45,7 @@ pub(crate) fn nearest(api: &Api) -> Result<glow::Sampler> {
         mip: Nearest,
         wrap: [Wrap::Clamp; 3],
         lod: [0.0, f32::MAX],
+        border: Default::default(),
         compare: None,
         anisotropy: 1,
     };

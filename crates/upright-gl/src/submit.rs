@@ -97,6 +97,9 @@ impl Gl {
                         self.timers.begin(&self.api, serial);
                     }
                 }
+                Step::CopyRegion(_) | Step::ClearBuffer(..) | Step::Raw(_) => {
+                    unreachable!("nothing records it yet")
+                }
                 Step::End => {
                     if submission.timed {
                         self.timers.end(&self.api);
