@@ -7,7 +7,7 @@ use ash::vk::{self, BufferUsageFlags as Usage};
 use rustc_hash::FxHashMap;
 use std::ops::Index;
 use upright_core::backend::{BufferId, Staged};
-use upright_core::{BufferUsage, Result, Slab};
+use upright_core::{BufferUsage, Result, Table};
 
 /// A buffer with its memory.
 pub(crate) struct Buffer {
@@ -64,7 +64,7 @@ impl Buffer {
 
 #[derive(Default)]
 pub(crate) struct Buffers {
-    all: Slab<Buffer>,
+    all: Table<Buffer, u32>,
     /// Those that the next submission must first fill, with what comes before their zeros.
     pub fresh: FxHashMap<u32, Option<Staged>>,
 }
@@ -82,11 +82,11 @@ impl Buffers {
     pub fn destroy(&mut self, gpu: &Gpu, id: BufferId) {
         self.fresh.remove(&id.0);
         // SAFETY: by the contract no submission uses it.
-        unsafe { self.all.remove(id.0).destroy(gpu) };
+        unsafe { self.all.remove(id.0).expect("alive").destroy(gpu) };
     }
 
     pub fn destroy_all(&mut self, gpu: &Gpu) {
-        for id in crate::ids(&self.all) {
+        for id in self.all.iter().map(|it| it.0).collect::<Vec<_>>() {
             self.destroy(gpu, BufferId(id));
         }
     }
@@ -95,11 +95,12 @@ impl Buffers {
 impl Vulkan {
     pub(crate) fn new_buffer(
         &mut self,
+        id: BufferId,
         size: u32,
         usage: BufferUsage,
         contents: &[u8],
         name: &str,
-    ) -> Result<BufferId> {
+    ) -> Result<()> {
         let mut flags = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         for (ours, theirs) in [
             (BufferUsage::VERTEX, Usage::VERTEX_BUFFER),
@@ -115,11 +116,11 @@ impl Vulkan {
         let size = (size as usize).next_multiple_of(16);
         let buffer = Buffer::new(&self.gpu, size, flags, Purpose::Buffer)?;
         self.gpu.name(buffer.raw, name);
-        let id = BufferId(self.buffers.all.insert(buffer));
+        self.buffers.all.insert(id.0, buffer);
         let staged = (!contents.is_empty()).then(|| self.staging.stage_padded(&self.gpu, contents));
         let staged = staged.transpose().inspect_err(|_| self.buffers.destroy(&self.gpu, id))?;
         self.buffers.fresh.insert(id.0, staged);
-        Ok(id)
+        Ok(())
     }
 
     /// Gives new buffers their contents. The caller's barrier makes those visible.

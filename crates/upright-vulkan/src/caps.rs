@@ -84,7 +84,7 @@ impl<'a> Survey<'a> {
             Capability::Memoryless => !lazy_memory,
             Capability::Timing => self.timestamp_bits == 0,
             Capability::Anisotropy => self.opened.features.sampler_anisotropy == vk::FALSE,
-            _ => false,
+            _ => *capability as usize > Capability::BlockingWait as usize,
         };
         let vk::PhysicalDeviceProperties { api_version, driver_version, .. } = self.properties;
         let caps = Caps {
@@ -104,6 +104,8 @@ impl<'a> Survey<'a> {
                 .map(|(&format, &(raw, features))| self.format_caps(format, raw, features))
                 .collect(),
             native: Native {
+                misreads_level_ranges: false,
+                multiview: false,
                 depth_resolve_modes: self.depth_resolve_modes.clone(),
                 resolves_encoded_srgb: !self.quirks.resolves_in_linear_light,
                 copies_stencil_with_depth: self.quirks.copies_stencil_with_depth,
@@ -133,13 +135,14 @@ impl<'a> Survey<'a> {
     }
 
     fn format_caps(&self, format: Format, raw: vk::Format, features: Feature) -> FormatCaps {
-        if !features.contains(SAMPLEABLE) {
+        if !features.contains(SAMPLEABLE) || format.astc_index().is_some() {
             return FormatCaps::default();
         }
         let attachment = Feature::COLOR_ATTACHMENT | Feature::DEPTH_STENCIL_ATTACHMENT;
         let renderable = features.intersects(attachment) && !format.is_compressed();
         FormatCaps {
             sampleable: true,
+            copy_source: true,
             renderable,
             // A comparison may be filtered whatever the format's features say.
             filterable: format.is_depth()
@@ -153,7 +156,7 @@ impl<'a> Survey<'a> {
     fn sample_counts(&self, format: Format, raw: vk::Format) -> u32 {
         let limits = self.limits();
         let framebuffer = match format {
-            Format::DepthStencil => {
+            Format::DepthStencil | Format::Depth32FStencil => {
                 limits.framebuffer_depth_sample_counts & limits.framebuffer_stencil_sample_counts
             }
             Format::Depth16 | Format::Depth32F => limits.framebuffer_depth_sample_counts,
@@ -180,6 +183,7 @@ impl<'a> Survey<'a> {
         // The fixed bounds on bindings keep their sum, with the colour buffers, within the 128
         // resources that a stage is sure to have.
         Limits {
+            views: 1,
             texture_size: limits.max_image_dimension2_d.min(attachable),
             cube_size: limits.max_image_dimension_cube.min(attachable),
             volume_size: limits.max_image_dimension3_d,

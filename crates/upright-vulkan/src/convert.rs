@@ -41,9 +41,23 @@ pub(crate) fn format(value: Format) -> vk::Format {
         Format::Rgba8Srgb => vk::Format::R8G8B8A8_SRGB,
         Format::Rgb10A2 => vk::Format::A2B10G10R10_UNORM_PACK32,
         Format::Rg11B10F => vk::Format::B10G11R11_UFLOAT_PACK32,
+        Format::R8Snorm => vk::Format::R8_SNORM,
+        Format::Rg8Snorm => vk::Format::R8G8_SNORM,
+        Format::Rgba8Snorm => vk::Format::R8G8B8A8_SNORM,
+        Format::R16 => vk::Format::R16_UNORM,
+        Format::Rg16 => vk::Format::R16G16_UNORM,
+        Format::Rgba16 => vk::Format::R16G16B16A16_UNORM,
+        Format::R16Snorm => vk::Format::R16_SNORM,
+        Format::Rg16Snorm => vk::Format::R16G16_SNORM,
+        Format::Rgba16Snorm => vk::Format::R16G16B16A16_SNORM,
+        Format::Bgra8 => vk::Format::B8G8R8A8_UNORM,
+        Format::Bgra8Srgb => vk::Format::B8G8R8A8_SRGB,
+        Format::Rgb10A2Uint => vk::Format::A2B10G10R10_UINT_PACK32,
+        Format::Rgb9E5 => vk::Format::E5B9G9R9_UFLOAT_PACK32,
         Format::Depth16 => vk::Format::D16_UNORM,
         Format::Depth32F => vk::Format::D32_SFLOAT,
         Format::DepthStencil => vk::Format::D24_UNORM_S8_UINT,
+        Format::Depth32FStencil => vk::Format::D32_SFLOAT_S8_UINT,
         Format::Bc1 => vk::Format::BC1_RGBA_UNORM_BLOCK,
         Format::Bc1Srgb => vk::Format::BC1_RGBA_SRGB_BLOCK,
         Format::Bc2 => vk::Format::BC2_UNORM_BLOCK,
@@ -59,6 +73,20 @@ pub(crate) fn format(value: Format) -> vk::Format {
         Format::Etc2Rgb8Srgb => vk::Format::ETC2_R8G8B8_SRGB_BLOCK,
         Format::Etc2Rgba8 => vk::Format::ETC2_R8G8B8A8_UNORM_BLOCK,
         Format::Etc2Rgba8Srgb => vk::Format::ETC2_R8G8B8A8_SRGB_BLOCK,
+        Format::Bc4Snorm => vk::Format::BC4_SNORM_BLOCK,
+        Format::Bc5Snorm => vk::Format::BC5_SNORM_BLOCK,
+        Format::Bc6hSigned => vk::Format::BC6H_SFLOAT_BLOCK,
+        Format::Etc2Rgb8A1 => vk::Format::ETC2_R8G8B8A1_UNORM_BLOCK,
+        Format::Etc2Rgb8A1Srgb => vk::Format::ETC2_R8G8B8A1_SRGB_BLOCK,
+        Format::EacR11 => vk::Format::EAC_R11_UNORM_BLOCK,
+        Format::EacR11Snorm => vk::Format::EAC_R11_SNORM_BLOCK,
+        Format::EacRg11 => vk::Format::EAC_R11G11_UNORM_BLOCK,
+        Format::EacRg11Snorm => vk::Format::EAC_R11G11_SNORM_BLOCK,
+        // Vulkan lists them in the same order.
+        astc => {
+            let index = astc.astc_index().expect("all other formats are listed");
+            vk::Format::from_raw(vk::Format::ASTC_4X4_UNORM_BLOCK.as_raw() + index as i32)
+        }
     }
 }
 
@@ -76,17 +104,35 @@ pub(crate) fn vertex_format(value: VertexFormat) -> vk::Format {
         VertexFormat::Sint2 => vk::Format::R32G32_SINT,
         VertexFormat::Sint3 => vk::Format::R32G32B32_SINT,
         VertexFormat::Sint4 => vk::Format::R32G32B32A32_SINT,
+        VertexFormat::Half => vk::Format::R16_SFLOAT,
         VertexFormat::Half2 => vk::Format::R16G16_SFLOAT,
         VertexFormat::Half4 => vk::Format::R16G16B16A16_SFLOAT,
+        VertexFormat::Unorm8 => vk::Format::R8_UNORM,
+        VertexFormat::Unorm8x2 => vk::Format::R8G8_UNORM,
         VertexFormat::Unorm8x4 => vk::Format::R8G8B8A8_UNORM,
+        VertexFormat::Snorm8 => vk::Format::R8_SNORM,
+        VertexFormat::Snorm8x2 => vk::Format::R8G8_SNORM,
         VertexFormat::Snorm8x4 => vk::Format::R8G8B8A8_SNORM,
+        VertexFormat::Uint8 => vk::Format::R8_UINT,
+        VertexFormat::Uint8x2 => vk::Format::R8G8_UINT,
         VertexFormat::Uint8x4 => vk::Format::R8G8B8A8_UINT,
+        VertexFormat::Sint8 => vk::Format::R8_SINT,
+        VertexFormat::Sint8x2 => vk::Format::R8G8_SINT,
+        VertexFormat::Sint8x4 => vk::Format::R8G8B8A8_SINT,
+        VertexFormat::Unorm16 => vk::Format::R16_UNORM,
         VertexFormat::Unorm16x2 => vk::Format::R16G16_UNORM,
         VertexFormat::Unorm16x4 => vk::Format::R16G16B16A16_UNORM,
+        VertexFormat::Snorm16 => vk::Format::R16_SNORM,
         VertexFormat::Snorm16x2 => vk::Format::R16G16_SNORM,
         VertexFormat::Snorm16x4 => vk::Format::R16G16B16A16_SNORM,
+        VertexFormat::Uint16 => vk::Format::R16_UINT,
         VertexFormat::Uint16x2 => vk::Format::R16G16_UINT,
         VertexFormat::Uint16x4 => vk::Format::R16G16B16A16_UINT,
+        VertexFormat::Sint16 => vk::Format::R16_SINT,
+        VertexFormat::Sint16x2 => vk::Format::R16G16_SINT,
+        VertexFormat::Sint16x4 => vk::Format::R16G16B16A16_SINT,
+        VertexFormat::Unorm10x3A2 => vk::Format::A2B10G10R10_UNORM_PACK32,
+        VertexFormat::Unorm8x4Bgra => vk::Format::B8G8R8A8_UNORM,
     }
 }
 
@@ -103,6 +149,7 @@ pub(crate) fn view_type(value: TextureKind) -> vk::ImageViewType {
         TextureKind::Array => vk::ImageViewType::TYPE_2D_ARRAY,
         TextureKind::Cube => vk::ImageViewType::CUBE,
         TextureKind::D3 => vk::ImageViewType::TYPE_3D,
+        TextureKind::CubeArray => vk::ImageViewType::CUBE_ARRAY,
     }
 }
 
@@ -179,6 +226,11 @@ pub(crate) fn blend_factor(value: BlendFactor) -> vk::BlendFactor {
         BlendFactor::OneMinusDstAlpha => vk::BlendFactor::ONE_MINUS_DST_ALPHA,
         BlendFactor::Constant => vk::BlendFactor::CONSTANT_COLOR,
         BlendFactor::OneMinusConstant => vk::BlendFactor::ONE_MINUS_CONSTANT_COLOR,
+        BlendFactor::SrcAlphaSaturated => vk::BlendFactor::SRC_ALPHA_SATURATE,
+        BlendFactor::Src1 => vk::BlendFactor::SRC1_COLOR,
+        BlendFactor::OneMinusSrc1 => vk::BlendFactor::ONE_MINUS_SRC1_COLOR,
+        BlendFactor::Src1Alpha => vk::BlendFactor::SRC1_ALPHA,
+        BlendFactor::OneMinusSrc1Alpha => vk::BlendFactor::ONE_MINUS_SRC1_ALPHA,
     }
 }
 
@@ -211,6 +263,7 @@ pub(crate) fn address_mode(value: Wrap) -> vk::SamplerAddressMode {
         Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
         Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
         Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
+        Wrap::Border => vk::SamplerAddressMode::CLAMP_TO_BORDER,
     }
 }
 

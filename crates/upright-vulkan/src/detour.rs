@@ -67,6 +67,6 @@ impl Vulkan {
                 image
             }
         };
-        Ok(Subimage { image, level: 0, layer: 0 })
+        Ok(Subimage { image, level: 0, layer: 0, reinterpreted: false })
     }
 }

@@ -114,9 +114,15 @@ impl Vulkan {
         [width, height]: [u32; 2],
     ) -> Result<()> {
         let mut views = PerAttachment::new();
-        for &Subimage { image, level, layer } in subimages {
-            let view =
-                View { image, kind: TextureKind::D2, layer, first_level: level as u8, levels: 1 };
+        for &Subimage { image, level, layer, reinterpreted } in subimages {
+            let view = View {
+                image,
+                kind: TextureKind::D2,
+                layer,
+                first_level: level as u8,
+                levels: 1,
+                reinterpreted,
+            };
             views.push(self.images[image].view(&self.gpu, view, true)?);
         }
         let info = vk::FramebufferCreateInfo::default()

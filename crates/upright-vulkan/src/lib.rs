@@ -48,7 +48,7 @@ use std::rc::Rc;
 use upright_core::backend::*;
 use upright_core::shader::BindingKind;
 use upright_core::step::{Submission, Upload};
-use upright_core::{BufferUsage, Caps, ImageDesc, Result, SamplerDesc, Slab};
+use upright_core::{BufferUsage, Caps, ImageDesc, Result, SamplerDesc, Slab, Table, Trim};
 
 /// One Vulkan device with one queue.
 pub struct Vulkan {
@@ -56,7 +56,7 @@ pub struct Vulkan {
     formats: caps::Formats,
     images: image::Images,
     buffers: buffer::Buffers,
-    samplers: Slab<vk::Sampler>,
+    samplers: Table<vk::Sampler, u32>,
     groups: group::Groups,
     pipelines: pipeline::Pipelines,
     render_passes: render_pass::RenderPasses,
@@ -91,16 +91,17 @@ impl Driver for Vulkan {
 
     fn create_buffer(
         &mut self,
+        id: BufferId,
         size: u32,
         usage: BufferUsage,
         contents: &[u8],
         name: &str,
-    ) -> Result<BufferId> {
-        self.unless_lost(|this| this.new_buffer(size, usage, contents, name))
+    ) -> Result<()> {
+        self.unless_lost(|this| this.new_buffer(id, size, usage, contents, name))
     }
 
-    fn create_sampler(&mut self, desc: &SamplerDesc) -> Result<SamplerId> {
-        self.unless_lost(|this| this.new_sampler(desc))
+    fn create_sampler(&mut self, id: SamplerId, desc: &SamplerDesc) -> Result<()> {
+        self.unless_lost(|this| this.new_sampler(id, desc))
     }
 
     fn create_layout(
@@ -123,7 +124,16 @@ impl Driver for Vulkan {
         self.unless_lost(|this| this.new_pipeline(desc))
     }
 
-    fn create_compute_pipeline(&mut self, program: ProgramId, name: &str) -> Result<PipelineId> {
+    fn is_pipeline_ready(&mut self, _: PipelineId, _: bool) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn create_compute_pipeline(
+        &mut self,
+        program: ProgramId,
+        name: &str,
+        _: bool,
+    ) -> Result<PipelineId> {
         self.unless_lost(|this| this.new_compute_pipeline(program, name))
     }
 
@@ -144,7 +154,10 @@ impl Driver for Vulkan {
             Object::Image(id) => self.destroy_image(id),
             Object::Buffer(id) => self.buffers.destroy(&self.gpu, id),
             // SAFETY: by the contract no submission uses it.
-            Object::Sampler(id) => unsafe { self.gpu.destroy(self.samplers.remove(id.0)) },
+            Object::Sampler(id) => unsafe {
+                self.gpu.destroy(self.samplers.remove(id.0).unwrap_or_default())
+            },
+            Object::Layout(_) => {}
             Object::Group(id) => self.groups.recycle(id),
             Object::Program(id) => self.pipelines.destroy_program(&self.gpu, id),
             Object::Pipeline(id) => self.pipelines.destroy_pipeline(&self.gpu, id),
@@ -154,7 +167,10 @@ impl Driver for Vulkan {
         }
     }
 
-    fn trim(&mut self) {
+    fn trim(&mut self, trim: Trim) {
+        if trim == Trim::Aged {
+            return;
+        }
         self.frames.trim(&self.gpu, &mut self.staging.spares);
         self.staging.spares.destroy_all(&self.gpu);
         self.read_buffers.destroy_all(&self.gpu);
@@ -222,7 +238,7 @@ impl Drop for Vulkan {
         for id in ids(&self.reads) {
             self.recycle_read(ReadId(id));
         }
-        for id in ids(&self.samplers) {
+        for id in self.samplers.iter().map(|it| it.0).collect::<Vec<_>>() {
             self.destroy(Object::Sampler(SamplerId(id)));
         }
         let gpu = &self.gpu;

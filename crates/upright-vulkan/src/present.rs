@@ -120,7 +120,7 @@ impl Vulkan {
     }
 
     pub(crate) fn record_presents(&self, frame: &mut Frame) {
-        let top = |image| Subimage { image, level: 0, layer: 0 };
+        let top = |image| Subimage { image, level: 0, layer: 0, reinterpreted: false };
         let all = whole(vk::ImageAspectFlags::COLOR);
         for &(id, mut image) in &self.presents.ready {
             let swapchain = self.surfaces[id.0].ready();

@@ -240,19 +240,19 @@ impl Vulkan {
                     self.set_vertices(encoder, slot, id, offset)
                 }
                 Command::IndexBuffer(id, format) => self.set_indices(encoder, id, format),
-                Command::Draw { first, count, instances } => {
+                Command::Draw { first, count, instances, .. } => {
                     encoder.bind_due(device);
                     device.cmd_draw(commands, count, instances, first, 0);
                 }
-                Command::DrawIndexed { first, count, instances } => {
+                Command::DrawIndexed { first, count, instances, .. } => {
                     encoder.bind_due(device);
                     device.cmd_draw_indexed(commands, count, instances, first, 0, 0);
                 }
-                Command::DrawIndirect(id, offset) => {
+                Command::DrawIndirect(id, offset, _) => {
                     encoder.bind_due(device);
                     device.cmd_draw_indirect(commands, self.buffers[id], offset.into(), 1, 0);
                 }
-                Command::DrawIndexedIndirect(id, offset) => {
+                Command::DrawIndexedIndirect(id, offset, _) => {
                     encoder.bind_due(device);
                     device.cmd_draw_indexed_indirect(
                         commands,
@@ -279,6 +279,9 @@ impl Vulkan {
                     let list = self.lists.stream(id);
                     self.replay_draws(encoder, ring, list, &list.commands)?;
                     self.default_state(encoder);
+                }
+                Command::BeginQuery(_) | Command::EndQuery(_) => {
+                    unreachable!("nothing records them")
                 }
                 Command::Item { .. } => unreachable!("it comes in parts"),
             }

@@ -6,10 +6,10 @@ use upright_core::backend::SamplerId;
 use upright_core::{Result, SamplerDesc, ensure};
 
 impl Vulkan {
-    pub(crate) fn new_sampler(&mut self, desc: &SamplerDesc) -> Result<SamplerId> {
+    pub(crate) fn new_sampler(&mut self, id: SamplerId, desc: &SamplerDesc) -> Result<()> {
         let most = self.gpu.limits.max_sampler_allocation_count;
         ensure!(
-            self.samplers.len() < most as usize,
+            id.0 < most,
             Limit,
             "this GPU holds at most {most} samplers; share them or drop some"
         );
@@ -30,6 +30,7 @@ impl Vulkan {
             .max_lod(desc.lod[1]);
         // SAFETY: the contract orders the levels of detail, and anisotropy is within the limit.
         let sampler = unsafe { self.gpu.device.create_sampler(&info, None) };
-        Ok(SamplerId(self.samplers.insert(self.gpu.made(sampler, "make a sampler")?)))
+        self.samplers.insert(id.0, self.gpu.made(sampler, "make a sampler")?);
+        Ok(())
     }
 }

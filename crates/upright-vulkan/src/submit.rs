@@ -312,6 +312,9 @@ impl Vulkan {
                     frame.timer.stamp(&self.gpu, frame.commands);
                     self.gpu.end_marker(frame.commands);
                 }
+                Step::CopyRegion(_) | Step::ClearBuffer(..) | Step::Raw(_) => {
+                    unreachable!("nothing plans them")
+                }
                 Step::Present(..) => unreachable!("presents come last"),
             }
             steps = &steps[taken..];
