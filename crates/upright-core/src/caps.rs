@@ -96,7 +96,7 @@ capabilities! {
     SampleShading,
     /// Fragment shaders write storage buffers and textures, and use atomics.
     FragmentStorageWrites,
-    /// A binding holds an array of textures, which the shader indexes.
+    /// Shaders index arrays of more than 16 textures, or of a length that the pipeline sets.
     TextureArrays,
     /// Shaders compute with 16-bit floats, and keep them in buffers.
     Float16,

@@ -15,7 +15,6 @@ mod origin;
 pub mod plan;
 mod pool;
 pub mod shader;
-mod shader_codec;
 mod slab;
 mod state;
 pub mod step;

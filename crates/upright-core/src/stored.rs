@@ -12,6 +12,11 @@ pub fn seal(magic: [u8; 4], version: u32, payload: &[u8]) -> Vec<u8> {
         .concat()
 }
 
+/// The version that sealed bytes claim to have.
+pub fn version(bytes: &[u8]) -> Option<u32> {
+    bytes.get(4..)?.first_chunk().copied().map(u32::from_le_bytes)
+}
+
 /// The payload of what [`seal`] made with this magic and version.
 ///
 /// Anything else is an error of the kind `Invalid`.

@@ -1,11 +1,13 @@
 //! Compiled shaders that were saved once keep opening, and damaged ones are refused.
 
+use upright_core::Capability::{Compute, MultisampledTextures, SampleShading, StorageInDraws};
 use upright_core::shader::*;
 use upright_core::{ErrorKind, Format, Scalar, TextureKind, stored};
 
 const VERSION_1: &[u8] = include_bytes!("version-1.shader");
+const VERSION_2: &[u8] = include_bytes!("version-2.shader");
 
-/// What the fixture holds: every field and every tag.
+/// What the first fixture holds: every field and every tag of version 1, and what follows from them.
 fn sample() -> Module {
     let slot = |binding| Slot { group: 3, binding };
     let block =
@@ -30,12 +32,29 @@ fn sample() -> Module {
         slot: slot(at),
         kind,
         block: (at == 0).then(|| block.clone()),
+        count: 1,
+        loads_levels: false,
     };
     let entry = |stage| EntryPoint {
-        name: "main".into(),
-        stage,
-        inputs: vec![Varying { location: 1, scalar: Scalar::Uint, components: 2, flat: true }],
-        outputs: vec![Varying { location: 5, scalar: Scalar::Float, components: 4, flat: false }],
+        needs: match stage {
+            Stage::Compute => vec![Compute, SampleShading],
+            _ => vec![StorageInDraws, MultisampledTextures, SampleShading],
+        },
+        needs_first_vertex: stage == Stage::Fragment,
+        inputs: vec![Varying {
+            location: 1,
+            scalar: Scalar::Uint,
+            components: 2,
+            flat: true,
+            linear: false,
+        }],
+        outputs: vec![Varying {
+            location: 5,
+            scalar: Scalar::Float,
+            components: 4,
+            flat: false,
+            linear: false,
+        }],
         bindings: kinds.into_iter().zip(0..).map(binding).collect(),
         sampled_pairs: vec![(slot(2), slot(6))],
         uniforms: Some(block.clone()),
@@ -54,13 +73,53 @@ fn sample() -> Module {
                 name: "t".into(),
                 texture: slot(2),
                 sampler: Some(slot(6)),
+                texture_element: 0,
+                sampler_element: 0,
+                count: None,
             }],
             storage_blocks: vec![slot(1)],
             storage_textures: vec![slot(5)],
         }),
+        ..EntryPoint::new("main".into(), stage)
     };
     let entry_points = [Stage::Vertex, Stage::Fragment, Stage::Compute].map(entry).into();
-    Module { name: "sample.wgsl".into(), entry_points }
+    Module { name: "sample.wgsl".into(), entry_points, overrides: Vec::new() }
+}
+
+/// What the second fixture holds: that, with every section and every tag that came with them.
+fn second_sample() -> Module {
+    use {DrawValue::*, Term::*};
+    let mut module = sample();
+    let declared =
+        |ty, id, default| upright_core::shader::Override { name: "o".into(), id, ty, default };
+    module.overrides = vec![
+        declared(OverrideType::Bool, None, OverrideDefault::None),
+        declared(OverrideType::Sint, Some(7), OverrideDefault::Value { bits: u32::MAX }),
+        declared(OverrideType::Uint, None, OverrideDefault::Derived),
+        declared(OverrideType::Float, None, OverrideDefault::None),
+    ];
+    let entry = &mut module.entry_points[0];
+    entry.inputs[0].linear = true;
+    (entry.bindings[2].count, entry.bindings[2].loads_levels) = (3, true);
+    let kind = TextureKind::CubeArray;
+    entry.bindings[4].kind =
+        BindingKind::Texture { kind, scalar: Scalar::Float, depth: false, multisampled: false };
+    let texture = &mut entry.glsl.as_mut().unwrap().textures[0];
+    (texture.texture_element, texture.sampler_element, texture.count) = (2, 1, Some("n".into()));
+    entry.draw_values =
+        vec![VertexIndex, InstanceIndex, BaseVertex, FirstInstance, DrawIndex, ViewIndex];
+    (entry.clip_distances, entry.overrides) = (4, vec![1, 3]);
+    entry.varying_names = Some(vec![(5, "uv".into())]);
+    let operators = [Add, Subtract, Multiply, Divide, Remainder, ShiftLeft, ShiftRight, Min, Max];
+    let formula = [&[Number { value: 300 }, Override { index: 1 }], &operators[..]].concat();
+    let measured = [
+        Measured::Workgroup { axis: 2 },
+        Measured::WorkgroupArray { stride: 12 },
+        Measured::Binding { slot: Slot { group: 3, binding: 2 } },
+        Measured::Array { room: 9 },
+    ];
+    entry.sizes = measured.map(|of| Size { of, formula: formula.clone(), value: 5 }).into();
+    module
 }
 
 #[test]
@@ -69,8 +128,27 @@ fn version_1_opens() {
 }
 
 #[test]
+fn version_2_opens() {
+    assert_eq!(Module::decode(VERSION_2).unwrap(), second_sample());
+}
+
+#[test]
 fn encoding_round_trips() {
-    assert_eq!(Module::decode(&sample().encode()).unwrap(), sample());
+    assert_eq!(Module::decode(&second_sample().encode()).unwrap(), second_sample());
+}
+
+#[test]
+fn unknown_sections_are_skipped() {
+    let payload = stored::unseal(*b"UPSH", 2, VERSION_2).unwrap();
+    // The payload ends with the 0 that closes the module's sections.
+    let with = |section: &[u8]| {
+        let payload = [&payload[..payload.len() - 1], section, &[0]].concat();
+        Module::decode(&stored::seal(*b"UPSH", 2, &payload))
+    };
+    assert_eq!(with(&[99, 3, 0, 255, 1]).unwrap(), second_sample());
+    assert_eq!(with(&[99, 4, 0, 255, 1]).unwrap_err().kind(), ErrorKind::Shader);
+    let later = Module::decode(&stored::seal(*b"UPSH", 3, payload)).unwrap_err();
+    assert!(later.to_string().contains("format version 3"), "{later}");
 }
 
 #[test]
@@ -96,4 +174,11 @@ fn malformed_payloads_with_good_checksums_are_refused() {
     let mut module = sample();
     module.entry_points[0].bindings[0].slot.group = 4;
     assert!(Module::decode(&module.encode()).is_err());
+    let mut module = second_sample();
+    module.overrides.pop();
+    assert!(Module::decode(&module.encode()).is_err());
+    let payload = stored::unseal(*b"UPSH", 2, VERSION_2).unwrap();
+    for at in 0..payload.len() {
+        assert!(Module::decode(&stored::seal(*b"UPSH", 2, &payload[..at])).is_err());
+    }
 }

@@ -21,18 +21,17 @@ mod limits;
 mod lower;
 mod reflect;
 mod support;
+mod translate;
 
 pub use build_script::build;
 pub use limits::{MAX_NESTING, MAX_SOURCE_BYTES};
 pub use upright_core::shader::Module;
 pub use upright_core::{Error, Result};
 
-use fault::Outcome;
-use front::{Language, Parsed};
+use front::Language;
 use limits::Budget;
 use std::io::Read;
 use std::path::Path;
-use upright_core::shader::EntryPoint;
 use upright_core::{ensure, error};
 
 /// Compiles every entry point of `source` for every backend.
@@ -48,17 +47,16 @@ pub fn compile(file_name: &str, source: &[u8]) -> Result<Module> {
     );
     let text =
         if language == Language::Spirv { None } else { Some(front::text(file_name, source)?) };
-    let entry_points = isolated(file_name, || {
+    let name = file_name.rsplit(['/', '\\']).next().unwrap_or_default();
+    isolated(file_name, || {
         let (text, budget) = (text.as_deref(), Budget::default());
         front::parse(language, source, text.unwrap_or_default(), &budget)
             .map_err(|fault| fault.into_error(file_name, text))
             .and_then(|parsed| {
-                translate(&parsed, &budget)
+                translate::translate(name, &parsed.module, &parsed.layouts, &budget)
                     .map_err(|fault| parsed.locate(fault).into_error(file_name, text))
             })
-    })?;
-    let name = file_name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
-    Ok(Module { name, entry_points })
+    })
 }
 
 /// Reads a file and [`compile`]s it.
@@ -69,20 +67,6 @@ pub fn compile_file(path: impl AsRef<Path>) -> Result<Module> {
         .and_then(|file| file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut source))
         .map_err(|why| error!(Shader, "cannot read {}: {why}", path.display()))?;
     compile(&path.to_string_lossy(), &source)
-}
-
-fn translate(parsed: &Parsed, budget: &Budget) -> Outcome<Vec<EntryPoint>> {
-    let whole = lower::checked(parsed.module.clone(), budget)?;
-    (whole.entry_points.iter().enumerate())
-        .map(|(index, naga::EntryPoint { name, .. })| {
-            let mut module = lower::isolate_entry_point(&whole, index, budget)?;
-            let mut entry = reflect::entry_point(&mut module, name, &parsed.layouts)?;
-            lower::guard_and_flatten(&mut module, &parsed.layouts, budget)?;
-            entry.spirv = Some(back::spirv(&module, &parsed.layouts, budget)?);
-            entry.glsl = Some(back::glsl(module, &parsed.layouts, &entry, budget)?);
-            Ok(entry)
-        })
-        .collect()
 }
 
 /// naga recurses as deep as a shader nests and asserts on some malformed input. On a thread of

@@ -19,21 +19,14 @@ pub fn entry_point(module: &mut Module, name: &str, layouts: &Layouts) -> Outcom
     };
     let [inputs, outputs] = ir::interface(module, &module.entry_points[0].function);
     let mut entry = EntryPoint {
-        name: name.into(),
-        stage,
         inputs: varyings(&inputs, stage == Stage::Fragment),
         outputs: varyings(&outputs, stage == Stage::Vertex),
-        bindings: Vec::new(),
-        sampled_pairs: Vec::new(),
-        uniforms: None,
         workgroup_size: if stage == Stage::Compute {
             module.entry_points[0].workgroup_size
         } else {
             [0; 3]
         },
-        workgroup_bytes: 0,
-        spirv: None,
-        glsl: None,
+        ..EntryPoint::new(name.into(), stage)
     };
     let uses = ir::Uses::of(module);
     for handle in module.global_variables.iter().map(|(handle, _)| handle).collect::<Vec<_>>() {
@@ -114,6 +107,7 @@ fn varyings(values: &[(&naga::Binding, &TypeInner)], interpolated: bool) -> Vec<
             scalar: scalar(number.kind),
             components: size.map_or(1, u32::from),
             flat,
+            linear: false,
         })
     };
     let mut varyings: Vec<_> = values.iter().filter_map(varying).collect();
@@ -216,7 +210,7 @@ fn binding(
         }
         _ => refuse!(span, "\"{name}\" is not a buffer, texture or sampler"),
     };
-    Ok(Binding { name, slot: slot(global), kind, block })
+    Ok(Binding { name, slot: slot(global), kind, block, count: 1, loads_levels: false })
 }
 
 fn storage_format(format: StorageFormat, span: Span) -> Outcome<Format> {

@@ -72,6 +72,9 @@ pub fn glsl(
                 name: variable(slot(global), entry.stage),
                 texture,
                 sampler,
+                texture_element: 0,
+                sampler_element: 0,
+                count: None,
             });
         }
     }

@@ -43,9 +43,9 @@ fn assert_survives(files: Vec<PathBuf>, mutated: impl Fn(&Path) -> Mutator) {
             let (name, bytes) = mutated(&mut Random(seed.into()));
             let fault = match compile(&name, &bytes) {
                 Ok(module) => {
-                    let mut entry_points = module.entry_points;
+                    let Module { mut entry_points, overrides, .. } = module;
                     entry_points.retain(|entry| seen.insert(entry.clone()));
-                    tools::check(&Module { name, entry_points }).err()
+                    tools::check(&Module { name, entry_points, overrides }).err()
                 }
                 Err(error) => {
                     Some(error.to_string()).filter(|said| said.contains("the compiler failed"))

@@ -1,0 +1,309 @@
+//! The stored form of a compiled shader.
+//!
+//! Numbers are LEB128, lists and text start with their length, and formats and capabilities are
+//! stored as their names. A struct is its first fields in a fixed order, and then tagged sections,
+//! each with its length, up to a tag of 0. A reader skips the tags that it does not know, and a
+//! field without a section has its default, so a new field needs only a new tag. Version 1 is the
+//! same without sections. Tags and field orders never change.
+
+use super::code::{Glsl, GlslTexture, Spilled, Spirv};
+use super::interface::*;
+use super::module::{EntryPoint, Module};
+use super::overrides::{Measured, Override, OverrideDefault, OverrideType, Size, Term};
+use super::version_1;
+use crate::{
+    Capability, Format, MAX_GROUPS, MAX_UNIFORM_BYTES, Result, Scalar, TextureKind, error, stored,
+};
+
+const MAGIC: [u8; 4] = *b"UPSH";
+const VERSION: u32 = 2;
+
+impl Module {
+    /// The bytes that [`decode`](Self::decode) opens, in this release and later ones.
+    pub fn encode(&self) -> Vec<u8> {
+        let mut payload = Vec::new();
+        self.write(&mut payload);
+        stored::seal(MAGIC, VERSION, &payload)
+    }
+
+    /// Opens what [`encode`](Self::encode) made. Other, truncated or damaged bytes are an error.
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        let refuse = |why: &dyn std::fmt::Display| {
+            error!(Shader, "cannot load a compiled shader: {why}; compile it again")
+        };
+        let version = if stored::version(bytes) == Some(1) { 1 } else { VERSION };
+        let bytes = stored::unseal(MAGIC, version, bytes).map_err(|why| refuse(&why))?;
+        let mut input = Input { bytes, has_sections: version > 1 };
+        let mut module = Self::read(&mut input)
+            .filter(|module| input.bytes.is_empty() && is_in_range(module))
+            .ok_or_else(|| refuse(&"the data is malformed, or needs a later release"))?;
+        if !input.has_sections {
+            module.entry_points.iter_mut().for_each(version_1::upgrade);
+        }
+        Ok(module)
+    }
+}
+
+/// Whether the numbers that others index with keep the contract.
+fn is_in_range(module: &Module) -> bool {
+    let is_slot = |s: Slot| (s.group as usize) < MAX_GROUPS && s.binding < 2 * COMBINED_SAMPLER;
+    module.entry_points.iter().all(|entry| {
+        let spilled = entry.spirv.as_ref().and_then(|spirv| spirv.spilled.as_ref());
+        entry.bindings.iter().all(|binding| is_slot(binding.slot))
+            && entry.uniforms.as_ref().is_none_or(|block| block.size <= MAX_UNIFORM_BYTES)
+            && spilled.is_none_or(|spilled| (spilled.set_word as usize) < spilled.words.len())
+            && entry.overrides.iter().all(|&index| (index as usize) < module.overrides.len())
+            && !entry.sizes.iter().any(|size| matches!(size.of, Measured::Workgroup { axis: 3.. }))
+    })
+}
+
+struct Input<'a> {
+    bytes: &'a [u8],
+    has_sections: bool,
+}
+
+impl<'a> Input<'a> {
+    /// Bytes that start with their length.
+    fn counted(&mut self) -> Option<&'a [u8]> {
+        let length = u32::read(self)? as usize;
+        self.bytes.split_off(..length)
+    }
+
+    /// Gives each of a struct's sections to `read`, with its tag.
+    fn sections(&mut self, read: &mut dyn FnMut(u32, &mut Self) -> Option<()>) -> Option<()> {
+        while self.has_sections {
+            match u32::read(self)? {
+                0 => break,
+                tag => read(tag, &mut Self { bytes: self.counted()?, has_sections: true })?,
+            }
+        }
+        Some(())
+    }
+}
+
+fn write_section(tag: u32, value: &impl Stored, out: &mut Vec<u8>) {
+    let mut section = Vec::new();
+    value.write(&mut section);
+    tag.write(out);
+    (section.len() as u32).write(out);
+    out.extend(section);
+}
+
+trait Stored: Sized {
+    fn write(&self, out: &mut Vec<u8>);
+    fn read(input: &mut Input<'_>) -> Option<Self>;
+}
+
+impl Stored for u32 {
+    fn write(&self, out: &mut Vec<u8>) {
+        let mut rest = *self;
+        while rest >= 0x80 {
+            out.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        out.push(rest as u8);
+    }
+
+    #[inline(never)]
+    fn read(input: &mut Input<'_>) -> Option<Self> {
+        let mut value = 0;
+        for group in 0..5 {
+            let byte = *input.bytes.split_off_first()?;
+            value |= u32::from(byte & 0x7f) << (7 * group);
+            if byte < 0x80 {
+                return Some(value);
+            }
+        }
+        None
+    }
+}
+
+impl Stored for bool {
+    fn write(&self, out: &mut Vec<u8>) {
+        u32::from(*self).write(out);
+    }
+
+    fn read(input: &mut Input<'_>) -> Option<Self> {
+        Some(u32::read(input)? != 0)
+    }
+}
+
+impl Stored for String {
+    fn write(&self, out: &mut Vec<u8>) {
+        (self.len() as u32).write(out);
+        out.extend_from_slice(self.as_bytes());
+    }
+
+    #[inline(never)]
+    fn read(input: &mut Input<'_>) -> Option<Self> {
+        Some(str::from_utf8(input.counted()?).ok()?.to_owned())
+    }
+}
+
+macro_rules! by_name {
+    ($($name:ident)+) => {$(
+        impl Stored for $name {
+            fn write(&self, out: &mut Vec<u8>) {
+                format!("{self:?}").write(out);
+            }
+
+            fn read(input: &mut Input<'_>) -> Option<Self> {
+                let name = String::read(input)?;
+                Self::ALL.iter().copied().find(|known| format!("{known:?}") == name)
+            }
+        }
+    )+};
+}
+
+by_name! { Format Capability }
+
+impl<T: Stored> Stored for Vec<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        (self.len() as u32).write(out);
+        self.iter().for_each(|item| item.write(out));
+    }
+
+    fn read(input: &mut Input<'_>) -> Option<Self> {
+        // The length is not trusted for a reservation: the list grows with the bytes really there.
+        let mut items = Self::new();
+        for _ in 0..u32::read(input)? {
+            items.push(T::read(input)?);
+        }
+        Some(items)
+    }
+}
+
+impl<T: Stored> Stored for Option<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.is_some().write(out);
+        self.iter().for_each(|value| value.write(out));
+    }
+
+    fn read(input: &mut Input<'_>) -> Option<Self> {
+        Some(if bool::read(input)? { Some(T::read(input)?) } else { None })
+    }
+}
+
+impl<A: Stored, B: Stored> Stored for (A, B) {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.0.write(out);
+        self.1.write(out);
+    }
+
+    fn read(input: &mut Input<'_>) -> Option<Self> {
+        Some((A::read(input)?, B::read(input)?))
+    }
+}
+
+impl Stored for [u32; 3] {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.iter().for_each(|value| value.write(out));
+    }
+
+    fn read(input: &mut Input<'_>) -> Option<Self> {
+        Some([u32::read(input)?, u32::read(input)?, u32::read(input)?])
+    }
+}
+
+macro_rules! structs {
+    ($($name:ident { $($field:ident),+ $(; $tag:literal => $later:ident = $default:expr)* })+) => {$(
+        impl Stored for $name {
+            fn write(&self, out: &mut Vec<u8>) {
+                $(self.$field.write(out);)+
+                $(if self.$later != $default {
+                    write_section($tag, &self.$later, out);
+                })*
+                out.push(0);
+            }
+
+            #[allow(unused, reason = "for the structs that have no sections yet")]
+            fn read(input: &mut Input<'_>) -> Option<Self> {
+                let mut value = Self { $($field: Stored::read(input)?,)+ $($later: $default),* };
+                input.sections(&mut |tag, section| {
+                    $(if tag == $tag {
+                        value.$later = Stored::read(section)?;
+                    })*
+                    Some(())
+                })?;
+                Some(value)
+            }
+        }
+    )+};
+}
+
+macro_rules! enums {
+    ($($name:ident { $($tag:literal => $variant:ident $({ $($field:ident),+ })?),+ $(,)? })+) => {$(
+        impl Stored for $name {
+            fn write(&self, out: &mut Vec<u8>) {
+                match self {$(
+                    Self::$variant $({ $($field),+ })? => {
+                        out.push($tag);
+                        $($($field.write(out);)+)?
+                    }
+                )+}
+            }
+
+            fn read(input: &mut Input<'_>) -> Option<Self> {
+                Some(match u32::read(input)? {
+                    $($tag => Self::$variant $({ $($field: Stored::read(input)?),+ })?,)+
+                    _ => return None,
+                })
+            }
+        }
+    )+};
+}
+
+structs! {
+    Module { name, entry_points; 1 => overrides = Vec::<Override>::new() }
+    EntryPoint {
+        name, stage, inputs, outputs, bindings, sampled_pairs, uniforms, workgroup_size,
+        workgroup_bytes, spirv, glsl;
+        1 => needs = Vec::<Capability>::new();
+        2 => draw_values = Vec::<DrawValue>::new();
+        3 => needs_first_vertex = false;
+        4 => clip_distances = 0;
+        5 => overrides = Vec::<u32>::new();
+        6 => sizes = Vec::<Size>::new();
+        7 => varying_names = None
+    }
+    Varying { location, scalar, components, flat; 1 => linear = false }
+    Slot { group, binding }
+    Binding { name, slot, kind, block; 1 => count = 1; 2 => loads_levels = false }
+    Block { size, members }
+    Member { name, offset, size }
+    Spirv { words, spilled, per_sample }
+    Spilled { words, set_word }
+    Glsl { version, source, uniform_blocks, textures, storage_blocks, storage_textures }
+    GlslTexture {
+        name, texture, sampler; 1 => texture_element = 0; 2 => sampler_element = 0; 3 => count = None
+    }
+    Override { name, id, ty, default }
+    Size { of, formula, value }
+}
+
+enums! {
+    Stage { 0 => Vertex, 1 => Fragment, 2 => Compute }
+    Scalar { 0 => Float, 1 => Uint, 2 => Sint }
+    TextureKind { 0 => D2, 1 => Array, 2 => Cube, 3 => D3, 4 => CubeArray }
+    BindingKind {
+        0 => Uniform { size },
+        1 => Storage { size, writable },
+        2 => Texture { kind, scalar, depth, multisampled },
+        3 => StorageTexture { kind, format, writable },
+        4 => Sampler { comparison },
+    }
+    DrawValue {
+        0 => VertexIndex, 1 => InstanceIndex, 2 => BaseVertex, 3 => FirstInstance, 4 => DrawIndex,
+        5 => ViewIndex,
+    }
+    OverrideType { 0 => Bool, 1 => Sint, 2 => Uint, 3 => Float }
+    OverrideDefault { 0 => None, 1 => Value { bits }, 2 => Derived }
+    Measured {
+        0 => Workgroup { axis }, 1 => WorkgroupArray { stride }, 2 => Binding { slot },
+        3 => Array { room },
+    }
+    Term {
+        0 => Number { value }, 1 => Override { index }, 2 => Add, 3 => Subtract, 4 => Multiply,
+        5 => Divide, 6 => Remainder, 7 => ShiftLeft, 8 => ShiftRight, 9 => Min, 10 => Max,
+    }
+}

@@ -1,0 +1,167 @@
+//! Constants that a pipeline sets: WGSL's overrides and SPIR-V's specialisation constants.
+//!
+//! The emitted code holds each as numbered 32-bit words, which are specialisation constants in
+//! SPIR-V and macros in GLSL. The driver folds expressions over them, but sizes are worked out
+//! before it sees the code, since they must be checked against the device's limits.
+
+use super::interface::Slot;
+
+/// A constant that a pipeline may set.
+///
+/// An array of textures that is declared without a length has one too, under the array's name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Override {
+    /// Its name in the source; empty if that has none.
+    pub name: String,
+    /// Its `@id` or `constant_id`.
+    pub id: Option<u32>,
+    /// What it holds.
+    pub ty: OverrideType,
+    /// What it is where no pipeline sets it.
+    pub default: OverrideDefault,
+}
+
+impl Override {
+    /// Whether `key` is its name, or its id in decimal.
+    pub fn is_named(&self, key: &str) -> bool {
+        !key.is_empty() && key == self.name || self.id.is_some_and(|id| key.parse() == Ok(id))
+    }
+
+    /// Its default, if that is a plain number. A bool is 0 or 1.
+    pub fn default_value(&self) -> Option<f64> {
+        let OverrideDefault::Value { bits } = self.default else { return None };
+        Some(match self.ty {
+            OverrideType::Bool | OverrideType::Uint => bits.into(),
+            OverrideType::Sint => bits.cast_signed().into(),
+            OverrideType::Float => f32::from_bits(bits).into(),
+        })
+    }
+}
+
+/// The type of an [`Override`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OverrideType {
+    /// `bool`, set with 0 or 1.
+    Bool,
+    /// `i32`.
+    Sint,
+    /// `u32`.
+    Uint,
+    /// `f32` or `f16`.
+    Float,
+}
+
+/// The default of an [`Override`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OverrideDefault {
+    /// There is none, so a pipeline that uses it must set it.
+    None,
+    /// A number.
+    Value {
+        /// Its bits as a 32-bit value of its type.
+        bits: u32,
+    },
+    /// An expression over other overrides.
+    Derived,
+}
+
+/// One of the numbered words in the emitted code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Word {
+    /// The bits of the module's override at this index.
+    Value(u32),
+    /// 1 if that override was set, else 0. Only those with a derived default have it.
+    IsSet(u32),
+    /// The entry point's size at this index.
+    Size(u32),
+}
+
+impl Word {
+    /// The id of its specialisation constant, which is never [`Spirv::FLIPPED`](super::Spirv).
+    pub const fn id(self) -> u32 {
+        match self {
+            Self::Value(index) => 3 * index + 1,
+            Self::IsSet(index) => 3 * index + 2,
+            Self::Size(index) => 3 * index + 3,
+        }
+    }
+
+    /// Its GLSL macro.
+    pub fn name(self) -> String {
+        format!("UPRIGHT_WORD_{}", self.id())
+    }
+
+    /// The line of GLSL that gives it a value.
+    pub fn definition(self, value: u32) -> String {
+        format!("#define {} {value}u\n", self.name())
+    }
+}
+
+/// A size that depends on overrides.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Size {
+    /// What it measures.
+    pub of: Measured,
+    /// How it is worked out, in postfix order.
+    pub formula: Vec<Term>,
+    /// What the code and the entry point's other fields now take it to be.
+    pub value: u32,
+}
+
+/// What a [`Size`] measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Measured {
+    /// A side of the workgroup.
+    Workgroup {
+        /// 0 to 2.
+        axis: u32,
+    },
+    /// An array in workgroup memory.
+    WorkgroupArray {
+        /// Bytes per element.
+        stride: u32,
+    },
+    /// An array of textures or samplers.
+    Binding {
+        /// Where it is bound.
+        slot: Slot,
+    },
+    /// Any other array. It keeps the room that its default asks for, and may not outgrow that.
+    Array {
+        /// How many elements fit.
+        room: u32,
+    },
+}
+
+/// One step of a [`Size`]'s formula, on a stack of integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    /// Pushes a number.
+    Number {
+        /// The number.
+        value: u32,
+    },
+    /// Replaces the top, which is its default, if this integer or bool override is set.
+    Override {
+        /// Its index in the module.
+        index: u32,
+    },
+    /// Replaces the top two with their sum.
+    Add,
+    /// With the lower less the top.
+    Subtract,
+    /// With their product.
+    Multiply,
+    /// With the lower over the top, rounded towards zero.
+    Divide,
+    /// With what that leaves.
+    Remainder,
+    /// With the lower, shifted left by the top.
+    ShiftLeft,
+    /// With the lower, shifted right by the top.
+    ShiftRight,
+    /// With the smaller.
+    Min,
+    /// With the larger.
+    Max,
+}

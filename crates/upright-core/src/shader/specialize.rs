@@ -1,0 +1,196 @@
+//! Gives overrides their values by editing compiled code, so that no compiler is needed at run time
+//! and backends know nothing of them. The facade calls it when it builds a pipeline.
+
+use super::module::{EntryPoint, Module};
+use super::overrides::{Measured, Override, OverrideDefault, OverrideType, Size, Term, Word};
+use crate::{Result, bail, ensure, error};
+
+/// A module with only the entry point at `index`, in which the overrides have these values.
+///
+/// A key is an override's name or id, and the last value for one holds. Keys that name none of
+/// this module's are passed over, since they may be meant for another stage. It is an error if a
+/// value does not fit its type, if one that the entry point needs is missing, or if a size comes
+/// out wrong. Sizes are still to be checked against the device's limits.
+pub fn specialize<K: AsRef<str>>(
+    module: &Module,
+    index: usize,
+    values: &[(K, f64)],
+) -> Result<Module> {
+    let given = |declared: &Override| {
+        let found = values.iter().rfind(|(key, _)| declared.is_named(key.as_ref()));
+        found.map(|&(_, value)| bits(declared, value)).transpose()
+    };
+    let given = module.overrides.iter().map(given).collect::<Result<Vec<_>>>()?;
+    let mut entry = module.entry_points[index].clone();
+    for index in std::mem::take(&mut entry.overrides) {
+        let declared = &module.overrides[index as usize];
+        match given[index as usize] {
+            Some(bits) => {
+                set_word(&mut entry, Word::Value(index), bits);
+                set_word(&mut entry, Word::IsSet(index), 1);
+            }
+            None if declared.default == OverrideDefault::None => bail!(
+                Shader,
+                "\"{}\" uses {}, which has no default; set it on the pipeline",
+                entry.name,
+                describe(declared)
+            ),
+            None => {}
+        }
+    }
+    for (index, size) in (0..).zip(std::mem::take(&mut entry.sizes)) {
+        let value = evaluate(&size.formula, &module.overrides, &given);
+        let value = resize(&mut entry, &size, value).map_err(|why| {
+            let is_used = |index| size.formula.contains(&Term::Override { index });
+            let used = (0..).zip(&module.overrides).filter(|(index, _)| is_used(*index));
+            let names: Vec<_> = used.map(|(_, declared)| describe(declared)).collect();
+            error!(Size, "in \"{}\", {why}; change {}", entry.name, names.join(" or "))
+        })?;
+        set_word(&mut entry, Word::Size(index), value);
+    }
+    Ok(Module { name: module.name.clone(), entry_points: vec![entry], overrides: Vec::new() })
+}
+
+fn describe(Override { name, id, .. }: &Override) -> String {
+    match id {
+        Some(id) if name.is_empty() => format!("the override with id {id}"),
+        _ => format!("the override \"{name}\""),
+    }
+}
+
+fn bits(declared: &Override, value: f64) -> Result<u32> {
+    let (bits, fits, takes) = match declared.ty {
+        OverrideType::Bool => (value as u32, value == 0.0 || value == 1.0, "0 or 1"),
+        OverrideType::Uint => (value as u32, f64::from(value as u32) == value, "a u32"),
+        OverrideType::Sint => (value as i32 as u32, f64::from(value as i32) == value, "an i32"),
+        OverrideType::Float => {
+            ((value as f32).to_bits(), (value as f32).is_finite(), "a finite f32")
+        }
+    };
+    ensure!(fits, Invalid, "{} cannot be {value}; it takes {takes}", describe(declared));
+    Ok(bits)
+}
+
+/// None if a step overflows 32 bits or divides by zero.
+fn evaluate(formula: &[Term], overrides: &[Override], given: &[Option<u32>]) -> Option<i64> {
+    let mut stack = Vec::new();
+    for term in formula {
+        let value: i64 = match *term {
+            Term::Number { value } => value.into(),
+            Term::Override { index } => {
+                let default = stack.pop()?;
+                match (*given.get(index as usize)?, overrides[index as usize].ty) {
+                    (None, _) => default,
+                    (Some(bits), OverrideType::Sint) => bits.cast_signed().into(),
+                    (Some(bits), _) => bits.into(),
+                }
+            }
+            operator => {
+                let (right, left): (i64, i64) = (stack.pop()?, stack.pop()?);
+                let shift = u32::try_from(right).ok().filter(|&bits| bits < 32);
+                match operator {
+                    Term::Add => left + right,
+                    Term::Subtract => left - right,
+                    Term::Multiply => left.checked_mul(right)?,
+                    Term::Divide => left.checked_div(right)?,
+                    Term::Remainder => left.checked_rem(right)?,
+                    Term::ShiftLeft => left << shift?,
+                    Term::ShiftRight => left >> shift?,
+                    Term::Min => left.min(right),
+                    _ => left.max(right),
+                }
+            }
+        };
+        stack
+            .push(Some(value).filter(|value| (i32::MIN.into()..=u32::MAX.into()).contains(value))?);
+    }
+    stack.pop()
+}
+
+/// Brings what is reflected in line with a size's new value.
+fn resize(entry: &mut EntryPoint, size: &Size, value: Option<i64>) -> Result<u32, String> {
+    let (what, most) = match size.of {
+        Measured::Workgroup { .. } => ("a side of the workgroup", u32::MAX),
+        Measured::WorkgroupArray { .. } => ("the length of a workgroup array", u32::MAX),
+        Measured::Binding { .. } => ("the length of an array of bindings", u32::MAX),
+        Measured::Array { room } => ("the length of an array that has its default's room", room),
+    };
+    let value = match value {
+        None => return Err(format!("{what} overflows or divides by zero")),
+        Some(value) if value < 1 => return Err(format!("{what} is {value}, below 1")),
+        Some(value) if value > most.into() => {
+            return Err(format!("{what} is {value}, over {most}"));
+        }
+        Some(value) => value as u32,
+    };
+    match size.of {
+        Measured::Workgroup { axis } => {
+            entry.workgroup_size[axis as usize] = value;
+            edit_spirv(entry, |words| {
+                for mode in operands(words, OP_EXECUTION_MODE) {
+                    if let [_, LOCAL_SIZE, sides @ ..] = mode {
+                        sides[axis as usize] = value;
+                    }
+                }
+            });
+        }
+        Measured::WorkgroupArray { stride } => {
+            let bytes = |length| (u64::from(length) * u64::from(stride)).next_multiple_of(16);
+            let others = u64::from(entry.workgroup_bytes).saturating_sub(bytes(size.value));
+            entry.workgroup_bytes = (others + bytes(value)).try_into().unwrap_or(u32::MAX);
+        }
+        Measured::Binding { slot } => {
+            let bindings = entry.bindings.iter_mut().filter(|binding| binding.slot == slot);
+            bindings.for_each(|binding| binding.count = value);
+        }
+        Measured::Array { .. } => {}
+    }
+    Ok(value)
+}
+
+const OP_EXECUTION_MODE: u32 = 16;
+const OP_SPEC_CONSTANT: u32 = 50;
+const OP_DECORATE: u32 = 71;
+const LOCAL_SIZE: u32 = 17;
+const SPEC_ID: u32 = 1;
+
+/// The code has only the words that it reads, so this may find none.
+fn set_word(entry: &mut EntryPoint, word: Word, value: u32) {
+    edit_spirv(entry, |words| {
+        let decorated = operands(words, OP_DECORATE).find_map(|decoration| match *decoration {
+            [constant, SPEC_ID, id] if id == word.id() => Some(constant),
+            _ => None,
+        });
+        for constant in operands(words, OP_SPEC_CONSTANT) {
+            if let [_, id, bits] = constant
+                && Some(*id) == decorated
+            {
+                *bits = value;
+            }
+        }
+    });
+    if let Some(glsl) = &mut entry.glsl
+        && let Some(start) = glsl.source.find(&format!("#define {} ", word.name()))
+        && let Some(length) = glsl.source[start..].find('\n')
+    {
+        glsl.source.replace_range(start..=start + length, &word.definition(value));
+    }
+}
+
+fn edit_spirv(entry: &mut EntryPoint, mut edit: impl FnMut(&mut [u32])) {
+    if let Some(spirv) = &mut entry.spirv {
+        edit(&mut spirv.words);
+        spirv.spilled.iter_mut().for_each(|spilled| edit(&mut spilled.words));
+    }
+}
+
+/// The operands of each instruction with this opcode.
+fn operands(words: &mut [u32], opcode: u32) -> impl Iterator<Item = &mut [u32]> {
+    const HEADER: usize = 5;
+    let mut rest = words.get_mut(HEADER..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let length = *rest.first()? as usize >> 16;
+        rest.split_off_mut(..length)?.split_first_mut()
+    })
+    .filter_map(move |(first, operands)| (*first & 0xffff == opcode).then_some(operands))
+}
