@@ -9,6 +9,7 @@ mod cargo;
 mod conformance;
 mod drivers;
 mod examples;
+mod modules;
 mod package_test;
 mod process;
 mod stages;

@@ -5,7 +5,7 @@ use crate::conformance::{CONFORMANCE, SCREEN, Suite};
 use crate::examples::{self, BENCH, EGUI};
 use crate::process::{Run, children_cpu_seconds};
 use crate::toolchain::{OTHER_SYSTEMS, Toolchain, WASM, require_component};
-use crate::{Result, drivers, package_test, system};
+use crate::{Result, drivers, modules, package_test, system};
 use std::{ffi::OsString, time::Instant};
 
 type Stage = (&'static str, fn() -> Result);
@@ -13,6 +13,7 @@ type Stage = (&'static str, fn() -> Result);
 const STAGES: &[Stage] = &[
     ("setup", setup),
     ("format", format),
+    ("modules", modules::run),
     ("clippy", || cargo("clippy --locked --keep-going --workspace --all-targets").args(DENY).run()),
     ("features", features),
     ("rustdoc", rustdoc),
