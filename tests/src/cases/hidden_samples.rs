@@ -205,7 +205,7 @@ fn probe(cx: &mut Context, target: &RenderTarget, reference: u8) -> Outcome<Read
     };
     let paint = Paint::with(cx, [3, 2], state)?;
     let mut pass = clearing(target, BLACK)?;
-    pass.set_store_stencil(target.samples() == 1);
+    pass.set_store_stencil(true);
     pass.render(cx, |draw| {
         draw.stencil_reference(reference);
         paint.cover(draw, GREEN, 0.5);
@@ -223,7 +223,7 @@ fn mark(cx: &mut Context, target: &RenderTarget) -> Outcome {
     let mut pass = clearing(target, BLACK)?;
     pass.set_clear_depth(1.0)?;
     pass.set_clear_stencil(0x49);
-    pass.set_store_stencil(target.samples() == 1);
+    pass.set_store_stencil(true);
     Ok(pass.render(cx, |draw| {
         draw.stencil_reference(0xB6);
         paint.fill(draw, [0, 0, 2, 1], RED, 0.75);

@@ -1,6 +1,7 @@
 //! The cases, a topic a file.
 
 mod bindings;
+mod builtins;
 mod clears;
 mod combinations;
 mod compressed;
@@ -16,7 +17,9 @@ mod geometry;
 mod graph;
 mod harness;
 mod hidden_samples;
+mod indices;
 mod insight;
+mod interpolation;
 mod languages;
 mod lifetimes;
 mod lists;
@@ -24,15 +27,18 @@ mod locals;
 mod memoryless;
 mod merging;
 mod mipmaps;
+mod mistakes;
 mod origin;
 mod passes;
 mod pipelines;
 mod random;
+mod rasterizer;
 mod readbacks;
 mod ready_made;
 mod rectangles;
 mod resizing;
 mod samplers;
+mod shared_samples;
 mod state;
 mod targets;
 mod textures;
@@ -43,6 +49,7 @@ mod uses;
 #[rustfmt::skip]
 pub const ALL: &[&[crate::runner::Case]] = &[
     bindings::CASES,
+    builtins::CASES,
     clears::CASES,
     combinations::CASES,
     compressed::CASES,
@@ -55,11 +62,14 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     geometry::CASES,
     harness::CASES,
     hidden_samples::CASES,
+    indices::CASES,
+    interpolation::CASES,
     languages::CASES,
     lifetimes::CASES,
     lists::CASES,
     memoryless::CASES,
     mipmaps::CASES,
+    mistakes::CASES,
     origin::CASES,
     passes::CASES,
     pipelines::CASES,
@@ -70,11 +80,13 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     insight::CASES,
     locals::CASES,
     merging::CASES,
+    rasterizer::CASES,
     ready_made::CASES,
     readbacks::CASES,
     rectangles::CASES,
     resizing::CASES,
     samplers::CASES,
+    shared_samples::CASES,
     state::CASES,
     targets::CASES,
     textures::CASES,

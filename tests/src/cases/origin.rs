@@ -13,7 +13,6 @@ cases![
     a_point_without_a_size_covers_its_pixel,
     clip_depth_runs_from_zero_to_one,
     reversed_depth_is_as_precise_as_the_device_says,
-    flat_varyings_come_from_the_vertex_that_the_device_says,
 ];
 
 /// Rows given top first, as a target stores them.
@@ -245,22 +244,5 @@ async fn reversed_depth_is_as_precise_as_the_device_says(cx: &mut Context) -> Ou
     let depth = cx.read(target.depth_buffer().unwrap()).await?.to_vec::<f32>();
     let precise = cx.caps().has(Capability::PreciseDepth);
     assert_eq!((color[0], depth[0]) == (GREEN, near), precise, "{color:?} at {depth:?}");
-    Ok(())
-}
-
-async fn flat_varyings_come_from_the_vertex_that_the_device_says(cx: &mut Context) -> Outcome {
-    let source = "
-        struct Out { @builtin(position) at: vec4f, @location(0) @interpolate(flat) index: u32 }
-        @vertex fn corner(@builtin(vertex_index) i: u32) -> Out {
-            return Out(vec4f(select(-1.0, 3.0, i == 1u), select(-1.0, 3.0, i == 2u), 0, 1), i + 5u);
-        }
-        @fragment fn index(in: Out) -> @location(0) u32 { return in.index; }";
-    let pipeline = Pipeline::builder(&shader(source)?).build(cx)?;
-    let expected = if cx.caps().has(Capability::FirstVertexFlat) { 5_u32 } else { 7 };
-    for origin in ORIGINS {
-        let target = RenderTarget::sized(2, 2).format(Format::R32Uint).origin(origin).build(cx)?;
-        let drawn = picture(cx, &target, |draw| draw.quad(&pipeline)).await?;
-        drawn.expect_all(expected).round(origin)?;
-    }
     Ok(())
 }

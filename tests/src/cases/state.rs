@@ -14,7 +14,6 @@ cases![
     depth_bias_moves_by_steps_and_slope,
     every_stencil_operation,
     stencil_masks_and_outcomes_are_separate,
-    alpha_decides_coverage_only_with_several_samples,
 ];
 
 const TWO_OUTPUTS: &str = "
@@ -50,6 +49,9 @@ async fn every_blend_factor_and_operation(cx: &mut Context) -> Outcome {
             OneMinusDstAlpha => 1.0 - old[3],
             Constant => constant[channel],
             OneMinusConstant => 1.0 - constant[channel],
+            SrcAlphaSaturated if channel == 3 => 1.0,
+            SrcAlphaSaturated => new[3].min(1.0 - old[3]),
+            _ => unreachable!("{factor:?} needs a second output"),
         }
     };
     let equations = [
@@ -62,6 +64,7 @@ async fn every_blend_factor_and_operation(cx: &mut Context) -> Outcome {
         (OneMinusConstant, Zero, Add),
         (Zero, Src, Min),
         (Dst, Zero, Max),
+        (SrcAlphaSaturated, Zero, Add),
     ]
     .map(|(src, dst, op)| BlendEquation { src, dst, op });
     let target = RenderTarget::sized(1, 1).build(cx)?;
@@ -286,19 +289,6 @@ async fn stencil_masks_and_outcomes_are_separate(cx: &mut Context) -> Outcome {
         show_stencil(draw, &equal, &[0xA5, 0x81, 0xA9]);
     });
     drawn.await?.expect_all(GREEN)
-}
-
-async fn alpha_decides_coverage_only_with_several_samples(cx: &mut Context) -> Outcome {
-    let paint = Paint::with(cx, [2, 1], |p| p.alpha_to_coverage(true))?;
-    for (samples, left) in [(4, BLACK), (1, [255, 0, 0, 0])] {
-        let target = RenderTarget::sized(2, 1).samples(samples).build(cx)?;
-        let drawn = picture(cx, &target, |draw| {
-            paint.fill(draw, [0, 0, 1, 1], [255_u8, 0, 0, 0], 0.5);
-            paint.fill(draw, [1, 0, 1, 1], RED, 0.5);
-        });
-        drawn.await?.expect(&[left, RED]).round(samples)?;
-    }
-    Ok(())
 }
 
 async fn a_pipeline_without_depth_is_refused_where_there_is_nothing_else(

@@ -5,15 +5,19 @@
 //! it, and it awaits readbacks.
 
 mod context;
+mod figure;
 mod look;
 mod outcome;
 mod paint;
 mod pixels;
+mod sweep;
 
 pub use crate::cases;
 pub use context::{Context, shader, shader_file};
+pub use figure::{Figure, strip};
 pub use look::*;
 pub use outcome::{Outcome, Stop, expect_error};
 pub use paint::*;
 pub use pixels::{ExpectPixels, Texel, compare};
+pub use sweep::*;
 pub use upright::*;

@@ -127,6 +127,10 @@ pub struct Fill {
 #[derive(Clone, Copy, Debug)]
 pub enum Style {
     Plain,
+    /// As a point in each pixel.
+    Points,
+    /// As a line along each row, in the colour of its first vertex.
+    Lines,
     /// Where it is nearer than this depth, which it writes.
     Nearer(f32),
     WriteStencil(u8),

@@ -16,6 +16,29 @@ var<immediate> fill: Fill;
 fn texel(at: vec4f) -> vec2u { return vec2u(at.xy) % fill.size; }
 ";
 
+/// Fills the pixels from `corners.xy` up to `corners.zw`, with an instance for each row. A line
+/// starts and ends a little inside a pixel, so that no rule for its ends matters.
+const DOTS: &str = "
+struct Fill { corners: vec4f, color: vec4f, size: vec2f }
+var<immediate> fill: Fill;
+struct Out { @builtin(position) at: vec4f, @location(0) @interpolate(flat) color: vec4f }
+
+fn place(x: f32, row: u32) -> vec4f {
+    let uv = vec2(x, fill.corners.y + f32(row) + 0.5) / fill.size;
+    return vec4f(uv * vec2(2.0, -2.0) + vec2(-1.0, 1.0), 0.5, 1.0);
+}
+
+@vertex fn point(@builtin(vertex_index) column: u32, @builtin(instance_index) row: u32) -> Out {
+    return Out(place(fill.corners.x + f32(column) + 0.5, row), fill.color);
+}
+
+@vertex fn line(@builtin(vertex_index) end: u32, @builtin(instance_index) row: u32) -> Out {
+    return Out(place(fill.corners[end * 2u] + 0.0625, row), fill.color * f32(1u - end));
+}
+
+@fragment fn paint(in: Out) -> @location(0) vec4f { return in.color; }
+";
+
 /// The texture type and the colour of each fragment shader.
 const SOURCES: [(&str, &str); 4] = [
     ("texture_2d<f32>", "fill.color"),
@@ -30,6 +53,8 @@ pub struct Pipelines {
     nearer: Pipeline,
     write_stencil: Pipeline,
     where_stencil: Pipeline,
+    points: Pipeline,
+    lines: Pipeline,
 }
 
 impl Pipelines {
@@ -43,6 +68,9 @@ impl Pipelines {
         };
         let stencil =
             |compare, op| builder(SOURCES[0])?.stencil(Stencil::new(compare, op)).build(device);
+        let dots = |entry, topology| {
+            Pipeline::builder(&shader(DOTS)?).vertex_entry(entry).topology(topology).build(device)
+        };
         Ok(Self {
             plain: SOURCES
                 .iter()
@@ -51,6 +79,8 @@ impl Pipelines {
             nearer: builder(SOURCES[0])?.depth(Depth::write(Compare::Less)).build(device)?,
             write_stencil: stencil(Compare::Always, StencilOp::Replace)?,
             where_stencil: stencil(Compare::Equal, StencilOp::Keep)?,
+            points: dots("point", Topology::Points)?,
+            lines: dots("line", Topology::Lines)?,
         })
     }
 }
@@ -234,8 +264,21 @@ impl World {
         let (target, pipelines) = (self.target(pass.target), &*self.pipelines);
         for Fill { rect, ends_halfway, color, style } in &pass.fills {
             let (mut source, mut depth) = ([1, 1, 0, 0], 0.5);
+            let (x, y) = (rect.x as f32, rect.y as f32);
+            let right = x + rect.width as f32 - if *ends_halfway { 0.5 } else { 0.0 };
+            let (across, down) = (target.width() as f32, target.height() as f32);
             match *style {
                 Style::Plain => draw.pipeline(&pipelines.plain[0]),
+                Style::Points | Style::Lines => {
+                    let (pipeline, vertices) = match style {
+                        Style::Points => (&pipelines.points, rect.width),
+                        _ => (&pipelines.lines, 2),
+                    };
+                    draw.pipeline(pipeline);
+                    draw.uniforms(&[[x, y, right, 0.0], color.floats(), [across, down, 0.0, 0.0]]);
+                    draw.draw_instanced(0..vertices, rect.height);
+                    continue;
+                }
                 Style::Nearer(z) => {
                     draw.pipeline(&pipelines.nearer);
                     depth = z;
@@ -263,9 +306,6 @@ impl World {
                     source = [width, height, if binds_all_levels { level } else { 0 }, layer];
                 }
             }
-            let (x, y) = (rect.x as f32, rect.y as f32);
-            let right = x + rect.width as f32 - if *ends_halfway { 0.5 } else { 0.0 };
-            let (across, down) = (target.width() as f32, target.height() as f32);
             let corners = [x / across, y / down, right / across, (y + rect.height as f32) / down];
             let bits = |floats: [f32; 4]| floats.map(f32::to_bits);
             draw.uniforms(&[bits(corners), bits(color.floats()), source, bits([depth; 4])]);

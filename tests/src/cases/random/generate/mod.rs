@@ -9,7 +9,8 @@ use std::rc::Rc;
 
 const SIZES: [[u32; 2]; 3] = [[4, 4], [6, 4], [5, 3]];
 const MOST_TARGETS: usize = 6;
-const FOCUSES: [Focus; 4] = [Focus::Everything, Focus::Levels, Focus::DepthResolves, Focus::Locals];
+const FOCUSES: [Focus; 5] =
+    [Focus::Everything, Focus::Levels, Focus::DepthResolves, Focus::Locals, Focus::SharedSamples];
 
 /// What a seed has much of. Evenly mixed actions seldom meet in the ways that go wrong.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +19,7 @@ enum Focus {
     Levels,
     DepthResolves,
     Locals,
+    SharedSamples,
 }
 
 pub struct Generator<'a> {
@@ -34,7 +36,7 @@ impl<'a> Generator<'a> {
     /// A set-up, so many frames, and a read of everything that is left.
     pub fn scripts(caps: &'a Caps, seed: u64, frames: u32) -> Vec<Script> {
         let model = Model::new(caps.native_row_order());
-        let (size, focus) = (SIZES[(seed % 3) as usize], FOCUSES[(seed % 4) as usize]);
+        let (size, focus) = (SIZES[(seed % 3) as usize], FOCUSES[(seed % 5) as usize]);
         let mut this =
             Self { caps, state: seed, focus, model, size, depths_drawn: 0, last_target: None };
         let textures = if focus == Focus::Everything { 7 } else { 2 };
@@ -158,6 +160,7 @@ impl<'a> Generator<'a> {
         let can = |(index, target): &(&usize, &Rc<Target>)| {
             (all || **index == one)
                 && target.spec.level.unwrap_or(0) == 0
+                && !target.spec.local
                 && target.images().all(|image| !self.model.images[&image].local)
         };
         let targets = self.model.targets.iter().filter(can);
@@ -243,11 +246,11 @@ impl<'a> Generator<'a> {
                 let from = self.place(|shape| shape.samples == 1)?;
                 Style::Sample { from, binds_all_levels: self.chance(40) }
             }
-            _ => Style::Plain,
+            _ => self.pick([Style::Plain, Style::Points, Style::Lines])?,
         };
         // Which sample a resolve takes must not matter.
         let may_cut = match style {
-            Style::WriteStencil(_) => false,
+            Style::WriteStencil(_) | Style::Points => false,
             Style::Nearer(_) => self.caps.has(Capability::DepthResolveModes),
             _ => true,
         };

@@ -6,6 +6,10 @@ const DEPTH_FORMATS: [Format; 2] = [Format::Depth32F, Format::DepthStencil];
 
 impl Generator<'_> {
     pub(super) fn texture(&mut self) -> Shape {
+        if self.focus == Focus::SharedSamples {
+            let formats = [Format::Rgba8, Format::DepthStencil];
+            return Shape::plain(formats[self.model.textures().count() % 2], self.size);
+        }
         let explicit = self.caps.has(Capability::MultisampledTextures) && self.chance(20);
         let plain = Shape {
             samples: if explicit { 4 } else { 1 },
@@ -35,7 +39,7 @@ impl Generator<'_> {
             resolve: None,
             depth: None,
             depth_resolve: None,
-            samples: self.pick([1, 4])?,
+            samples: if self.often(Focus::SharedSamples, 80, 50) { 4 } else { 1 },
             origin: self.pick([
                 Origin::Top,
                 Origin::Top,

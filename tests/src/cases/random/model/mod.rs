@@ -109,6 +109,11 @@ pub struct Model {
     pub reads: Vec<Picture>,
     /// True for stencil.
     planes: BTreeMap<(Place, bool), Plane>,
+    /// The hidden samples of each place, for each row order. All have four samples.
+    samples: BTreeMap<(Place, bool), usize>,
+    /// The hidden images of each target that has not ended, and whether that target is local.
+    /// One whose local texture has ended cannot be used, yet still holds its other samples.
+    holders: BTreeMap<usize, (Vec<usize>, bool)>,
     native: RowOrder,
     textures_made: usize,
     targets_made: usize,
@@ -117,8 +122,19 @@ pub struct Model {
 
 impl Model {
     pub fn new(native: RowOrder) -> Self {
-        let (images, targets, reads, planes) = Default::default();
-        Self { images, targets, reads, planes, native, textures_made: 0, targets_made: 0, clock: 0 }
+        let (images, targets, reads, planes, samples, holders) = Default::default();
+        Self {
+            images,
+            targets,
+            reads,
+            planes,
+            samples,
+            holders,
+            native,
+            textures_made: 0,
+            targets_made: 0,
+            clock: 0,
+        }
     }
 
     pub fn textures(&self) -> impl Iterator<Item = (usize, Shape)> {
@@ -141,6 +157,8 @@ impl Model {
 
     pub fn end_frame(&mut self) {
         self.images.retain(|_, image| !image.local);
+        self.holders.retain(|_, (_, local)| !*local);
+        self.end_unheld_samples();
         let lives = |image| self.images.contains_key(&image);
         self.targets.retain(|_, target| !target.spec.local && target.images().all(lives));
         self.planes.retain(|(place, _), _| lives(place.texture));
@@ -155,7 +173,11 @@ impl Model {
         match *action {
             Action::Texture(shape) => _ = self.add_texture(shape, false),
             Action::Target(ref spec) => self.add_target(spec),
-            Action::DropTarget(target) => _ = self.targets.remove(&target),
+            Action::DropTarget(target) => {
+                self.targets.remove(&target);
+                self.holders.remove(&target);
+                self.end_unheld_samples();
+            }
             Action::Resize(target, size) => self.resize(target, size),
             Action::AutoResolve(target, on) => self.target_mut(target).auto_resolve = on,
             Action::DepthMode(target, mode) => self.target_mut(target).mode = mode,
@@ -180,6 +202,12 @@ impl Model {
             }
         }
         Ok(())
+    }
+
+    fn end_unheld_samples(&mut self) {
+        let is_held = |image| self.holders.values().any(|(held, _)| held.contains(&image));
+        let lives = |place: &Place| self.images.contains_key(&place.texture);
+        self.samples.retain(|(place, _), image| is_held(*image) && lives(place));
     }
 
     fn target_mut(&mut self, target: usize) -> &mut Target {
@@ -208,13 +236,23 @@ impl Model {
             }
             DepthSpec::Supplied(texture) => (self.shape(texture).format, Some(texture)),
         });
+        let rows = match spec.origin {
+            Origin::Top => RowOrder::TopFirst,
+            Origin::Bottom => RowOrder::BottomFirst,
+            Origin::Native => self.native,
+        };
         let mut attach = |index: usize, format: Option<Format>, buffer: Option<usize>, resolve| {
             let own = buffer.map(|texture| self.shape(texture));
             let hidden = own.is_none_or(|own| own.samples != spec.samples).then(|| {
                 let format = format.or(own.map(|own| own.format)).expect("a format");
                 let shape = Shape { samples: spec.samples, ..Shape::plain(format, size) };
-                let number = HIDDEN + self.targets_made * 8 + index;
-                self.images.insert(number, Image { shape, local: spec.local, made_at: 0 });
+                let mut number = HIDDEN + self.targets_made * 8 + index;
+                if let Some(texture) = buffer {
+                    let key = (self.place_in(spec, texture), rows == RowOrder::TopFirst);
+                    number = *self.samples.entry(key).or_insert(number);
+                }
+                let local = buffer.map_or(spec.local, |texture| self.images[&texture].local);
+                self.images.entry(number).or_insert(Image { shape, local, made_at: 0 });
                 number
             });
             Attached { buffer, hidden, resolve }
@@ -225,30 +263,35 @@ impl Model {
             attach(index, None, Some(*texture), spec.resolve.filter(|_| index == 0))
         };
         let colors = buffers.iter().enumerate().map(color).collect();
-        let rows = match spec.origin {
-            Origin::Top => RowOrder::TopFirst,
-            Origin::Bottom => RowOrder::BottomFirst,
-            Origin::Native => self.native,
-        };
         let (spec, mode) = (spec.clone(), DepthResolveMode::Min);
         let target = Target { spec, colors, depth, rows, auto_resolve: true, mode };
+        self.holders.insert(self.targets_made, (target.images().collect(), target.spec.local));
         self.targets.insert(self.targets_made, Rc::new(target));
         self.targets_made += 1;
     }
 
     fn resize(&mut self, target: usize, size: [u32; 2]) {
-        for index in self.targets[&target].clone().images() {
-            let image = self.images.get_mut(&index).expect("a live image");
-            if std::mem::replace(&mut image.shape.size, size) != size {
-                image.made_at = if index < HIDDEN { self.clock } else { 0 };
-                self.planes.retain(|(place, _), _| place.texture != index);
-            }
+        self.targets[&target].clone().images().for_each(|image| self.resize_image(image, size));
+        for ((place, _), samples) in self.samples.clone() {
+            self.resize_image(samples, self.size_at(place));
+        }
+    }
+
+    fn resize_image(&mut self, index: usize, size: [u32; 2]) {
+        let image = self.images.get_mut(&index).expect("a live image");
+        if std::mem::replace(&mut image.shape.size, size) != size {
+            image.made_at = if index < HIDDEN { self.clock } else { 0 };
+            self.planes.retain(|(place, _), _| place.texture != index);
         }
     }
 
     fn place(&self, target: &Target, texture: usize) -> Place {
-        let level = target.spec.level.filter(|_| texture < HIDDEN).unwrap_or(0);
-        let layer = target.spec.layer.filter(|_| self.shape(texture).layers > 1).unwrap_or(0);
+        self.place_in(&target.spec, texture)
+    }
+
+    fn place_in(&self, spec: &TargetSpec, texture: usize) -> Place {
+        let level = spec.level.filter(|_| texture < HIDDEN).unwrap_or(0);
+        let layer = spec.layer.filter(|_| self.shape(texture).layers > 1).unwrap_or(0);
         Place { texture, level, layer }
     }
 

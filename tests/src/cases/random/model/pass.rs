@@ -169,7 +169,8 @@ impl Model {
         let plane = Plane { life: life(store), drawn: Some(target.rows), ..plane };
         if let Some(resolve) = resolve {
             let resolved = plane.resolved((kind != Kind::Color).then_some(target.mode));
-            self.write(resolve, stencil, Plane { life: life(true), ..resolved });
+            // Stencil lasts as long with samples as without.
+            self.write(resolve, stencil, Plane { life: life(store || !stencil), ..resolved });
         }
         self.write(place, stencil, plane);
         if kind == Kind::Color && pass.mipmaps && target.spec.level.is_none() {

@@ -77,7 +77,9 @@ impl Model {
                 self.write(
                     texture,
                     true,
-                    stencil.map(|held| held.resolved(mode)).unwrap_or_default(),
+                    stencil
+                        .map(|held| Plane { life: held.life, ..held.resolved(mode) })
+                        .unwrap_or_default(),
                 );
             }
             for stencil in [false, true].into_iter().take(planes) {
