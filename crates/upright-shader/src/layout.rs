@@ -1,7 +1,7 @@
 //! Where the numbers of a buffer lie.
 
 use naga::{
-    ArraySize, GlobalVariable, Handle, Module, ResourceBinding, ScalarKind, Type, TypeInner,
+    ArraySize, GlobalVariable, Handle, Module, ResourceBinding, Scalar, ScalarKind, Type, TypeInner,
 };
 use std::collections::HashMap;
 
@@ -18,6 +18,8 @@ pub struct Layout {
     /// With one element of a trailing array.
     pub size: u32,
     pub align: u32,
+    /// Bytes per number of a scalar, vector or matrix.
+    pub width: u32,
     pub shape: Shape,
 }
 
@@ -55,16 +57,14 @@ pub fn round_up(bytes: u32, align: u32) -> u32 {
 
 impl Layout {
     pub fn new(module: &Module, ty: Handle<Type>, rule: Rule, row_major: bool) -> Self {
-        let at_least = if rule == Rule::Std140 { 16 } else { 4 };
+        let at_least = if rule == Rule::Std140 { 16 } else { 2 };
+        let width = if module.types[ty].inner.scalar() == Some(Scalar::F16) { 2 } else { 4 };
         match module.types[ty].inner {
-            TypeInner::Vector { size, .. } => Self::numbers(size as u32),
+            TypeInner::Vector { size, .. } => Self::of_width(size as u32, width),
             TypeInner::Matrix { columns, rows, .. } => {
                 let (count, length) = if row_major { (rows, columns) } else { (columns, rows) };
-                Self::matrix(
-                    count as u32,
-                    Self::numbers(length as u32).align.max(at_least),
-                    row_major,
-                )
+                let stride = Self::of_width(length as u32, width).align.max(at_least);
+                Self { width, ..Self::matrix(count as u32, stride, row_major) }
             }
             TypeInner::Array { base, size, stride } => {
                 let element = Self::new(module, base, rule, row_major);
@@ -85,22 +85,31 @@ impl Layout {
                 let layout = Self::structure(members, at_least);
                 if declared { Self { size: span, ..layout } } else { layout }
             }
-            _ => Self::numbers(1),
+            _ => Self::of_width(1, width),
         }
     }
 
     pub fn numbers(count: u32) -> Self {
-        Self { size: 4 * count, align: 4 * count.next_power_of_two(), shape: Shape::Numbers }
+        Self::of_width(count, 4)
+    }
+
+    pub fn of_width(count: u32, width: u32) -> Self {
+        Self {
+            size: width * count,
+            align: width * count.next_power_of_two(),
+            width,
+            shape: Shape::Numbers,
+        }
     }
 
     pub fn matrix(vectors: u32, stride: u32, row_major: bool) -> Self {
         let shape = Shape::Matrix { stride, row_major };
-        Self { size: stride.saturating_mul(vectors), align: stride.min(16), shape }
+        Self { size: stride.saturating_mul(vectors), align: stride.min(16), width: 4, shape }
     }
 
     pub fn array(element: Self, count: u32, stride: u32) -> Self {
         let (size, align) = (stride.saturating_mul(count), element.align);
-        Self { size, align, shape: Shape::Array { stride, element: Box::new(element) } }
+        Self { size, align, width: 0, shape: Shape::Array { stride, element: Box::new(element) } }
     }
 
     /// A member without an offset follows the one before it.
@@ -116,7 +125,7 @@ impl Layout {
             (offset, member)
         };
         let shape = Shape::Struct(members.into_iter().map(place).collect());
-        Self { size: round_up(end, align), align, shape }
+        Self { size: round_up(end, align), align, width: 0, shape }
     }
 
     /// Whether a backend that lays `ty` out by `rule` reads the right bytes.

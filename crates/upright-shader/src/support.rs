@@ -1,8 +1,8 @@
-//! Refuses what some backend cannot do, in the user's terms.
+//! Refuses what no backend can do, in the user's terms.
 
 use crate::fault::{Outcome, refuse};
 use naga::{
-    AddressSpace, Binding, BuiltIn, ImageClass, ImageDimension, ImageQuery, Interpolation, Module,
+    AddressSpace, Binding, BuiltIn, ImageClass, ImageDimension, Interpolation, Module, Scalar,
     ScalarKind, ShaderStage, Span, TypeInner,
 };
 use upright_core::shader::COMBINED_SAMPLER;
@@ -21,9 +21,10 @@ pub fn check_module(module: &Module) -> Outcome {
     }
     for (handle, global) in module.global_variables.iter() {
         let span = module.global_variables.get_span(handle);
-        check_type(&module.types[global.ty].inner, span)?;
+        check_type(module, &module.types[global.ty].inner, span)?;
         if let Some(naga::ResourceBinding { group, binding }) = global.binding
             && !crate::lower::is_placeholder(global)
+            && !crate::ir::is_stand_in(global)
         {
             if group as usize >= MAX_GROUPS {
                 refuse!(span, "group (set) {group} is too high; use 0 to {}", MAX_GROUPS - 1);
@@ -44,24 +45,6 @@ pub fn check_module(module: &Module) -> Outcome {
     for (handle, ty) in module.types.iter() {
         check_width(&ty.inner, module.types.get_span(handle))?;
     }
-    for (handle, constant) in module.overrides.iter() {
-        if constant.init.is_none() {
-            let span = module.overrides.get_span(handle);
-            refuse!(span, "pipelines cannot set an override; give it a default, or use a uniform");
-        }
-    }
-    for function in crate::ir::functions(module) {
-        for (handle, expression) in function.expressions.iter() {
-            if let naga::Expression::ImageQuery { query, .. } = expression
-                && matches!(query, ImageQuery::NumLevels | ImageQuery::NumSamples)
-            {
-                refuse!(
-                    function.expressions.get_span(handle),
-                    "GL ES cannot count a texture's levels or samples; pass the number as a uniform"
-                );
-            }
-        }
-    }
     module.entry_points.iter().try_for_each(|entry| check_entry_point(module, entry))
 }
 
@@ -70,34 +53,30 @@ fn check_width(ty: &TypeInner, span: Span) -> Outcome {
     if let Some(scalar) = scalar
         && matches!(scalar.kind, ScalarKind::Float | ScalarKind::Sint | ScalarKind::Uint)
         && scalar.width != 4
+        && scalar != Scalar::F16
     {
-        let bits = u32::from(scalar.width) * 8;
-        refuse!(span, "{bits}-bit numbers are not supported; use 32-bit ones");
+        let (bits, kind) = (
+            u32::from(scalar.width) * 8,
+            if scalar.kind == ScalarKind::Float { "floats" } else { "integers" },
+        );
+        refuse!(span, "{bits}-bit {kind} are not supported; use 32-bit ones");
     }
     Ok(())
 }
 
-fn check_type(ty: &TypeInner, span: Span) -> Outcome {
+fn check_type(module: &Module, ty: &TypeInner, span: Span) -> Outcome {
     check_width(ty, span)?;
     let (what, way_out) = match *ty {
-        TypeInner::Image { dim: ImageDimension::D1, .. } => {
-            ("1D textures", "a 2D texture of one row")
-        }
-        TypeInner::Image { dim: ImageDimension::Cube, arrayed: true, .. } => {
-            ("cube arrays", "separate cubes or a 2D array")
-        }
-        TypeInner::Image { arrayed: true, class, .. } if class.is_multisampled() => {
-            ("multisampled arrays", "separate textures")
-        }
         TypeInner::Image {
             dim: ImageDimension::Cube, class: ImageClass::Storage { .. }, ..
         } => ("storage cubes", "a 2D array"),
-        TypeInner::Image { class: ImageClass::External, .. } => {
-            ("external textures", "a 2D texture")
-        }
-        TypeInner::BindingArray { .. } => {
-            ("arrays of bindings", "an array texture or one binding each")
-        }
+        TypeInner::BindingArray { base, .. } => match module.types[base].inner {
+            TypeInner::Image { class: ImageClass::Storage { .. }, .. } => {
+                ("arrays of storage textures", "an array texture or one binding each")
+            }
+            TypeInner::Image { .. } | TypeInner::Sampler { .. } => return Ok(()),
+            _ => ("arrays of buffers", "one buffer that holds an array"),
+        },
         _ => return Ok(()),
     };
     refuse!(span, "{what} are not supported; use {way_out}")
@@ -134,9 +113,8 @@ fn check_entry_point(module: &Module, entry: &naga::EntryPoint) -> Outcome {
     for (binding, _) in inputs.into_iter().chain(outputs) {
         use BuiltIn::*;
         let what = match binding {
-            Binding::Location { blend_src: Some(_), .. } => "dual-source blending".into(),
-            Binding::Location { interpolation: Some(Interpolation::Linear), .. } => {
-                "linear (noperspective) interpolation".into()
+            Binding::Location { interpolation: Some(Interpolation::PerVertex), .. } => {
+                "per-vertex inputs".into()
             }
             Binding::Location { .. }
             | Binding::BuiltIn(
@@ -145,6 +123,12 @@ fn check_entry_point(module: &Module, entry: &naga::EntryPoint) -> Outcome {
                 | PointCoord
                 | VertexIndex
                 | InstanceIndex
+                | BaseVertex
+                | BaseInstance
+                | DrawIndex
+                | ViewIndex
+                | PrimitiveIndex
+                | ClipDistances
                 | FragDepth
                 | FrontFacing
                 | SampleIndex
@@ -157,7 +141,7 @@ fn check_entry_point(module: &Module, entry: &naga::EntryPoint) -> Outcome {
             ) => continue,
             Binding::BuiltIn(other) => format!("the built-in {other:?}"),
         };
-        refuse!(span, "\"{name}\" uses {what}, which GL ES lacks");
+        refuse!(span, "\"{name}\" uses {what}, which upright lacks");
     }
     Ok(())
 }

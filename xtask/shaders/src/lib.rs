@@ -23,7 +23,7 @@ pub fn check(module: &Module) -> Result<(), String> {
 }
 
 fn check_words(entry: &EntryPoint, words: &[u32], spilled: Option<Slot>) -> Result<(), String> {
-    let reflection = Reflection::new(&with_buffer_blocks(words))?;
+    let reflection = Reflection::new(&respelled(words))?;
     let mut expected: Vec<_> = (entry.bindings.iter())
         .map(|binding| (binding.slot, descriptor_type(binding.kind), binding.block.as_ref()))
         .collect();
@@ -36,6 +36,9 @@ fn check_words(entry: &EntryPoint, words: &[u32], spilled: Option<Slot>) -> Resu
         Vec::from_iter(expected.iter().map(|(slot, kind, _)| (slot.group, slot.binding, *kind))),
         Vec::from_iter(found.iter().map(|found| (found.set, found.binding, found.descriptor_type))),
     )?;
+    for (binding, found) in entry.bindings.iter().zip(&found).filter(|(it, _)| it.count > 0) {
+        same("the numbers of descriptors", binding.count, found.count)?;
+    }
     for ((_, _, block), found) in expected.iter().zip(found) {
         block.map_or(Ok(()), |block| reflection.check_block(block, &found.block))?;
     }
@@ -44,8 +47,9 @@ fn check_words(entry: &EntryPoint, words: &[u32], spilled: Option<Slot>) -> Resu
     pushed.map_or(Ok(()), |block| reflection.check_block(block, &reflection.pushed()[0]))
 }
 
-/// spirv-reflect knows storage buffers only in their older spelling: uniform `BufferBlock`s.
-fn with_buffer_blocks(words: &[u32]) -> Vec<u32> {
+/// spirv-reflect knows storage buffers only in their older spelling: uniform `BufferBlock`s. It
+/// knows no specialisation constants either, so those become plain ones.
+fn respelled(words: &[u32]) -> Vec<u32> {
     const STORAGE: u32 = StorageClass::StorageBuffer as u32;
     let mut words = words.to_vec();
     let (mut instructions, mut rest) = (Vec::new(), &mut words[5..]);
@@ -55,6 +59,9 @@ fn with_buffer_blocks(words: &[u32]) -> Vec<u32> {
     let mut pointees = Vec::new();
     for instruction in instructions.into_iter().rev() {
         match (Op::from_u32(instruction[0] & 0xffff), instruction) {
+            (Some(Op::SpecConstant), [first, ..]) => {
+                *first = *first & !0xffff | Op::Constant as u32
+            }
             (Some(Op::Variable), [_, _, _, class @ STORAGE]) => {
                 *class = StorageClass::Uniform as u32
             }

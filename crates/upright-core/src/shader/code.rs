@@ -1,6 +1,7 @@
 //! The code that backends give their drivers, and what they must do to run it.
 
 use super::interface::{Slot, Stage};
+use super::overrides::Word;
 
 /// SPIR-V for Vulkan 1.1. Each of the entry point's needs stands for the features that it uses.
 ///
@@ -37,7 +38,7 @@ impl Spirv {
     pub const PUSH_BYTES: u32 = 32;
     /// The id of a 32-bit specialisation constant: 1 where the pipeline's rows are flipped, else 0.
     /// Only fragment shaders that depend on it have it. Any others have their values already.
-    pub const FLIPPED: u32 = 0;
+    pub const FLIPPED: u32 = Word::Flipped.id();
 }
 
 /// SPIR-V whose per-draw uniforms are a uniform buffer, their size rounded up to 16, at binding 0

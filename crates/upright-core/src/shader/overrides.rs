@@ -68,6 +68,8 @@ pub enum OverrideDefault {
 /// One of the numbered words in the emitted code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Word {
+    /// 1 where the pipeline's rows are flipped, else 0. Backends set this one.
+    Flipped,
     /// The bits of the module's override at this index.
     Value(u32),
     /// 1 if that override was set, else 0. Only those with a derived default have it.
@@ -77,9 +79,20 @@ pub enum Word {
 }
 
 impl Word {
-    /// The id of its specialisation constant, which is never [`Spirv::FLIPPED`](super::Spirv).
+    /// The word that has this [`id`](Self::id).
+    pub const fn with_id(id: u32) -> Self {
+        match (id / 3, id % 3) {
+            (0, 0) => Self::Flipped,
+            (next, 0) => Self::Size(next - 1),
+            (index, 1) => Self::Value(index),
+            (index, _) => Self::IsSet(index),
+        }
+    }
+
+    /// The id of its specialisation constant.
     pub const fn id(self) -> u32 {
         match self {
+            Self::Flipped => 0,
             Self::Value(index) => 3 * index + 1,
             Self::IsSet(index) => 3 * index + 2,
             Self::Size(index) => 3 * index + 3,
@@ -88,7 +101,10 @@ impl Word {
 
     /// Its GLSL macro.
     pub fn name(self) -> String {
-        format!("UPRIGHT_WORD_{}", self.id())
+        match self {
+            Self::Flipped => "UPRIGHT_FLIPPED".into(),
+            _ => format!("UPRIGHT_WORD_{}", self.id()),
+        }
     }
 
     /// The line of GLSL that gives it a value.
@@ -106,6 +122,57 @@ pub struct Size {
     pub formula: Vec<Term>,
     /// What the code and the entry point's other fields now take it to be.
     pub value: u32,
+}
+
+impl Size {
+    /// The indices of the overrides that it depends on.
+    pub fn overrides(&self) -> impl Iterator<Item = u32> {
+        self.formula.iter().filter_map(|term| match *term {
+            Term::Override { index } => Some(index),
+            _ => None,
+        })
+    }
+
+    /// Its value where the overrides are set to the bits in `given`. None if a step overflows 32 bits
+    /// or divides by zero.
+    pub fn evaluate(&self, overrides: &[Override], given: &[Option<u32>]) -> Option<i64> {
+        let mut stack = Vec::new();
+        for term in &self.formula {
+            let value: i64 = match *term {
+                Term::Number { value } => value.into(),
+                Term::Override { index } => {
+                    let default = stack.pop()?;
+                    match (
+                        given.get(index as usize).copied().flatten(),
+                        overrides.get(index as usize)?.ty,
+                    ) {
+                        (None, _) => default,
+                        (Some(bits), OverrideType::Sint) => bits.cast_signed().into(),
+                        (Some(bits), _) => bits.into(),
+                    }
+                }
+                operator => {
+                    let (right, left): (i64, i64) = (stack.pop()?, stack.pop()?);
+                    let shift = u32::try_from(right).ok().filter(|&bits| bits < 32);
+                    match operator {
+                        Term::Add => left + right,
+                        Term::Subtract => left - right,
+                        Term::Multiply => left.checked_mul(right)?,
+                        Term::Divide => left.checked_div(right)?,
+                        Term::Remainder => left.checked_rem(right)?,
+                        Term::ShiftLeft => left << shift?,
+                        Term::ShiftRight => left >> shift?,
+                        Term::Min => left.min(right),
+                        _ => left.max(right),
+                    }
+                }
+            };
+            stack.push(
+                Some(value).filter(|value| (i32::MIN.into()..=u32::MAX.into()).contains(value))?,
+            );
+        }
+        stack.pop()
+    }
 }
 
 /// What a [`Size`] measures.

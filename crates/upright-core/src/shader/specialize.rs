@@ -2,7 +2,7 @@
 //! and backends know nothing of them. The facade calls it when it builds a pipeline.
 
 use super::module::{EntryPoint, Module};
-use super::overrides::{Measured, Override, OverrideDefault, OverrideType, Size, Term, Word};
+use super::overrides::{Measured, Override, OverrideDefault, OverrideType, Size, Word};
 use crate::{Result, bail, ensure, error};
 
 /// A module with only the entry point at `index`, in which the overrides have these values.
@@ -39,9 +39,9 @@ pub fn specialize<K: AsRef<str>>(
         }
     }
     for (index, size) in (0..).zip(std::mem::take(&mut entry.sizes)) {
-        let value = evaluate(&size.formula, &module.overrides, &given);
+        let value = size.evaluate(&module.overrides, &given);
         let value = resize(&mut entry, &size, value).map_err(|why| {
-            let is_used = |index| size.formula.contains(&Term::Override { index });
+            let is_used = |index| size.overrides().any(|used| used == index);
             let used = (0..).zip(&module.overrides).filter(|(index, _)| is_used(*index));
             let names: Vec<_> = used.map(|(_, declared)| describe(declared)).collect();
             error!(Size, "in \"{}\", {why}; change {}", entry.name, names.join(" or "))
@@ -69,42 +69,6 @@ fn bits(declared: &Override, value: f64) -> Result<u32> {
     };
     ensure!(fits, Invalid, "{} cannot be {value}; it takes {takes}", describe(declared));
     Ok(bits)
-}
-
-/// None if a step overflows 32 bits or divides by zero.
-fn evaluate(formula: &[Term], overrides: &[Override], given: &[Option<u32>]) -> Option<i64> {
-    let mut stack = Vec::new();
-    for term in formula {
-        let value: i64 = match *term {
-            Term::Number { value } => value.into(),
-            Term::Override { index } => {
-                let default = stack.pop()?;
-                match (*given.get(index as usize)?, overrides[index as usize].ty) {
-                    (None, _) => default,
-                    (Some(bits), OverrideType::Sint) => bits.cast_signed().into(),
-                    (Some(bits), _) => bits.into(),
-                }
-            }
-            operator => {
-                let (right, left): (i64, i64) = (stack.pop()?, stack.pop()?);
-                let shift = u32::try_from(right).ok().filter(|&bits| bits < 32);
-                match operator {
-                    Term::Add => left + right,
-                    Term::Subtract => left - right,
-                    Term::Multiply => left.checked_mul(right)?,
-                    Term::Divide => left.checked_div(right)?,
-                    Term::Remainder => left.checked_rem(right)?,
-                    Term::ShiftLeft => left << shift?,
-                    Term::ShiftRight => left >> shift?,
-                    Term::Min => left.min(right),
-                    _ => left.max(right),
-                }
-            }
-        };
-        stack
-            .push(Some(value).filter(|value| (i32::MIN.into()..=u32::MAX.into()).contains(value))?);
-    }
-    stack.pop()
 }
 
 /// Brings what is reflected in line with a size's new value.

@@ -1,12 +1,12 @@
 //! Appends expressions and statements to a function, and knows their types.
 
-use super::{Expr, Global, add_type};
+use super::module::{Expr, Global, add_type, bits};
 use crate::fault::{Fault, Outcome, fault};
 use crate::limits::{self, Budget};
 use naga::proc::{ResolveContext, TypeResolution};
 use naga::{
-    BinaryOperator, Block, Expression, Function, Handle, Literal, MathFunction, Module, Range,
-    Scalar, Span, Statement, Type, TypeInner, VectorSize,
+    BinaryOperator, Block, Expression, Function, Handle, Literal, MathFunction, Module,
+    PredeclaredType, Range, Scalar, Span, Statement, Type, TypeInner, VectorSize,
 };
 
 /// An expression costs about as much as this many bytes of text.
@@ -45,6 +45,16 @@ impl<'a> Builder<'a> {
 
     /// Appends an expression that no `Emit` covers: a result, or an initial value.
     pub fn declare(&mut self, expression: Expression) -> Expr {
+        if let Expression::Math {
+            fun: fun @ (MathFunction::Frexp | MathFunction::Modf), arg, ..
+        } = expression
+            && let Some((size, scalar)) = self.ty(arg).vector_size_and_scalar()
+        {
+            self.module.generate_predeclared_type(match fun {
+                MathFunction::Frexp => PredeclaredType::FrexpResult { size, scalar },
+                _ => PredeclaredType::ModfResult { size, scalar },
+            });
+        }
         let Function { local_variables, arguments, .. } = &self.function;
         let checked = ResolveContext::with_locals(self.module, local_variables, arguments)
             .resolve(&expression, |operand| Ok(&self.types[operand.index()]))
@@ -106,17 +116,9 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// The bits of an integer that is known now.
+    /// The bits of a scalar that is known now.
     pub fn as_constant(&self, expr: Expr) -> Option<u32> {
-        let mut expression = &self.function.expressions[expr];
-        while let Expression::Constant(constant) = *expression {
-            expression = &self.module.global_expressions[self.module.constants[constant].init];
-        }
-        match *expression {
-            Expression::Literal(Literal::U32(value)) => Some(value),
-            Expression::Literal(Literal::I32(value)) => Some(value as u32),
-            _ => None,
-        }
+        bits(self.module, &self.function.expressions, expr)
     }
 
     /// A pointer to a new variable of the type of `like`.

@@ -1,6 +1,6 @@
 //! The expressions that an expression or statement refers to.
 
-use super::Expr;
+use super::module::Expr;
 use naga::{AtomicFunction, Expression, SampleLevel, Statement};
 
 /// False for ray, subgroup and cooperative expressions, which validation has refused.
@@ -83,7 +83,8 @@ pub fn each_statement_operand(statement: &mut Statement, mut visit: impl FnMut(&
         | WorkGroupUniformLoad { pointer: only, .. } => visit(only),
         Return { value } => value.iter_mut().for_each(visit),
         Store { pointer, value } => [pointer, value].into_iter().for_each(visit),
-        ImageStore { image, coordinate, array_index, value } => {
+        ImageStore { image, coordinate, array_index, value }
+        | ImageAtomic { image, coordinate, array_index, value, .. } => {
             array_index.iter_mut().chain([image, coordinate, value]).for_each(visit);
         }
         Atomic { pointer, fun, value, .. } => {

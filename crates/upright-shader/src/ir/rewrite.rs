@@ -1,6 +1,8 @@
 //! Copies a function through a [`Pass`], which may replace each expression and statement.
 
-use super::{Builder, Expr, each_operand, each_statement, each_statement_operand};
+use super::builder::Builder;
+use super::module::{Expr, each_statement, is_handle};
+use super::operands::{each_operand, each_statement_operand};
 use crate::fault::{Outcome, refuse};
 use crate::limits::Budget;
 use naga::{Block, Expression, Function, FunctionArgument, Module, Span, Statement};
@@ -59,6 +61,21 @@ pub fn rewrite(
     copy.statements(&mut to, &old.body)?;
     to.check()?;
     Ok(to.function)
+}
+
+/// Puts statements at the start of a function.
+pub fn prepend(function: &mut Function, mut statements: Block) {
+    statements.append(&mut function.body);
+    function.body = statements;
+}
+
+/// Has the next [`rewrite`] copy these variables and constants at the function's start, so that
+/// whatever replaces them is in scope everywhere.
+pub fn evaluate_first(function: &mut Function, wanted: impl Fn(&Expression) -> bool) {
+    let found = function.expressions.iter().filter(|(_, expression)| wanted(expression));
+    let emits = found.map(|(at, _)| Statement::Emit(naga::Range::new_from_bounds(at, at)));
+    let emits = Block::from_vec(emits.collect());
+    prepend(function, emits);
 }
 
 struct Copy<'a, P> {
@@ -155,7 +172,7 @@ impl<P: Pass> Copy<'_, P> {
         to.check()
     }
 
-    /// naga's GLSL writer puts the continuing block before the body, where the body's values do
+    /// The GLSL may have the continuing block before the body, where the body's values do
     /// not exist. So those that it needs travel in variables, and pointers are worked out again.
     fn repeat(
         &mut self,
@@ -174,8 +191,9 @@ impl<P: Pass> Copy<'_, P> {
                     other => result_of(other).into_iter().collect(),
                 };
                 for old in defined.into_iter().filter(|old| needed.contains(old)) {
-                    let value =
-                        self.new[old.index()].filter(|&new| to.ty(new).pointer_space().is_none());
+                    let value = self.new[old.index()].filter(|&new| {
+                        to.ty(new).pointer_space().is_none() && !is_handle(to.ty(new))
+                    });
                     let variable = value.map(|value| {
                         let pointer = to.local(value);
                         to.push(Statement::Store { pointer, value });

@@ -1,65 +1,122 @@
-//! naga's validation, with the features that every backend has.
+//! naga's validation, widened from WGSL's rules to all that the backends can write.
 
-use super::{Builder, Expr, Pass, add_type, functions, rewrite_all};
+use super::builder::Builder;
+use super::module::{Expr, add_global, add_type, functions};
+use super::rewrite::{Pass, rewrite_all};
+use super::stand_ins::TWIN_GROUP;
 use crate::fault::{Fault, Outcome};
 use crate::limits::Budget;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{AddressSpace, Expression, ImageClass, Module, ScalarKind, TypeInner};
+use naga::{
+    AddressSpace, BinaryOperator, Expression, ImageClass, Literal, Module, ResourceBinding,
+    SampleLevel, Scalar, ScalarKind, TypeInner,
+};
 
+/// Drivers accept what naga's uniformity analysis wrongly refuses in GLSL and SPIR-V. Buffers in
+/// layouts that naga refuses are read as words.
+const CHECKS: ValidationFlags = ValidationFlags::all()
+    .difference(ValidationFlags::CONTROL_FLOW_UNIFORMITY)
+    .difference(ValidationFlags::STRUCT_LAYOUTS);
+
+/// Checks a user's module.
 pub fn validate(module: &Module, budget: &Budget) -> Outcome<ModuleInfo> {
-    // Drivers accept what naga's uniformity analysis wrongly refuses in GLSL and SPIR-V.
-    // Buffers in layouts that naga refuses are read as words.
-    let flags = ValidationFlags::all()
-        - ValidationFlags::CONTROL_FLOW_UNIFORMITY
-        - ValidationFlags::STRUCT_LAYOUTS;
-    if !may_sample_integers(module) {
+    check(module, CHECKS, budget)
+}
+
+/// Checks what lowering made of one, in which private variables may have bindings.
+pub fn validate_lowered(module: &Module, budget: &Budget) -> Outcome<ModuleInfo> {
+    check(module, CHECKS - ValidationFlags::BINDINGS, budget)
+}
+
+/// The types and uses of the expressions of a module that is known to be valid.
+pub fn analyze(module: &Module) -> Outcome<ModuleInfo> {
+    // naga knows no arrays among per-draw uniforms.
+    let mut module = module.clone();
+    for (_, global) in module.global_variables.iter_mut() {
+        if global.space == AddressSpace::Immediate {
+            global.space = AddressSpace::Uniform;
+        }
+    }
+    run(&module, ValidationFlags::empty())
+}
+
+fn check(module: &Module, flags: ValidationFlags, budget: &Budget) -> Outcome<ModuleInfo> {
+    let mut expressions = functions(module).flat_map(|function| function.expressions.iter());
+    if !expressions.any(|(_, it)| matches!(it, Expression::ImageSample { gather: None, .. })) {
         return run(module, flags);
     }
-    // naga emits sampling of integer textures rightly, but refuses it because WGSL has none.
     let info = run(module, flags - ValidationFlags::EXPRESSIONS - ValidationFlags::BLOCKS)?;
     let mut disguised = module.clone();
-    rewrite_all(&mut disguised, budget, &mut SampleAsFloat)?;
+    rewrite_all(&mut disguised, budget, &mut AsInWgsl::default())?;
     run(&disguised, flags).map(|_| info)
 }
 
 fn run(module: &Module, flags: ValidationFlags) -> Outcome<ModuleInfo> {
     let capabilities = Capabilities::IMMEDIATES
         | Capabilities::MULTISAMPLED_SHADING
-        | Capabilities::MEMORY_DECORATION_COHERENT;
+        | Capabilities::MEMORY_DECORATION_COHERENT
+        | Capabilities::MEMORY_DECORATION_VOLATILE
+        | Capabilities::PRIMITIVE_INDEX
+        | Capabilities::TEXTURE_AND_SAMPLER_BINDING_ARRAY
+        | Capabilities::TEXTURE_AND_SAMPLER_BINDING_ARRAY_NON_UNIFORM_INDEXING
+        | Capabilities::CLIP_DISTANCES
+        | Capabilities::STORAGE_TEXTURE_16BIT_NORM_FORMATS
+        | Capabilities::MULTIVIEW
+        | Capabilities::EARLY_DEPTH_TEST
+        | Capabilities::DUAL_SOURCE_BLENDING
+        | Capabilities::CUBE_ARRAY_TEXTURES
+        | Capabilities::TEXTURE_ATOMIC
+        | Capabilities::SHADER_FLOAT16
+        | Capabilities::TEXTURE_EXTERNAL
+        | Capabilities::DRAW_INDEX
+        | Capabilities::LINEAR_INTERPOLATION;
     Validator::new(flags, capabilities).validate(module).map_err(|why| Fault::of_validation(&why))
 }
 
-fn integer_kind(ty: &TypeInner) -> Option<ScalarKind> {
-    match *ty {
-        TypeInner::Image { class: ImageClass::Sampled { kind, multi: false }, .. } => {
-            Some(kind).filter(|&kind| kind != ScalarKind::Float)
-        }
-        _ => None,
-    }
+/// naga writes samples of integer textures, and any level of any texture, but refuses them because
+/// WGSL has none. This turns them into what it accepts, with the same operands to check.
+#[derive(Default)]
+struct AsInWgsl {
+    twins: u32,
 }
 
-fn may_sample_integers(module: &Module) -> bool {
-    let mut expressions = functions(module).flat_map(|function| function.expressions.iter());
-    module.types.iter().any(|(_, ty)| integer_kind(&ty.inner).is_some())
-        && expressions.any(|(_, e)| matches!(e, Expression::ImageSample { gather: None, .. }))
-}
-
-struct SampleAsFloat;
-
-impl Pass for SampleAsFloat {
+impl Pass for AsInWgsl {
     fn expression(&mut self, to: &mut Builder, mut expression: Expression) -> Outcome<Expr> {
-        if let Expression::ImageSample { image, .. } = &mut expression
-            && let Some(kind) = integer_kind(to.ty(*image))
-            && let TypeInner::Image { dim, arrayed, .. } = *to.ty(*image)
-        {
-            let class = ImageClass::Sampled { kind: ScalarKind::Float, multi: false };
-            let ty = add_type(to.module, TypeInner::Image { dim, arrayed, class });
-            let binding = Some(super::spare_binding(to.module));
-            let twin = super::add_global(to.module, AddressSpace::Handle, binding, ty);
-            *image = to.global(twin);
-            let sample = to.add(expression);
-            return Ok(to.bitcast(sample, naga::Scalar { kind, width: 4 }));
+        let Expression::ImageSample { image, coordinate, level, gather: None, .. } =
+            &mut expression
+        else {
+            return Ok(to.add(expression));
+        };
+        let TypeInner::Image { dim, arrayed, class } = *to.ty(*image) else {
+            return Ok(to.add(expression));
+        };
+        let zero = to.add(Expression::Literal(Literal::F32(0.0)));
+        let (same_types, plain) = match *level {
+            SampleLevel::Bias(bias) => (vec![(bias, zero)], SampleLevel::Auto),
+            SampleLevel::Exact(exact) if class.is_depth() => {
+                (vec![(to.convert(exact, Scalar::F32), zero)], SampleLevel::Zero)
+            }
+            SampleLevel::Gradient { x, y } if class.is_depth() => {
+                (vec![(x, *coordinate), (y, *coordinate)], SampleLevel::Zero)
+            }
+            other => (Vec::new(), other),
+        };
+        for (left, right) in same_types {
+            to.binary(BinaryOperator::Equal, left, right);
         }
-        Ok(to.add(expression))
+        *level = plain;
+        let ImageClass::Sampled { kind: kind @ (ScalarKind::Sint | ScalarKind::Uint), multi } =
+            class
+        else {
+            return Ok(to.add(expression));
+        };
+        let class = ImageClass::Sampled { kind: ScalarKind::Float, multi };
+        let ty = add_type(to.module, TypeInner::Image { dim, arrayed, class });
+        self.twins += 1;
+        let binding = ResourceBinding { group: TWIN_GROUP, binding: self.twins };
+        let twin = add_global(to.module, AddressSpace::Handle, Some(binding), ty);
+        *image = to.global(twin);
+        let sample = to.add(expression);
+        Ok(to.bitcast(sample, Scalar { kind, width: 4 }))
     }
 }

@@ -1,11 +1,11 @@
-//! An index out of range reads the last element and writes nothing.
+//! An index out of range reads the last element and writes nothing. A shift counts modulo 32.
 
-use crate::fault::{Outcome, refuse};
+use crate::fault::Outcome;
 use crate::ir::{self, Builder, Expr, Pass};
+use naga::BinaryOperator::{ShiftLeft, ShiftRight};
 use naga::proc::IndexableLength;
 use naga::{
-    AddressSpace, Arena, BinaryOperator, Block, Expression, Literal, MathFunction, Module, Scalar,
-    Statement, TypeInner,
+    AddressSpace, BinaryOperator, Block, Expression, MathFunction, Scalar, Statement, TypeInner,
 };
 use std::collections::HashMap;
 
@@ -20,15 +20,18 @@ impl Pass for Bounds {
         self.in_range.clear();
     }
 
-    fn expression(&mut self, to: &mut Builder, mut expression: Expression) -> Outcome<Expr> {
-        if let Expression::ImageSample { offset: Some(offset), .. } = &mut expression {
-            *offset = texel_offset(to, *offset)?;
-        }
+    fn expression(&mut self, to: &mut Builder, expression: Expression) -> Outcome<Expr> {
         Ok(match expression {
             Expression::Access { base, index } => self.access(to, base, index),
             Expression::AccessIndex { base, index } => {
                 let index = to.uint(index);
                 self.access(to, base, index)
+            }
+            Expression::Binary { op: op @ (ShiftLeft | ShiftRight), left, right }
+                if to.as_constant(right).is_none() =>
+            {
+                let right = to.binary_uint(BinaryOperator::And, right, 31);
+                to.binary(op, left, right)
             }
             other => to.add(other),
         })
@@ -57,38 +60,6 @@ impl Pass for Bounds {
         to.push(Statement::If { condition, accept, reject: Block::new() });
         to.result = kept.map(|(pointer, _)| to.load(pointer));
         Ok(())
-    }
-}
-
-/// As plain literals, the only form that naga writes in GLSL, and in the range of every device.
-fn texel_offset(to: &mut Builder, offset: Expr) -> Outcome<Expr> {
-    let ty = to.ty(offset).clone();
-    let values = integers(to.module, &to.function.expressions, offset);
-    if !values.iter().all(|value| (-8..8).contains(value)) {
-        refuse!(
-            to.span,
-            "a texel offset must be a constant from -8 to 7; add it to the coordinate instead"
-        );
-    }
-    let literals =
-        values.into_iter().map(|value| to.add(Expression::Literal(Literal::I32(value)))).collect();
-    Ok(to.compose(ty, literals))
-}
-
-/// The components of a constant. `i32::MAX` stands for one that is not.
-fn integers(module: &Module, arena: &Arena<Expression>, expr: Expr) -> Vec<i32> {
-    let zeros = |ty: &TypeInner| vec![0; ty.components().unwrap_or(1) as usize];
-    match arena[expr] {
-        Expression::Literal(Literal::I32(value)) => vec![value],
-        Expression::ZeroValue(ty) => zeros(&module.types[ty].inner),
-        Expression::Constant(constant) => {
-            integers(module, &module.global_expressions, module.constants[constant].init)
-        }
-        Expression::Splat { size, value } => integers(module, arena, value).repeat(size as usize),
-        Expression::Compose { ref components, .. } => {
-            components.iter().flat_map(|&part| integers(module, arena, part)).collect()
-        }
-        _ => vec![i32::MAX],
     }
 }
 
@@ -127,7 +98,13 @@ impl Bounds {
     }
 
     fn access(&mut self, to: &mut Builder, base: Expr, index: Expr) -> Expr {
+        let whole = to
+            .ty(base)
+            .pointer_base_type()
+            .map_or_else(|| to.ty_handle(base).into(), |ty| ty.handle());
+        let word = whole.and_then(|ty| ir::length_word(&to.module.types[ty]));
         let count = match to.pointee(base) {
+            _ if word.is_some() => None,
             TypeInner::Struct { members, .. } => Some(members.len() as u32),
             other => match other.indexable_length_resolved(to.module) {
                 Ok(IndexableLength::Known(count)) => Some(count),
@@ -135,14 +112,17 @@ impl Bounds {
             },
         };
         let mut in_range = self.in_range.get(&base).copied();
-        // A bound buffer holds at least one element of its trailing array.
+        // An array of unknown length has at least one element.
         let access = match to.as_constant(index) {
             Some(index) if index < count.unwrap_or(1) => to.part(base, index),
             _ => {
                 let last = match count {
                     Some(count) => to.uint(count - 1),
                     None => {
-                        let count = to.add(Expression::ArrayLength(base));
+                        let count = match word {
+                            Some(word) => ir::word(to, word),
+                            None => to.add(Expression::ArrayLength(base)),
+                        };
                         to.binary_uint(BinaryOperator::Subtract, count, 1)
                     }
                 };

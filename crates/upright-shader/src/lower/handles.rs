@@ -1,13 +1,15 @@
 //! Makes every texture and sampler operand a global variable.
 //!
-//! A function that takes them is copied for each set that it is called with. The front ends pair
+//! A function that takes them is copied for each set that it is called with, and takes the index of
+//! one that is in an array. The front ends pair
 //! combined textures with a placeholder sampler, which becomes the texture's own sampler here.
 
 use crate::fault::{Outcome, fault, refuse};
 use crate::ir::{self, Builder, Expr, Global, Pass};
 use crate::limits::{Budget, MAX_NESTING};
 use naga::{
-    AddressSpace, Expression, Function, GlobalVariable, Handle, Module, Statement, TypeInner,
+    AddressSpace, Expression, Function, GlobalVariable, Handle, Module, Scalar, Statement,
+    TypeInner,
 };
 use std::collections::HashMap;
 use upright_core::shader::COMBINED_SAMPLER;
@@ -51,15 +53,23 @@ impl Pass for Resolve<'_> {
     fn expression(&mut self, to: &mut Builder, mut expression: Expression) -> Outcome<Expr> {
         match &mut expression {
             Expression::FunctionArgument(index) => {
-                if let Some(global) = self.bound[*index as usize] {
-                    return Ok(to.global(global));
+                let (bound, before) = (self.bound[*index as usize], &self.bound[..*index as usize]);
+                *index -=
+                    before.iter().flatten().filter(|it| !is_array(to.module, **it)).count() as u32;
+                if let Some(global) = bound {
+                    let base = to.global(global);
+                    if !is_array(to.module, global) {
+                        return Ok(base);
+                    }
+                    let index = to.add(expression);
+                    return Ok(to.add(Expression::Access { base, index }));
                 }
-                *index -= self.bound[..*index as usize].iter().flatten().count() as u32;
             }
             Expression::ImageSample { image, sampler, .. } => {
                 let unnamed = || fault!(to.span, "name the texture and the sampler directly");
-                let (image, given) =
-                    to.as_global(*image).zip(to.as_global(*sampler)).ok_or_else(unnamed)?;
+                let (image, given) = ir::root(&to.function, *image)
+                    .zip(ir::root(&to.function, *sampler))
+                    .ok_or_else(unnamed)?;
                 if is_placeholder(&to.module.global_variables[given]) {
                     let own = self.made.samplers.entry(image);
                     let own = *own.or_insert_with(|| own_sampler(to.module, image, given));
@@ -73,12 +83,18 @@ impl Pass for Resolve<'_> {
 
     fn statement(&mut self, to: &mut Builder, mut statement: Statement) -> Outcome {
         if let Statement::Call { function, arguments, result } = &mut statement {
-            let is_handle = |&expr: &Expr| {
-                matches!(to.ty(expr), TypeInner::Image { .. } | TypeInner::Sampler { .. })
-            };
-            let global = |expr: &Expr| to.as_global(*expr).filter(|_| is_handle(expr));
-            let bound = arguments.iter().map(global).collect();
-            arguments.retain(|expr| global(expr).is_none());
+            let mut bound = Vec::new();
+            for argument in std::mem::take(arguments) {
+                let global =
+                    ir::root(&to.function, argument).filter(|_| ir::is_handle(to.ty(argument)));
+                arguments.extend(match to.function.expressions[argument] {
+                    _ if global.is_none() => Some(argument),
+                    Expression::Access { index, .. } => Some(to.bitcast(index, Scalar::U32)),
+                    Expression::AccessIndex { index, .. } => Some(to.uint(index)),
+                    _ => None,
+                });
+                bound.push(global);
+            }
             *function = self.copy_of(to, *function, bound)?;
             if let Some(result) = *result {
                 to.function.expressions[result] = Expression::CallResult(*function);
@@ -105,10 +121,20 @@ impl Resolve<'_> {
         if self.made.depth > MAX_NESTING {
             refuse!(to.span, "functions call themselves, or nest deeper than {MAX_NESTING}");
         }
-        let old = to.module.functions[original].clone();
+        let mut old = to.module.functions[original].clone();
+        ir::evaluate_first(&mut old, |it| matches!(it, Expression::FunctionArgument(_)));
         to.budget.spend(64 + old.expressions.len())?;
-        let plain = old.arguments.iter().zip(&key.1).filter(|(_, global)| global.is_none());
-        let arguments = plain.map(|(argument, _)| argument.clone()).collect();
+        let mut arguments = Vec::new();
+        for (argument, global) in old.arguments.iter().zip(&key.1) {
+            let ty = match *global {
+                None => argument.ty,
+                Some(global) if is_array(to.module, global) => {
+                    ir::add_type(to.module, TypeInner::Scalar(Scalar::U32))
+                }
+                Some(_) => continue,
+            };
+            arguments.push(naga::FunctionArgument { ty, ..argument.clone() });
+        }
         let mut pass = Resolve { bound: &key.1, made: self.made };
         let copy = ir::rewrite(to.module, to.budget, &old, arguments, &mut pass)?;
         let copy = to.module.functions.append(copy, to.module.functions.get_span(original));
@@ -116,6 +142,10 @@ impl Resolve<'_> {
         self.made.functions.insert(key, copy);
         Ok(copy)
     }
+}
+
+fn is_array(module: &Module, global: Global) -> bool {
+    ir::array_length(module, global).is_some()
 }
 
 fn own_sampler(module: &mut Module, image: Global, placeholder: Global) -> Global {

@@ -59,7 +59,10 @@ fn view_type(module: &mut Module, view: View, bytes: u32) -> Handle<Type> {
         View::Words => array(word, 0, 4),
         View::Fields => {
             let field = |offset| naga::StructMember { name: None, ty: word, binding: None, offset };
-            TypeInner::Struct { members: (0..bytes).step_by(4).map(field).collect(), span: bytes }
+            TypeInner::Struct {
+                members: (0..bytes).step_by(4).map(field).collect(),
+                span: bytes.next_multiple_of(4),
+            }
         }
     };
     add_type(module, inner)
@@ -76,33 +79,35 @@ struct Buffer {
     layout: Layout,
 }
 
-/// What a pointer into a buffer points at: `offset + 16 * rows + 4 * words` bytes in.
+/// What a pointer into a buffer points at: `offset + 16 * rows + 4 * words + 2 * halves` bytes in.
 #[derive(Clone, Copy)]
 struct Place<'a> {
     buffer: &'a Buffer,
     /// None within a matrix or vector.
     layout: Option<&'a Layout>,
-    /// Bytes between the components of a vector.
+    /// Bytes between the components of a matrix's column.
     step: u32,
     offset: u32,
     rows: Option<Expr>,
     words: Option<Expr>,
+    halves: Option<Expr>,
 }
 
 impl<'a> Place<'a> {
     /// The first element, column or component, and the bytes to the next.
     fn first(self) -> (Self, u32) {
-        match self.layout.map(|layout| &layout.shape) {
-            Some(Shape::Array { stride, element }) => {
-                (Self { layout: Some(element), ..self }, *stride)
+        let Some(Layout { shape, width, .. }) = self.layout else { return (self, self.step) };
+        match *shape {
+            Shape::Array { stride, ref element } => {
+                (Self { layout: Some(element), ..self }, stride)
             }
-            Some(&Shape::Matrix { stride, row_major: true }) => {
-                (Self { layout: None, step: stride, ..self }, 4)
+            Shape::Matrix { stride, row_major: true } => {
+                (Self { layout: None, step: stride, ..self }, *width)
             }
-            Some(&Shape::Matrix { stride, row_major: false }) => {
-                (Self { layout: None, ..self }, stride)
+            Shape::Matrix { stride, row_major: false } => {
+                (Self { layout: None, step: *width, ..self }, stride)
             }
-            _ => (Self { layout: None, ..self }, self.step),
+            _ => (Self { layout: None, ..self }, *width),
         }
     }
 
@@ -123,8 +128,10 @@ impl<'a> Place<'a> {
         let (mut place, stride) = self.first();
         let (sum, units) = if self.buffer.view == View::Rows && stride % 16 == 0 {
             (&mut place.rows, stride / 16)
-        } else {
+        } else if stride % 4 == 0 {
             (&mut place.words, stride / 4)
+        } else {
+            (&mut place.halves, stride / 2)
         };
         let index = to.bitcast(index, Scalar::U32);
         let scaled = if units == 1 { index } else { to.binary_uint(Multiply, index, units) };
@@ -168,9 +175,10 @@ fn read(to: &mut Builder, place: Place, ty: Handle<Type>, fields: &mut Option<Ex
     let view = place.buffer.view;
     let first = place.offset % 16 / 4;
     let (bits, scalar) = match to.module.types[ty].inner {
+        TypeInner::Scalar(Scalar::F16) => return read_half(to, place, fields),
         TypeInner::Scalar(scalar) if view == View::Fields && place.words.is_some() => {
             let all = *fields.get_or_insert_with(|| {
-                let count = place.buffer.layout.size / 4;
+                let count = place.buffer.layout.size.div_ceil(4);
                 let word = add_type(to.module, TypeInner::Scalar(Scalar::U32));
                 let field = |index| Place { offset: 4 * index, words: None, ..place };
                 let words =
@@ -185,8 +193,9 @@ fn read(to: &mut Builder, place: Place, ty: Handle<Type>, fields: &mut Option<Ex
         }
         TypeInner::Vector { size, scalar }
             if view == View::Rows
+                && scalar != Scalar::F16
                 && place.words.is_none()
-                && place.step == 4
+                && place.first().1 == 4
                 && first + size as u32 <= 4 =>
         {
             let row = place.row(to);
@@ -214,6 +223,22 @@ fn read(to: &mut Builder, place: Place, ty: Handle<Type>, fields: &mut Option<Ex
     } else {
         to.bitcast(bits, scalar)
     }
+}
+
+fn read_half(to: &mut Builder, place: Place, fields: &mut Option<Expr>) -> Expr {
+    let odd = place.offset % 4 / 2;
+    let mut word = Place { offset: place.offset & !3, halves: None, ..place };
+    let half = place.halves.map(|halves| {
+        let halves = to.binary_uint(Add, halves, odd);
+        let words = to.binary_uint(ShiftRight, halves, 1);
+        word.words = Some(word.words.map_or(words, |others| to.binary(Add, others, words)));
+        to.binary_uint(And, halves, 1)
+    });
+    let ty = add_type(to.module, TypeInner::Scalar(Scalar::U32));
+    let bits = read(to, word, ty, fields);
+    let pair = to.math(naga::MathFunction::Unpack2x16float, &[bits]);
+    let value = at(to, pair, half, if half.is_some() { 0 } else { odd });
+    to.convert(value, Scalar::F16)
 }
 
 fn write(to: &mut Builder, place: Place, value: Expr) {
@@ -245,7 +270,7 @@ impl Pass for Lower<'_> {
         let place = match expression {
             Expression::GlobalVariable(global) => self.buffers.get(&global).map(|buffer| {
                 let layout = Some(&buffer.layout);
-                Place { buffer, layout, step: 4, offset: 0, rows: None, words: None }
+                Place { buffer, layout, step: 4, offset: 0, rows: None, words: None, halves: None }
             }),
             Expression::Access { base, index } => {
                 place_of(base).map(|place| place.element(to, index))
@@ -266,8 +291,9 @@ impl Pass for Lower<'_> {
                 let Some(place) = place_of(array) else { return Ok(to.add(expression)) };
                 let words = to.global(place.buffer.global);
                 let words = to.add(Expression::ArrayLength(words));
-                let words = to.binary_uint(Subtract, words, place.offset / 4);
-                return Ok(to.binary_uint(Divide, words, place.first().1 / 4));
+                let halves = to.binary_uint(Multiply, words, 2);
+                let halves = to.binary_uint(Subtract, halves, place.offset / 2);
+                return Ok(to.binary_uint(Divide, halves, place.first().1 / 2));
             }
             _ => None,
         };
@@ -282,6 +308,13 @@ impl Pass for Lower<'_> {
                 if self.places.contains_key(&pointer) =>
             {
                 refuse_atomic(to, pointer)?;
+                let ty = to.ty_handle(value);
+                if ir::contains(to.module, ty, &|part| part.scalar() == Some(Scalar::F16)) {
+                    refuse!(
+                        to.span,
+                        "f16 is stored only in the std430 layout; remove @align, @size or std140"
+                    );
+                }
                 write(to, self.places[&pointer], value);
             }
             Statement::Call { ref arguments, .. }

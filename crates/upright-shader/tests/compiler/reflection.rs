@@ -79,7 +79,7 @@ fn only_what_es_300_lacks_needs_310() {
         ("operations.wgsl", "bits", 300),
         ("layouts.wgsl", "buffers", 300),
         ("combined.frag", "main", 300),
-        ("textures.wgsl", "gathers_a_cube", 310),
+        ("textures.wgsl", "gathers_a_cube", 300),
         ("textures.wgsl", "per_sample", 310),
         ("layouts.wgsl", "storage_in_a_draw", 310),
     ] {
@@ -96,8 +96,8 @@ fn per_draw_uniforms_are_read_in_place_and_spill_when_large() {
     let small =
         upright_shader::compile("a.wgsl", source.as_bytes()).unwrap().entry_points.remove(0);
     let glsl = small.glsl.unwrap().source;
-    let uses: Vec<_> = glsl.split("upright_uniforms_fs").skip(1).map(|rest| &rest[..4]).collect();
-    assert_eq!(uses, ["[6];", "[4];"]);
+    let uses: Vec<_> = glsl.split("upright_uniforms_fs").skip(1).map(|rest| &rest[..3]).collect();
+    assert_eq!(uses, ["[6]", "[4]"]);
     for (rows, spills) in [(2, false), (3, true)] {
         let source = format!(
             "struct U {{ rows: array<vec4f, {rows}> }} var<immediate> u: U;

@@ -1,4 +1,4 @@
-//! What no backend, or only one, can run is refused with its cause and place.
+//! What no backend can run is refused with its cause and place.
 
 use upright_core::ErrorKind;
 use upright_shader::compile;
@@ -45,54 +45,63 @@ fn wgsl_beyond_the_backends_is_refused() {
     let bound = |declaration: &str, body: &str| {
         using(&format!("@group(0) @binding(0) var{declaration};"), body)
     };
+    let in_vertex = |declaration: &str, body: &str| {
+        let head = "@vertex fn f() -> @builtin(position) vec4f";
+        format!(
+            "@group(0) @binding(0) var{declaration}; {head} {{ var at = vec4f(); {body} return at; }}"
+        )
+    };
     let cases = [
         (using("@group(4) @binding(0) var s: sampler;", ""), "group (set) 4 is too high"),
         (using("@group(0) @binding(64) var s: sampler;", ""), "binding 64 is too high"),
         (using("var<immediate> u: array<vec4f, 65>;", "if u[0].x > 0 { discard; }"), "1040 bytes"),
-        (using("var<immediate> u: f32; var<immediate> v: f32;", "if u > v { discard; }"), "second block"),
-        (using("override n: f32;", "if n > 0 { discard; }"), "give it a default"),
-        (using("enable f16; var<private> h: f16;", ""), "16-bit numbers"),
-        (using("enable wgpu_f64;", "var d: f64;"), "64-bit numbers"),
-        (bound("<storage, read_write> b: u32", "b = 1;"), "only compute shaders can write"),
-        (bound("<storage, read_write> b: atomic<u32>", "if atomicLoad(&b) > 0 { discard; }"), "atomics"),
-        (bound("<uniform> u: u32", "u = 1;"), "uniforms cannot be written"),
-        (bound(" t: texture_storage_2d<r32uint, write>", "textureStore(t, vec2(0), vec4u());"), "only compute"),
-        (bound(" t: texture_1d<f32>", ""), "1D textures"),
-        (bound(" t: texture_cube_array<f32>", ""), "cube arrays"),
-        (bound(" t: texture_external", ""), "external textures"),
-        (format!("enable wgpu_binding_array; {}", bound(" t: binding_array<sampler, 2>", "")), "arrays of bindings"),
-        (bound(" t: texture_2d<f32>", "_ = textureNumLevels(t);"), "pass the number as a uniform"),
-        (bound(" t: texture_multisampled_2d<f32>", "_ = textureNumSamples(t);"), "pass the number as a uniform"),
         (
-            bound(" t: texture_2d<f32>; @group(0) @binding(1) var s: sampler", "if textureSample(t, s, vec2(0), vec2(8)).x > 0 { discard; }"),
+            using("var<immediate> u: f32; var<immediate> v: f32;", "if u > v { discard; }"),
+            "second block",
+        ),
+        (using("enable wgpu_f64;", "var d: f64;"), "64-bit floats"),
+        (bound("<uniform> u: u32", "u = 1;"), "uniforms cannot be written"),
+        (
+            bound(
+                " t: texture_2d<f32>; @group(0) @binding(1) var s: sampler",
+                "if textureSample(t, s, vec2(0), vec2(8)).x > 0 { discard; }",
+            ),
             "from -8 to 7",
         ),
         (
             bound(
-                " t: texture_depth_2d_array; @group(0) @binding(1) var s: sampler_comparison",
-                "if textureSampleCompare(t, s, vec2(0), 0, 0, vec2(1)) > 0 { discard; }",
+                "<uniform> a: u32; @group(0) @binding(0) var<uniform> b: u32",
+                "if a > b { discard; }",
             ),
-            "with an offset",
+            "both at group 0",
         ),
-        (bound("<uniform> a: u32; @group(0) @binding(0) var<uniform> b: u32", "if a > b { discard; }"), "both at group 0"),
         (using("var<workgroup> w: u32;", "w = 1;"), "only compute shaders have workgroup"),
         ("@fragment fn f(@location(32) x: f32) {}".into(), "use 0 to 31"),
-        ("@fragment fn f(@location(0) x: f32) -> @location(8) f32 { return x; }".into(), "use 0 to 7"),
-        ("@fragment fn f(@location(0) @interpolate(linear) x: f32) {}".into(), "noperspective"),
         (
-            "enable dual_source_blending; struct O { @location(0) @blend_src(0) a: vec4f, @location(0) @blend_src(1) b: vec4f } \
-             @fragment fn f() -> O { return O(); }".into(),
-            "dual-source blending",
+            "@fragment fn f(@location(0) x: f32) -> @location(8) f32 { return x; }".into(),
+            "use 0 to 7",
+        ),
+        (in_vertex("<storage, read_write> b: u32", "b = 1;"), "a vertex shader cannot write"),
+        (
+            in_vertex("<storage, read_write> b: atomic<u32>", "at.x = f32(atomicLoad(&b));"),
+            "cannot bind atomics",
         ),
         (
-            "@group(0) @binding(0) var t: texture_storage_2d<rg32float, write>; \
-             @compute @workgroup_size(1) fn f() { textureStore(t, vec2(0), vec4f()); }".into(),
-            "cannot be Rg32Float",
+            in_vertex(" t: texture_storage_2d<r32float, read>", "at = textureLoad(t, vec2(0));"),
+            "bind it as a texture",
         ),
         (
-            "@group(0) @binding(0) var t: texture_storage_2d<rgba8unorm, read_write>; \
-             @compute @workgroup_size(1) fn f() { textureStore(t, vec2(0), textureLoad(t, vec2(1))); }".into(),
-            "read one texture and write another",
+            format!(
+                "enable wgpu_binding_array; struct B {{ x: u32 }} {}",
+                bound("<storage> b: binding_array<B, 2>", "")
+            ),
+            "arrays of buffers",
+        ),
+        (using("@id(1) override a = 1; @id(1) override b = 2;", ""), "two overrides have the id 1"),
+        (using("override n: u32; var<private> a: array<f32, n>;", ""), "it needs a default"),
+        (
+            "override n = 2.0; @compute @workgroup_size(u32(n)) fn f() {}".into(),
+            "an override of its own",
         ),
     ];
     assert_refused(
@@ -112,9 +121,6 @@ fn glsl_beyond_the_backends_is_refused() {
             ("uniform float time; void main() {}", "layout(binding"),
             ("layout(binding = 0) uniform sampler2D s[2]; void main() {}", "arrays of samplers"),
             ("layout(binding = 0) uniform B { float x; } b[2]; void main() {}", "arrays of blocks"),
-            ("layout(binding = 0) uniform sampler1D s; void main() {}", "1D textures"),
-            ("layout(binding = 0) uniform samplerCubeArray s; void main() {}", "cube arrays"),
-            ("layout(binding = 0) buffer B { float x; }; void main() { x = 1.0; }", "only compute"),
             ("#include \"common.glsl\"", "#include"),
             ("void main() { double d = 1.0; }", "64-bit"),
             ("void main() { float x = 1.0 }", "found `}`"),

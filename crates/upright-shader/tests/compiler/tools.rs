@@ -90,6 +90,7 @@ fn check_spirv(entry: &EntryPoint) -> Result<(), String> {
 /// The text as the GL backend completes it.
 fn complete(glsl: &Glsl, version: &str) -> String {
     let mut text = format!("#version {version}\n#define UPRIGHT_POSITION(p) p.y = -p.y\n");
+    text += "#define UPRIGHT_FLIPPED 1u\n";
     for (unit, slot) in glsl.storage_blocks.iter().chain(&glsl.storage_textures).enumerate() {
         text += &format!("#define UPRIGHT_BINDING_{}_{} {unit}\n", slot.group, slot.binding);
     }
@@ -97,7 +98,8 @@ fn complete(glsl: &Glsl, version: &str) -> String {
 }
 
 fn check_glsl(entry: &EntryPoint) -> Result<(), String> {
-    let (glsl, scratch) = (entry.glsl.as_ref().unwrap(), Scratch::new());
+    let Some(glsl) = &entry.glsl else { return Ok(()) };
+    let scratch = Scratch::new();
     let extension = match entry.stage {
         Stage::Vertex => "vert",
         Stage::Fragment => "frag",
@@ -105,9 +107,16 @@ fn check_glsl(entry: &EntryPoint) -> Result<(), String> {
     };
     let versions = ["300 es", "330 core", "310 es", "320 es", "430 core"];
     let versions = &versions[if glsl.version == 300 { 0 } else { 2 }..];
+    // Older glslangs lack these extensions. The conformance suite gives such shaders to drivers.
+    if glsl.source.contains("GL_EXT_texture_shadow_lod") {
+        return Ok(());
+    }
+    let desktop_only =
+        ["_clip_cull_distance", "GL_NV_image_formats"].iter().any(|it| glsl.source.contains(it));
+    let versions = versions.iter().filter(|version| !(desktop_only && version.ends_with("es")));
     let file =
         |version: &&str| scratch.write(&format!("{version}.{extension}"), complete(glsl, version));
-    run(Command::new("glslangValidator").args(versions.iter().map(file)))
+    run(Command::new("glslangValidator").args(versions.map(file)))
         .map_err(|said| format!("{said}\n{}", glsl.source))?;
     let names = glsl
         .uniform_blocks

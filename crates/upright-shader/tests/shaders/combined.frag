@@ -36,7 +36,7 @@ void main() {
     color += vec4(texture(ids, uv.xy)) + vec4(textureLod(voxels, uv, uv.x)) + vec4(texelFetch(ids, ivec2(uv), 0));
     color += textureGather(picture, uv.xy) + textureGather(layers, uv, 2) + textureGatherOffset(other, uv.xy, ivec2(1));
     color += textureGather(shadow, uv.xy, 0.5) + vec4(textureSize(layers, 0), 1);
-    color += texelFetchOffset(picture, ivec2(gl_FragCoord), 0, ivec2(2, 1)) + texelFetchOffset(layers, ivec3(uv), 1, ivec2(1));
+    color += texelFetchOffset(picture, ivec2(gl_FragCoord), 1, ivec2(2, 1)) + texelFetchOffset(layers, ivec3(uv), 1, ivec2(1));
 }
 
 vec4 blur(sampler2D s, vec2 p) {

@@ -1,0 +1,246 @@
+//! Functions and their statements.
+
+use super::expressions::{emit, text};
+use super::scope::{Scope, Shared};
+use super::{textures, types};
+use crate::fault::{Outcome, refuse};
+use crate::ir::{self, Expr};
+use naga::proc::TypeResolution;
+use naga::valid::FunctionInfo;
+use naga::{AtomicFunction, Barrier, Block, Function, Handle, Module, Statement, SwitchValue};
+
+pub fn function_name(module: &Module, function: Handle<Function>) -> String {
+    types::name('f', function.index(), module.functions[function].name.as_deref())
+}
+
+pub fn function<'a>(
+    shared: &mut Shared<'a>,
+    name: &str,
+    function: &'a Function,
+    info: &'a FunctionInfo,
+) -> Outcome<String> {
+    let module = shared.module;
+    let mut cx = Scope::new(shared, Some(function), |expr| &info[expr].ty);
+    let parameters = function.arguments.iter().enumerate().map(|(index, argument)| {
+        let is_pointer = module.types[argument.ty].inner.pointer_space().is_some();
+        let ty = TypeResolution::Handle(argument.ty);
+        let declaration = types::declare(module, &ty, &format!("a{index}"));
+        if is_pointer { format!("inout {declaration}") } else { declaration }
+    });
+    let result = function.result.as_ref();
+    let result =
+        result.map_or("void".into(), |it| types::spell(module, &TypeResolution::Handle(it.ty)));
+    cx.line(format!("{result} {name}({}) {{", parameters.collect::<Vec<_>>().join(", ")))?;
+    for (handle, local) in function.local_variables.iter() {
+        let name = types::name('l', handle.index(), local.name.as_deref());
+        let declaration = types::declare(module, &TypeResolution::Handle(local.ty), &name);
+        let value = match local.init {
+            Some(init) => text(&mut cx, init)?,
+            None => types::zero(module, local.ty),
+        };
+        cx.line(format!("{declaration} = {value};"))?;
+    }
+    block(&mut cx, info, &function.body)?;
+    cx.line("}")?;
+    Ok(cx.finish())
+}
+
+fn block(cx: &mut Scope, info: &FunctionInfo, statements: &Block) -> Outcome {
+    // The texel that the next atomic works on.
+    let mut texel = None;
+    for (at, (statement, &span)) in statements.span_iter().enumerate() {
+        let line = match *statement {
+            Statement::Emit(ref range) => {
+                range.clone().try_for_each(|expr| emit(cx, expr, info[expr].ref_count))?;
+                continue;
+            }
+            Statement::Block(ref inner) => {
+                cx.line("{")?;
+                block(cx, info, inner)?;
+                "}".into()
+            }
+            Statement::If { condition, ref accept, ref reject } => {
+                let condition = text(cx, condition)?;
+                cx.line(format!("if ({condition}) {{"))?;
+                block(cx, info, accept)?;
+                if !reject.is_empty() {
+                    cx.line("} else {")?;
+                    block(cx, info, reject)?;
+                }
+                "}".into()
+            }
+            Statement::Switch { selector, ref cases } => {
+                let selector = text(cx, selector)?;
+                cx.line(format!("switch ({selector}) {{"))?;
+                cases.iter().try_for_each(|each| case(cx, info, each))?;
+                "}".into()
+            }
+            Statement::Loop { ref body, ref continuing, break_if } => {
+                repeat(cx, info, body, continuing, break_if)?;
+                "}".into()
+            }
+            Statement::Break => "break;".into(),
+            Statement::Continue => "continue;".into(),
+            Statement::Kill => "discard;".into(),
+            Statement::Return { value: None } => "return;".into(),
+            Statement::Return { value: Some(value) } => format!("return {};", text(cx, value)?),
+            Statement::MemoryBarrier(flags) => memory_barriers(flags),
+            Statement::ControlBarrier(flags) => memory_barriers(flags) + "barrier();",
+            Statement::Store { pointer, value } => {
+                let is_atomic = cx.ty(pointer).is_atomic_pointer(&cx.module.types);
+                let (pointer, value) = (text(cx, pointer)?, text(cx, value)?);
+                match is_atomic {
+                    true => format!("atomicExchange({pointer}, {value});"),
+                    false => format!("{pointer} = {value};"),
+                }
+            }
+            Statement::WorkGroupUniformLoad { pointer, result } => {
+                cx.line(WORKGROUP_BARRIER)?;
+                let value = text(cx, pointer)?;
+                finish(cx, Some(result), &value)?;
+                WORKGROUP_BARRIER.into()
+            }
+            Statement::ImageStore { image, coordinate, array_index, value } => {
+                let texel = textures::texel(cx, image, coordinate, array_index, text)?;
+                format!("imageStore({texel}, {});", text(cx, value)?)
+            }
+            Statement::ImageAtomic { image, coordinate, array_index, fun, value } => {
+                let place = textures::texel(cx, image, coordinate, array_index, text)?;
+                let next = statements[at + 1..].iter().find(|it| !matches!(it, Statement::Emit(_)));
+                match next.is_some_and(|next| ir::is_texel_atomic(cx.module, cx.expressions, next))
+                {
+                    true => texel = Some(place),
+                    false => atomic(cx, "imageAtomic", &place, fun, value, None)?,
+                }
+                continue;
+            }
+            Statement::Atomic { pointer, fun, value, result } => {
+                let (family, place) = match texel.take() {
+                    Some(texel) => ("imageAtomic", texel),
+                    None => ("atomic", text(cx, pointer)?),
+                };
+                atomic(cx, family, &place, fun, value, result)?;
+                continue;
+            }
+            Statement::Call { function, ref arguments, result } => {
+                let arguments = arguments.iter().map(|&argument| text(cx, argument));
+                let arguments = arguments.collect::<Outcome<Vec<_>>>()?.join(", ");
+                let name = function_name(cx.module, function);
+                finish(cx, result, &format!("{name}({arguments})"))?;
+                continue;
+            }
+            _ => refuse!(span, "this statement cannot be translated for GL"),
+        };
+        cx.line(line)?;
+    }
+    Ok(())
+}
+
+pub const WORKGROUP_BARRIER: &str = "memoryBarrierShared(); barrier();";
+
+fn memory_barriers(flags: Barrier) -> String {
+    let all = [
+        (Barrier::STORAGE, "memoryBarrierBuffer(); "),
+        (Barrier::WORK_GROUP, "memoryBarrierShared(); "),
+        (Barrier::TEXTURE, "memoryBarrierImage(); "),
+    ];
+    all.into_iter().filter(|(flag, _)| flags.contains(*flag)).map(|(_, call)| call).collect()
+}
+
+/// Evaluates `value` here, and keeps it if it is a result.
+fn finish(cx: &mut Scope, result: Option<Expr>, value: &str) -> Outcome {
+    let Some(result) = result else { return cx.line(format!("{value};")) };
+    let name = cx.variable(result, Some(value))?;
+    cx.define(result, name);
+    Ok(())
+}
+
+fn case(cx: &mut Scope, info: &FunctionInfo, case: &naga::SwitchCase) -> Outcome {
+    let label = match case.value {
+        SwitchValue::I32(value) => types::literal(naga::Literal::I32(value)),
+        SwitchValue::U32(value) => types::literal(naga::Literal::U32(value)),
+        SwitchValue::Default => None,
+    };
+    let label = label.map_or("default:".into(), |value| format!("case {value}:"));
+    if case.fall_through && case.body.is_empty() {
+        return cx.line(label);
+    }
+    cx.line(label + " {")?;
+    block(cx, info, &case.body)?;
+    let is_done = case.fall_through || case.body.last().is_some_and(Statement::is_terminator);
+    cx.line(if is_done { "}" } else { "break; }" })
+}
+
+/// All of a loop but its closing brace. Where the body has a `continue`, the continuing block goes
+/// before it and is passed over the first time.
+fn repeat(
+    cx: &mut Scope,
+    info: &FunctionInfo,
+    body: &Block,
+    continuing: &Block,
+    break_if: Option<Expr>,
+) -> Outcome {
+    let go_on = |cx: &mut Scope| {
+        block(cx, info, continuing)?;
+        let Some(condition) = break_if else { return Ok(()) };
+        let condition = text(cx, condition)?;
+        cx.line(format!("if ({condition}) break;"))
+    };
+    if continues(body) && (!continuing.is_empty() || break_if.is_some()) {
+        let is_later = cx.fresh_name();
+        cx.line(format!("for (bool {is_later} = false; ; {is_later} = true) {{"))?;
+        cx.line(format!("if ({is_later}) {{"))?;
+        go_on(cx)?;
+        cx.line("}")?;
+        return block(cx, info, body);
+    }
+    cx.line("while (true) {")?;
+    block(cx, info, body)?;
+    go_on(cx)
+}
+
+fn continues(body: &Block) -> bool {
+    body.iter().any(|statement| match statement {
+        Statement::Continue => true,
+        Statement::Loop { .. } => false,
+        other => ir::inner_blocks(other).into_iter().any(continues),
+    })
+}
+
+fn atomic(
+    cx: &mut Scope,
+    family: &str,
+    place: &str,
+    fun: AtomicFunction,
+    value: Expr,
+    result: Option<Expr>,
+) -> Outcome {
+    let (ty, mut value) = (cx.spell(value), text(cx, value)?);
+    let operation = match fun {
+        AtomicFunction::Exchange { compare: Some(expected) } => {
+            let expected = text(cx, expected)?;
+            let expected = cx.repeatable(&ty, expected)?;
+            let old =
+                cx.repeatable(&ty, format!("{family}CompSwap({place}, {expected}, {value})"))?;
+            return result.map_or(Ok(()), |result| {
+                finish(
+                    cx,
+                    Some(result),
+                    &format!("{}({old}, {old} == {expected})", cx.spell(result)),
+                )
+            });
+        }
+        AtomicFunction::Subtract => {
+            value = format!("-{value}");
+            "Add"
+        }
+        AtomicFunction::Add => "Add",
+        AtomicFunction::And => "And",
+        AtomicFunction::InclusiveOr => "Or",
+        AtomicFunction::ExclusiveOr => "Xor",
+        AtomicFunction::Min => "Min",
+        AtomicFunction::Max => "Max",
+        AtomicFunction::Exchange { compare: None } => "Exchange",
+    };
+    finish(cx, result, &format!("{family}{operation}({place}, {value})"))
+}

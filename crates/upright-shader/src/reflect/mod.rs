@@ -1,0 +1,9 @@
+//! Reads what pipelines are checked against from one entry point's IR.
+
+mod entry_point;
+mod needs;
+mod resources;
+
+pub use entry_point::entry_point;
+pub use needs::needs;
+pub use resources::slot;
