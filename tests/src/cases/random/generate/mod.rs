@@ -250,7 +250,7 @@ impl<'a> Generator<'a> {
         };
         // Which sample a resolve takes must not matter.
         let may_cut = match style {
-            Style::WriteStencil(_) | Style::Points => false,
+            Style::WriteStencil(_) | Style::Points | Style::Lines => false,
             Style::Nearer(_) => self.caps.has(Capability::DepthResolveModes),
             _ => true,
         };
