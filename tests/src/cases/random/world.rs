@@ -17,23 +17,23 @@ fn texel(at: vec4f) -> vec2u { return vec2u(at.xy) % fill.size; }
 ";
 
 /// Fills the pixels from `corners.xy` up to `corners.zw`, with an instance for each row. A line
-/// starts and ends a little inside a pixel, so that no rule for its ends matters.
+/// runs a little below the centres, so that its ends are clear of every pixel's diamond.
 const DOTS: &str = "
 struct Fill { corners: vec4f, color: vec4f, size: vec2f }
 var<immediate> fill: Fill;
 struct Out { @builtin(position) at: vec4f, @location(0) @interpolate(flat) color: vec4f }
 
-fn place(x: f32, row: u32) -> vec4f {
-    let uv = vec2(x, fill.corners.y + f32(row) + 0.5) / fill.size;
+fn place(at: vec2f, row: u32) -> vec4f {
+    let uv = (at + vec2(0.0, fill.corners.y + f32(row))) / fill.size;
     return vec4f(uv * vec2(2.0, -2.0) + vec2(-1.0, 1.0), 0.5, 1.0);
 }
 
 @vertex fn point(@builtin(vertex_index) column: u32, @builtin(instance_index) row: u32) -> Out {
-    return Out(place(fill.corners.x + f32(column) + 0.5, row), fill.color);
+    return Out(place(vec2(fill.corners.x + f32(column), 0.0) + 0.5, row), fill.color);
 }
 
 @vertex fn line(@builtin(vertex_index) end: u32, @builtin(instance_index) row: u32) -> Out {
-    return Out(place(fill.corners[end * 2u] + 0.0625, row), fill.color * f32(1u - end));
+    return Out(place(vec2(fill.corners[end * 2u], 0.5625), row), fill.color * f32(1u - end));
 }
 
 @fragment fn paint(in: Out) -> @location(0) vec4f { return in.color; }

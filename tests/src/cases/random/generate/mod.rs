@@ -209,7 +209,7 @@ impl<'a> Generator<'a> {
             target: index,
             colors: target.colors.iter().map(|_| color()).collect(),
             depth: self.ops(depth, clears),
-            stencil: self.ops(stencil, clears),
+            stencil: self.ops(stencil, clears / 2),
             mipmaps: self.chance(85),
             fills: (0..self.below(4)).filter_map(|_| self.fill(&target)).collect(),
             node: self.chance(20).then(|| NodeSpec {
@@ -234,7 +234,8 @@ impl<'a> Generator<'a> {
     fn fill(&mut self, target: &Target) -> Option<Fill> {
         let depth = target.depth.map(|depth| self.model.shape(depth.given()).format);
         let has_stencil = depth.is_some_and(Format::has_stencil);
-        let style = match self.below(10) {
+        let styles = if self.often(Focus::SharedSamples, 50, 0) { 4 } else { 10 };
+        let style = match self.below(styles) {
             0..2 if has_stencil => Style::WriteStencil(1 + self.below(2) as u8),
             2..4 if has_stencil => Style::WhereStencil(self.below(3) as u8),
             0..6 if depth.is_some() => {
