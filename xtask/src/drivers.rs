@@ -107,8 +107,6 @@ pub fn software_only(command: &mut Command) {
 
 fn lavapipe(command: &mut Command) {
     only_vulkan_driver(command, system::find_lavapipe());
-    // In Mesa 26.2 this shortcut takes a constant colour from the wrong push constants.
-    command.env("LP_PERF", "no_rast_linear");
 }
 
 /// Makes a program's Vulkan SwiftShader.

@@ -216,9 +216,13 @@ pub trait Driver: Any {
     ) -> Result<()>;
     /// A sampler. Its id is chosen as a buffer's is.
     fn create_sampler(&mut self, id: SamplerId, desc: &SamplerDesc) -> Result<()>;
-    /// A layout for compute, or else for both drawing stages, by rising binding.
-    fn create_layout(&mut self, bindings: &[(u32, BindingKind)], compute: bool)
-    -> Result<LayoutId>;
+    /// A layout for compute, or else for both drawing stages, by rising binding. Each binding
+    /// has its number, its kind and its count of elements.
+    fn create_layout(
+        &mut self,
+        bindings: &[(u32, BindingKind, u32)],
+        compute: bool,
+    ) -> Result<LayoutId>;
     /// A group, with an entry for each binding of its layout, in order; for an array, each element.
     fn create_group(&mut self, layout: LayoutId, entries: &[Entry]) -> Result<GroupId>;
     /// A program.

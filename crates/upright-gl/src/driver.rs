@@ -65,9 +65,9 @@ impl Driver for Gl {
         Ok(())
     }
 
-    fn create_layout(&mut self, bindings: &[(u32, BindingKind)], _: bool) -> Result<LayoutId> {
+    fn create_layout(&mut self, bindings: &[(u32, BindingKind, u32)], _: bool) -> Result<LayoutId> {
         self.api.check_alive()?;
-        self.layouts.push(bindings.iter().map(|&(number, _)| number).collect());
+        self.layouts.push(bindings.iter().map(|&(number, ..)| number).collect());
         Ok(LayoutId(self.layouts.len() as u32 - 1))
     }
 

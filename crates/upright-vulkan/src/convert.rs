@@ -1,11 +1,11 @@
-//! upright's vocabulary in Vulkan's.
+//! upright's vocabulary in Vulkan's: pure tables that every layer may use.
 
 use ash::vk;
 use upright_core::command::ClearColor;
 use upright_core::shader::Stage;
 use upright_core::{
-    BlendFactor, BlendOp, Compare, Cull, DepthResolveMode, Filter, Format, FrontFace, IndexFormat,
-    Rect, StencilOp, TextureKind, Topology, VertexFormat, Wrap,
+    BlendFactor, BlendOp, BorderColor, Compare, Cull, DepthResolveMode, Filter, Format, FrontFace,
+    IndexFormat, Rect, StencilOp, TextureKind, Topology, VertexFormat, Wrap,
 };
 
 /// The first choice; `Formats::raw` has the one that the device really uses.
@@ -264,6 +264,14 @@ pub(crate) fn address_mode(value: Wrap) -> vk::SamplerAddressMode {
         Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
         Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
         Wrap::Border => vk::SamplerAddressMode::CLAMP_TO_BORDER,
+    }
+}
+
+pub(crate) fn border_color(value: BorderColor) -> vk::BorderColor {
+    match value {
+        BorderColor::Transparent => vk::BorderColor::FLOAT_TRANSPARENT_BLACK,
+        BorderColor::Black => vk::BorderColor::FLOAT_OPAQUE_BLACK,
+        BorderColor::White => vk::BorderColor::FLOAT_OPAQUE_WHITE,
     }
 }
 

@@ -1,15 +1,7 @@
-//! Sharing a device and its images with a host program.
+//! The plain types through which a host program shares a device, its images and its commands.
 
-use crate::Vulkan;
-use crate::gpu::Device;
-use crate::image::Image;
-use crate::instance::{Extensions, Instance};
-use crate::open::{Opened, best_device, require};
 use ash::vk;
 use std::ffi::CStr;
-use std::rc::Rc;
-use upright_core::backend::{BufferId, ImageId, Options};
-use upright_core::{ImageDesc, Result, ensure};
 
 /// The Vulkan objects under a device.
 #[derive(Clone)]
@@ -39,88 +31,28 @@ pub struct Enabled<'a> {
     pub extensions: &'a [&'static CStr],
 }
 
-/// Like [`open`](crate::open), through other entry points than the system loader's.
-///
-/// # Safety
-/// The entry's functions implement Vulkan, and stay callable until the device is dropped.
-pub unsafe fn open_with(entry: ash::Entry, options: &Options) -> Result<Vulkan> {
-    // SAFETY: the caller's promise.
-    best_device(unsafe { Instance::new(entry, options) }?, options)
+/// The Vulkan image of a texture.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    /// The handle.
+    pub raw: vk::Image,
+    /// The format that it really has.
+    pub format: vk::Format,
+    /// The layout of all its levels and layers between submissions, and around raw commands.
+    pub layout: vk::ImageLayout,
 }
 
-/// Draws with a host's device, and never destroys it.
+/// What raw commands are recorded with.
 ///
-/// # Safety
-/// The handles belong together, were made as `enabled` says, and outlive the result. Nothing else
-/// uses the queue during a call to the result, or while it is dropped.
-pub unsafe fn adopt(handles: Handles, enabled: &Enabled<'_>, options: &Options) -> Result<Vulkan> {
-    let Handles { entry, instance, physical_device: physical, device, queue_family, queue } =
-        handles;
-    // SAFETY: the caller promises that the physical device is the instance's.
-    let (properties, families) = unsafe {
-        let properties = instance.get_physical_device_properties(physical);
-        (properties, instance.get_physical_device_queue_family_properties(physical))
-    };
-    let api_version = enabled.api_version.min(properties.api_version);
-    require(api_version, &enabled.features)?;
-    let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
-    ensure!(
-        families.get(queue_family as usize).is_some_and(|it| it.queue_flags.contains(needed)),
-        NoDevice,
-        "queue family {queue_family} lacks graphics or compute; give a queue that has both"
-    );
-    let extensions = || Extensions(enabled.extensions.to_vec());
-    let mut instance = Instance::borrowed(entry, instance, extensions());
-    instance.collect_messages(options.debug)?;
-    let opened = Opened {
-        device: Device { raw: device, owned: false },
-        instance: Rc::new(instance),
-        physical,
-        family: queue_family,
-        queue,
-        api_version,
-        features: enabled.features,
-        extensions: extensions(),
-    };
-    Vulkan::new(opened, options)
-}
-
-impl Vulkan {
-    /// The objects under this device. They are valid until it is dropped.
-    pub fn handles(&self) -> Handles {
-        Handles {
-            entry: self.gpu.instance.entry.clone(),
-            instance: self.gpu.instance.raw.clone(),
-            physical_device: self.gpu.physical,
-            device: self.gpu.device.raw.clone(),
-            queue_family: self.gpu.family,
-            queue: self.gpu.queue,
-        }
-    }
-
-    /// Gives an id to a host's image. Destroying the id leaves the image alone.
-    ///
-    /// # Safety
-    /// The image is this device's, is as `desc` says, has the usage flags for all that is done
-    /// with it, and outlives the id. Each submission finds all of it in `layout`, and leaves it so.
-    pub unsafe fn wrap_image(
-        &mut self,
-        raw: vk::Image,
-        desc: &ImageDesc,
-        layout: vk::ImageLayout,
-    ) -> ImageId {
-        let image = Image::new(raw, None, desc, self.formats.raw(desc.format), layout);
-        ImageId(self.images.all.insert(image))
-    }
-
-    /// An image's handle and format, and the layout that submissions leave it in.
-    pub fn raw_image(&self, id: ImageId) -> (vk::Image, vk::Format, vk::ImageLayout) {
-        let image = &self.images[id];
-        (image.raw, image.format, image.rest)
-    }
-
-    /// A buffer's handle.
-    pub fn raw_buffer(&self, id: BufferId) -> vk::Buffer {
-        self.buffers[id]
-    }
+/// A barrier on all stages and all memory comes before them and after them. They end every render
+/// pass, query and marker that they begin, and leave each image in the layout that it came in.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RawPass {
+    /// A primary command buffer that is recording, outside any render pass.
+    pub command_buffer: vk::CommandBuffer,
+    /// The images of the textures that were declared, in order.
+    pub images: Vec<Image>,
+    /// The buffers that were declared, in order.
+    pub buffers: Vec<vk::Buffer>,
 }

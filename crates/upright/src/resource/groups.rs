@@ -129,7 +129,8 @@ impl Groups {
         if let Some(index) = self.layouts.iter().position(|layout| layout.key == key) {
             return Ok(index as u32);
         }
-        self.layouts.push(Layout { id: driver.create_layout(&key.bindings, compute)?, key });
+        let bindings: Vec<_> = key.bindings.iter().map(|&(slot, kind)| (slot, kind, 1)).collect();
+        self.layouts.push(Layout { id: driver.create_layout(&bindings, compute)?, key });
         Ok(self.layouts.len() as u32 - 1)
     }
 

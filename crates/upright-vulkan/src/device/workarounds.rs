@@ -1,0 +1,82 @@
+//! Where drivers differ: their faults, and what they do fastest.
+//!
+//! Only this file looks at who made a GPU or its driver. The code that a field names acts on it,
+//! and the tests of `tests/vulkan-shim` pose as each driver. What can be seen by drawing a pixel is
+//! found by `command::probe` instead.
+
+use crate::device::physical::Physical;
+use ash::vk::{self, DriverId};
+use upright_core::shader::Spirv;
+
+const ARM: u32 = 0x13B5;
+const NVIDIA: u32 = 0x10DE;
+const QUALCOMM: u32 = 0x5143;
+
+/// Which resolves a driver's render passes get wrong.
+#[derive(Clone, Copy)]
+pub(crate) enum MisplacedResolves {
+    /// lavapipe 22.3 writes level 0 of layer 0, whatever the view says. 26.2 does not.
+    BeyondFirstSubimage,
+    /// SwiftShader 5.0 writes a cube's face with the wrong row pitch.
+    InCubes,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Workarounds {
+    /// Such a resolve goes into an intermediate image, and is copied from there.
+    pub misplaced_resolves: Option<MisplacedResolves>,
+    /// On Mali, a render pass that resolves several colour attachments is reported to fail, in no
+    /// known range of versions. The samples are stored, and each is resolved by a pass of its own.
+    pub resolves_one_at_a_time: bool,
+    /// Adreno's driver is reported to crash when a dispatch follows a render pass in one command
+    /// buffer, in no known range of versions. The dispatch starts a new one.
+    pub splits_before_compute: bool,
+    /// lavapipe 22.3 to 26.2, and by report MoltenVK, overwrite stencil when they copy depth.
+    /// The facade draws the depth instead.
+    pub copies_stencil_with_depth: bool,
+    /// With a view of levels from `n` up, SwiftShader 5.0 clamps a load's level to at least `n`,
+    /// though that level already counts from `n`. The facade keeps such views from such loads.
+    pub misreads_level_ranges: bool,
+    /// lavapipe has a shortcut for passes with one 8-bit colour attachment and no other. In 26.2 it
+    /// takes a constant colour from the wrong push constants. A second, unused slot turns it off.
+    pub pads_lone_color_attachment: bool,
+    /// Discarding an attachment can make NVIDIA's driver (580) send its GPU an invalid command,
+    /// which hangs it. These GPUs do not tile, so a store costs them next to nothing.
+    pub must_store: bool,
+    /// To NVIDIA's GPUs the general layout is as good as any, and transitions only cost CPU time.
+    pub prefers_general_layout: bool,
+    /// Larger per-draw uniforms go through the ring, where the shader has code for that. NVIDIA's
+    /// driver (580) binds a set faster than it pushes more than a few constants.
+    pub best_pushed_bytes: u32,
+}
+
+impl Workarounds {
+    pub fn of(physical: &Physical) -> Self {
+        let vk::PhysicalDeviceProperties { vendor_id, driver_version, limits, .. } =
+            physical.properties;
+        let driver = physical.driver;
+        Self {
+            misplaced_resolves: match driver {
+                DriverId::MESA_LLVMPIPE if vk::api_version_major(driver_version) < 26 => {
+                    Some(MisplacedResolves::BeyondFirstSubimage)
+                }
+                DriverId::GOOGLE_SWIFTSHADER => Some(MisplacedResolves::InCubes),
+                _ => None,
+            },
+            resolves_one_at_a_time: vendor_id == ARM,
+            splits_before_compute: vendor_id == QUALCOMM,
+            copies_stencil_with_depth: matches!(
+                driver,
+                DriverId::MESA_LLVMPIPE | DriverId::MOLTENVK
+            ),
+            misreads_level_ranges: driver == DriverId::GOOGLE_SWIFTSHADER,
+            pads_lone_color_attachment: driver == DriverId::MESA_LLVMPIPE,
+            must_store: vendor_id == NVIDIA,
+            prefers_general_layout: vendor_id == NVIDIA,
+            best_pushed_bytes: match vendor_id {
+                NVIDIA => Spirv::PUSH_BYTES,
+                _ => limits.max_push_constants_size,
+            },
+        }
+    }
+}

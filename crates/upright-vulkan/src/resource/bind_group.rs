@@ -1,0 +1,126 @@
+//! Bind groups and their layouts, as descriptor sets.
+//!
+//! A set is written once, when its group is made, and names each image in its resting layout. So
+//! binding a group is one table lookup.
+
+use crate::device::gpu::Gpu;
+use crate::resource::buffer::Buffers;
+use crate::resource::descriptor::{self, Binding, Descriptors, Layout, Set};
+use crate::resource::image::Images;
+use crate::resource::sampler::Samplers;
+use arrayvec::ArrayVec;
+use ash::vk::{self, DescriptorType, ShaderStageFlags as Stages};
+use upright_core::backend::{Entry, GroupId, LayoutId};
+use upright_core::shader::{BindingKind, COMBINED_SAMPLER};
+use upright_core::{Result, Slab, Trim};
+
+pub(crate) struct BindGroups {
+    descriptors: Descriptors,
+    all: Slab<Set, GroupId>,
+    /// By group; apart, as replay reads one for most draws.
+    raw: Vec<vk::DescriptorSet>,
+    /// Scratch: each entry of a group is at its own index in both, and one of the two counts.
+    image_infos: Vec<vk::DescriptorImageInfo>,
+    buffer_infos: Vec<vk::DescriptorBufferInfo>,
+}
+
+impl BindGroups {
+    pub fn new() -> Self {
+        let (all, raw, image_infos, buffer_infos) = Default::default();
+        Self { descriptors: Descriptors::new(), all, raw, image_infos, buffer_infos }
+    }
+
+    pub fn create_layout(
+        &mut self,
+        gpu: &Gpu,
+        bindings: &[(u32, BindingKind, u32)],
+        compute: bool,
+    ) -> Result<LayoutId> {
+        let stages = if compute { Stages::COMPUTE } else { Stages::VERTEX | Stages::FRAGMENT };
+        let bindings = bindings.iter().map(|&(index, kind, count)| {
+            let kind = match kind {
+                BindingKind::Uniform { .. } => DescriptorType::UNIFORM_BUFFER,
+                BindingKind::Storage { .. } => DescriptorType::STORAGE_BUFFER,
+                BindingKind::Texture { .. } => DescriptorType::SAMPLED_IMAGE,
+                BindingKind::StorageTexture { .. } => DescriptorType::STORAGE_IMAGE,
+                BindingKind::Sampler { .. } => DescriptorType::SAMPLER,
+            };
+            let binding = Binding::default().binding(index).descriptor_type(kind);
+            binding.descriptor_count(count).stage_flags(stages)
+        });
+        self.descriptors.create_layout(gpu, bindings.collect())
+    }
+
+    pub fn layout(&self, id: LayoutId) -> &Layout {
+        self.descriptors.layout(id)
+    }
+
+    pub fn destroy_layout(&mut self, gpu: &Gpu, id: LayoutId) {
+        // SAFETY: by the contract it has outlived its groups.
+        unsafe { self.descriptors.destroy_layout(gpu, id) };
+    }
+
+    pub fn create(
+        &mut self,
+        gpu: &Gpu,
+        (images, buffers, samplers): (&mut Images, &Buffers, &Samplers),
+        layout: LayoutId,
+        entries: &[Entry],
+    ) -> Result<GroupId> {
+        self.image_infos.clear();
+        self.buffer_infos.clear();
+        for &entry in entries {
+            let (mut image, mut buffer) = <(vk::DescriptorImageInfo, _)>::default();
+            match entry {
+                Entry::Buffer(id, offset, bytes) => {
+                    let (offset, range) = (offset.into(), bytes.into());
+                    buffer = vk::DescriptorBufferInfo { buffer: buffers[id], offset, range };
+                }
+                Entry::Image(view) => {
+                    image.image_view = images[view.image].shader_view(gpu, view)?;
+                    image.image_layout = images[view.image].rest;
+                }
+                Entry::Sampler(id) => image.sampler = samplers.raw(id),
+            }
+            self.image_infos.push(image);
+            self.buffer_infos.push(buffer);
+        }
+        let set = self.descriptors.allocate(gpu, layout)?;
+        let mut writes = ArrayVec::<_, { 2 * COMBINED_SAMPLER as usize }>::new();
+        let mut end = 0;
+        for binding in &self.descriptors.layout(layout).bindings {
+            let elements = end..end + binding.descriptor_count as usize;
+            end = elements.end;
+            let write =
+                descriptor::write(set, binding).image_info(&self.image_infos[elements.clone()]);
+            writes.push(write.buffer_info(&self.buffer_infos[elements]));
+        }
+        // SAFETY: by the contract the entries fit the layout, and no submission uses a freed set.
+        unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };
+        let id = self.all.insert(set);
+        self.raw.resize(self.raw.len().max(id.0 as usize + 1), set.raw);
+        self.raw[id.0 as usize] = set.raw;
+        Ok(id)
+    }
+
+    #[inline]
+    pub fn set(&self, id: GroupId) -> vk::DescriptorSet {
+        self.raw[id.0 as usize]
+    }
+
+    pub fn destroy(&mut self, id: GroupId) {
+        // SAFETY: by the contract no submission uses it.
+        unsafe { self.descriptors.free(self.all.remove(id)) };
+    }
+
+    pub fn trim(&mut self, gpu: &Gpu, trim: Trim) {
+        self.descriptors.trim(gpu, trim);
+        if trim == Trim::All {
+            (self.image_infos, self.buffer_infos) = Default::default();
+        }
+    }
+
+    pub fn destroy_all(&mut self, gpu: &Gpu) {
+        self.descriptors.destroy_all(gpu);
+    }
+}

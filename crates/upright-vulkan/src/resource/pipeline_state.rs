@@ -1,0 +1,230 @@
+//! All that the driver needs to compile a pipeline, as plain data that another thread can take.
+//!
+//! The handles in it belong to a program, which outlives its pipelines, and to a render pass, which
+//! lives as long as the device.
+
+use crate::convert;
+use crate::device::gpu::Gpu;
+use crate::resource::program::Program;
+use crate::resource::render_pass::color_slots;
+use arrayvec::ArrayVec;
+use ash::prelude::VkResult;
+use ash::vk::{self, LineRasterizationModeEXT as LineMode, ShaderStageFlags as Stages};
+use upright_core::backend::{ColorTarget, PipelineDesc};
+use upright_core::shader::Spirv;
+use upright_core::{RasterState, StencilFace, Topology};
+
+pub(crate) struct PipelineState {
+    layout: vk::PipelineLayout,
+    modules: ArrayVec<(Stages, vk::ShaderModule), 2>,
+    /// `None` for compute.
+    graphics: Option<Graphics>,
+}
+
+struct Graphics {
+    render_pass: vk::RenderPass,
+    bindings: Vec<vk::VertexInputBindingDescription>,
+    attributes: Vec<vk::VertexInputAttributeDescription>,
+    raster: RasterState,
+    line_mode: Option<LineMode>,
+    blends: Vec<vk::PipelineColorBlendAttachmentState>,
+    samples: u32,
+    flipped: bool,
+}
+
+impl PipelineState {
+    pub fn compute(program: &Program) -> Self {
+        Self { layout: program.interface.layout, modules: program.modules.clone(), graphics: None }
+    }
+
+    pub fn graphics(
+        gpu: &Gpu,
+        program: &Program,
+        desc: &PipelineDesc<'_>,
+        render_pass: vk::RenderPass,
+    ) -> Self {
+        let (mut bindings, mut attributes) = (Vec::new(), Vec::new());
+        for (binding, layout) in (0..).zip(desc.vertex_buffers) {
+            if layout.attributes.is_empty() {
+                continue;
+            }
+            use vk::VertexInputRate as Rate;
+            let input_rate = if layout.per_instance { Rate::INSTANCE } else { Rate::VERTEX };
+            bindings.push(vk::VertexInputBindingDescription {
+                binding,
+                stride: layout.stride,
+                input_rate,
+            });
+            attributes.extend(layout.attributes.iter().map(|it| {
+                vk::VertexInputAttributeDescription {
+                    location: it.location,
+                    binding,
+                    format: convert::vertex_format(it.format),
+                    offset: it.offset,
+                }
+            }));
+        }
+        let formats = desc.colors.iter().map(|color| color.format).chain(desc.depth);
+        let mut blends: Vec<_> = desc.colors.iter().map(blend).collect();
+        blends.resize(color_slots(gpu, formats, desc.samples), Default::default());
+        let graphics = Graphics {
+            render_pass,
+            bindings,
+            attributes,
+            raster: desc.raster,
+            line_mode: line_mode(gpu, desc),
+            blends,
+            samples: desc.samples,
+            flipped: desc.flipped,
+        };
+        Self { graphics: Some(graphics), ..Self::compute(program) }
+    }
+
+    /// # Safety
+    /// The device and the cache are those of its program, which is still alive.
+    pub unsafe fn compile(
+        &self,
+        device: &ash::Device,
+        cache: vk::PipelineCache,
+    ) -> VkResult<vk::Pipeline> {
+        let flipped = u32::from(self.graphics.as_ref().is_some_and(|it| it.flipped)).to_ne_bytes();
+        let entries =
+            [vk::SpecializationMapEntry { constant_id: Spirv::FLIPPED, offset: 0, size: 4 }];
+        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&flipped);
+        let stage = |&(stage, module): &(Stages, vk::ShaderModule)| {
+            let info = vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module);
+            let info = info.name(c"main");
+            if stage == Stages::FRAGMENT { info.specialization_info(&constants) } else { info }
+        };
+        let stages: ArrayVec<_, 2> = self.modules.iter().map(stage).collect();
+        // SAFETY: by the contract the shaders are within the limits, and fit each other, the
+        // vertices and the attachments.
+        let made = unsafe {
+            match &self.graphics {
+                Some(graphics) => graphics.with_info(|info| {
+                    let info = info.stages(&stages).layout(self.layout);
+                    device.create_graphics_pipelines(cache, &[info], None)
+                }),
+                None => {
+                    let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]);
+                    device.create_compute_pipelines(cache, &[info.layout(self.layout)], None)
+                }
+            }
+        };
+        made.map(|pipelines| pipelines[0]).map_err(|(_, code)| code)
+    }
+}
+
+impl Graphics {
+    /// Lends out the description of all but the shaders and their layout.
+    fn with_info<T>(&self, call: impl FnOnce(vk::GraphicsPipelineCreateInfo<'_>) -> T) -> T {
+        let raster = &self.raster;
+        let vertices = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&self.bindings)
+            .vertex_attribute_descriptions(&self.attributes);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
+            .topology(convert::topology(raster.topology))
+            .primitive_restart_enable(matches!(
+                raster.topology,
+                Topology::LineStrip | Topology::TriangleStrip
+            ));
+        let viewport =
+            vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let (mut rasterization, mut lines) = (rasterization(raster), LineState::default());
+        if let Some(mode) = self.line_mode {
+            lines.line_rasterization_mode = mode;
+            rasterization = rasterization.push_next(&mut lines);
+        }
+        let sample_mask = [raster.only_sample.map_or(u32::MAX, |sample| 1 << sample)];
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(vk::SampleCountFlags::from_raw(self.samples))
+            .sample_mask(&sample_mask)
+            // GL ignores it with one sample, where Vulkan would turn it into an alpha test.
+            .alpha_to_coverage_enable(raster.alpha_to_coverage && self.samples > 1);
+        let depth_stencil = depth_stencil(raster);
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&self.blends);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[
+            vk::DynamicState::VIEWPORT,
+            vk::DynamicState::SCISSOR,
+            vk::DynamicState::STENCIL_REFERENCE,
+            vk::DynamicState::BLEND_CONSTANTS,
+        ]);
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .vertex_input_state(&vertices)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .rasterization_state(&rasterization)
+            .multisample_state(&multisample)
+            .depth_stencil_state(&depth_stencil)
+            .color_blend_state(&blend)
+            .dynamic_state(&dynamic)
+            .render_pass(self.render_pass);
+        call(info)
+    }
+}
+
+type LineState<'a> = vk::PipelineRasterizationLineStateCreateInfoEXT<'a>;
+
+/// How GL draws lines, if this pipeline draws any and the driver can be told: by Bresenham's rule
+/// with one sample, and as rectangles with several. Left to itself, a Vulkan driver draws
+/// rectangles or parallelograms with any number.
+fn line_mode(gpu: &Gpu, desc: &PipelineDesc<'_>) -> Option<LineMode> {
+    let draws_lines = match desc.raster.topology {
+        Topology::Points => false,
+        Topology::Lines | Topology::LineStrip => true,
+        Topology::Triangles | Topology::TriangleStrip => desc.raster.wireframe,
+    };
+    let (mode, has) = match desc.samples {
+        1 => (LineMode::BRESENHAM, gpu.features.bresenham_lines),
+        _ => (LineMode::RECTANGULAR, gpu.features.rectangular_lines),
+    };
+    (draws_lines && has).then_some(mode)
+}
+
+fn rasterization<'a>(raster: &RasterState) -> vk::PipelineRasterizationStateCreateInfo<'a> {
+    let [constant, slope] = raster.depth_bias;
+    let triangles = matches!(raster.topology, Topology::Triangles | Topology::TriangleStrip);
+    vk::PipelineRasterizationStateCreateInfo::default()
+        .depth_clamp_enable(raster.depth_clamp)
+        .polygon_mode(if raster.wireframe { vk::PolygonMode::LINE } else { vk::PolygonMode::FILL })
+        .cull_mode(convert::cull(raster.cull))
+        .front_face(convert::front_face(raster.front_face))
+        .depth_bias_enable(triangles && raster.depth_bias != [0.0; 2])
+        .depth_bias_constant_factor(constant)
+        .depth_bias_slope_factor(slope)
+        .line_width(1.0)
+}
+
+fn depth_stencil(raster: &RasterState) -> vk::PipelineDepthStencilStateCreateInfo<'static> {
+    let stencil = raster.stencil.unwrap_or_default();
+    let face = |face: StencilFace| vk::StencilOpState {
+        fail_op: convert::stencil_op(face.fail),
+        pass_op: convert::stencil_op(face.pass),
+        depth_fail_op: convert::stencil_op(face.depth_fail),
+        compare_op: convert::compare(face.compare),
+        compare_mask: stencil.read_mask.into(),
+        write_mask: stencil.write_mask.into(),
+        reference: 0,
+    };
+    vk::PipelineDepthStencilStateCreateInfo::default()
+        .depth_test_enable(raster.depth != upright_core::Depth::OFF)
+        .depth_write_enable(raster.depth.write)
+        .depth_compare_op(convert::compare(raster.depth.compare))
+        .stencil_test_enable(raster.stencil.is_some())
+        .front(face(stencil.front))
+        .back(face(stencil.back))
+}
+
+fn blend(target: &ColorTarget) -> vk::PipelineColorBlendAttachmentState {
+    let mask = vk::ColorComponentFlags::from_raw(target.mask.bits().into());
+    let state = vk::PipelineColorBlendAttachmentState::default().color_write_mask(mask);
+    let Some(blend) = target.blend else { return state };
+    state
+        .blend_enable(true)
+        .src_color_blend_factor(convert::blend_factor(blend.color.src))
+        .dst_color_blend_factor(convert::blend_factor(blend.color.dst))
+        .color_blend_op(convert::blend_op(blend.color.op))
+        .src_alpha_blend_factor(convert::blend_factor(blend.alpha.src))
+        .dst_alpha_blend_factor(convert::blend_factor(blend.alpha.dst))
+        .alpha_blend_op(convert::blend_op(blend.alpha.op))
+}
