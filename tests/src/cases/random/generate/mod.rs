@@ -122,6 +122,13 @@ impl<'a> Generator<'a> {
                 let (pass, mode) = (self.pass()?, self.depth_mode()?);
                 return Some(vec![Action::DepthMode(pass.target, mode), Action::Pass(pass)]);
             }
+            // Stencil shows only in colour, which the next pass may cover.
+            0..30 if self.focus == Focus::SharedSamples => {
+                let pass = self.pass()?;
+                let target = &self.model.targets[&pass.target];
+                let color = self.model.place(target, target.colors.first()?.given());
+                return Some(vec![Action::Pass(pass), Action::Read(color)]);
+            }
             0..46 => Action::Pass(self.pass()?),
             46..54 => self.copy(index, &target, aspects)?,
             54..59 if self.model.fits(&target) => Action::Resolve(index, aspects),

@@ -56,7 +56,8 @@ impl Generator<'_> {
             let mipmaps = format == Format::Rgba8 && self.often(Focus::Locals, 70, 30);
             *spec.makes.insert(Shape { mipmaps, ..Shape::plain(format, self.size) })
         } else {
-            let place = self.place(|_| true)?;
+            let has_color = self.often(Focus::SharedSamples, 60, 0);
+            let place = self.place(|shape| !(has_color && shape.format.is_depth()))?;
             let shape = self.model.shape(place.texture);
             spec.level = Some(place.level.min(1)).filter(|_| shape.mipmaps && self.chance(60));
             spec.layer = Some(place.layer).filter(|_| shape.layers > 1);
@@ -70,6 +71,7 @@ impl Generator<'_> {
         if explicit || first.format == Format::R32F {
             spec.samples = first.samples;
         }
+        let sharing = if self.focus == Focus::SharedSamples { 90 } else { 60 };
         let mut other = |percent, wanted: &dyn Fn(Shape) -> bool| {
             let place = self.place(|shape| shape.size == first.size && wanted(shape));
             place.map(|place| place.texture).filter(|_| self.chance(percent))
@@ -85,8 +87,9 @@ impl Generator<'_> {
             spec.resolve =
                 other(75, &|shape| explicit && shape.format == Format::Rgba8 && shape.samples == 1);
         }
-        let shared =
-            other(60, &|shape| on_top && shape.format.is_depth() && shape.samples == first.samples);
+        let shared = other(sharing, &|shape| {
+            on_top && shape.format.is_depth() && shape.samples == first.samples
+        });
         let depth_resolve = other(70, &|shape| explicit && shape.format == Format::R32F);
         let own = self.pick(DEPTH_FORMATS)?;
         spec.depth = spec.depth.or(match (shared, self.below(5)) {

@@ -285,7 +285,7 @@ impl Model {
         }
     }
 
-    fn place(&self, target: &Target, texture: usize) -> Place {
+    pub fn place(&self, target: &Target, texture: usize) -> Place {
         self.place_in(&target.spec, texture)
     }
 
