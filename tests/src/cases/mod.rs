@@ -41,6 +41,7 @@ mod samplers;
 mod shared_samples;
 mod state;
 mod targets;
+mod texture_functions;
 mod textures;
 mod translation;
 mod uniforms;
@@ -89,6 +90,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     shared_samples::CASES,
     state::CASES,
     targets::CASES,
+    texture_functions::CASES,
     textures::CASES,
     translation::CASES,
     uniforms::CASES,
