@@ -1,50 +1,148 @@
-//! The backend contract. Each call makes the context current, then goes to the file that owns it.
+//! `Gl`: the backend contract, and the calls for sharing with a host.
+//!
+//! Each call makes the context current, then goes to the field that owns its job.
 
-use crate::{Gl, NATIVE, list, readback::Read, sampler};
-use std::rc::Rc;
+use crate::command::{list, submit::Queue, upload};
+use crate::device::features::NATIVE;
+use crate::device::{open::Device, platform::Loader};
+use crate::host::Mirrors;
+use crate::resource::{glsl::Source, resources::Resources};
+use crate::window::windows::Windows;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::{rc::Rc, sync::Arc};
 use upright_core::backend::*;
 use upright_core::shader::BindingKind;
 use upright_core::step::{Submission, Upload};
-use upright_core::{BufferUsage, Caps, ImageDesc, Result, SamplerDesc};
+use upright_core::{BufferUsage, Caps, ImageDesc, RasterState, Result, SamplerDesc, Trim};
+
+/// Staging fewer bytes than this costs less than making sure that the context is current, and lets
+/// neighbouring writes become one.
+const SMALL_UPLOAD: usize = 4096;
+
+/// A GL context with all that upright has made in it.
+pub struct Gl {
+    resources: Resources,
+    queue: Queue,
+    windows: Windows,
+    mirrors: Mirrors,
+    device: Device,
+}
+
+/// Makes a context that can show `options.window`, or else one that needs no display.
+pub fn open(options: &Options) -> Result<Gl> {
+    Gl::new(Device::open(options)?, options)
+}
 
 impl Gl {
-    /// Makes the context current, for calls that need and change none of its state.
-    pub(crate) fn reach(&mut self) -> Result<()> {
-        self.api.check_alive()?;
-        if self.context.make_current() { Ok(()) } else { Err(self.api.lose()) }
+    fn new(mut device: Device, options: &Options) -> Result<Self> {
+        let resources = Resources::new(&mut device, &options.pipeline_cache)?;
+        let (queue, windows, mirrors) = Default::default();
+        let mut gl = Self { resources, queue, windows, mirrors, device };
+        gl.leave();
+        Ok(gl)
     }
 
-    fn enter(&mut self) -> Result<()> {
-        self.reach()?;
-        if self.context.changed_hands() || self.shared {
-            self.take_from_host();
-        }
-        Ok(())
+    /// A backend in a context that the host made.
+    ///
+    /// # Safety
+    /// `gl` and `loader` belong to one context, which is current on this thread during this call
+    /// and every use of the backend, its drop included.
+    pub unsafe fn adopt(
+        gl: Arc<glow::Context>,
+        loader: Loader<'_>,
+        options: &Options,
+    ) -> Result<Self> {
+        Self::new(Device::adopt(gl, loader, options)?, options)
     }
 
-    /// Runs `work` with the context current and in the state that the cache says.
+    /// Makes the context current and hands it out. From now on its state is not trusted between
+    /// calls, and is left at GL's defaults.
+    pub fn share(&mut self) -> Result<Arc<glow::Context>> {
+        self.with_host(|gl| Ok(gl.device.api.gl.clone()))
+    }
+
+    /// An image whose texture stays the host's.
+    ///
+    /// # Safety
+    /// The texture is one of this context's, is as `desc` says, and stays so while the image is used.
+    pub unsafe fn wrap_texture(
+        &mut self,
+        texture: glow::Texture,
+        desc: &ImageDesc,
+    ) -> Result<ImageId> {
+        self.with_host(|gl| gl.resources.images.wrap(&mut gl.device, texture, desc))
+    }
+
+    /// An image that holds the colour of a host's framebuffer; `None` is the window's.
+    ///
+    /// # Safety
+    /// The framebuffer is one of this context's, is complete, reads from and draws to one colour
+    /// buffer that is as `desc` says, and stays so while the image is used.
+    pub unsafe fn wrap_framebuffer(
+        &mut self,
+        framebuffer: Option<glow::Framebuffer>,
+        desc: &ImageDesc,
+    ) -> Result<ImageId> {
+        self.with_host(|gl| gl.resources.images.create(&mut gl.device, desc, "host framebuffer"))
+            .inspect(|&image| self.mirrors.add(image, framebuffer))
+    }
+
+    /// The texture of an image, set up so that a host can sample it with no sampler. `None` if
+    /// the image is a renderbuffer.
+    pub fn lend_texture(&mut self, id: ImageId) -> Result<Option<glow::Texture>> {
+        self.with_host(|gl| Ok(gl.resources.images.lend(&mut gl.device, id)))
+    }
+
+    /// The GL name of a buffer.
+    pub fn lend_buffer(&mut self, id: BufferId) -> Result<glow::Buffer> {
+        self.with_host(|gl| Ok(gl.resources.buffers[id].raw))
+    }
+
+    /// Runs `work` with the context current and in the state that the device knows.
     #[inline]
-    pub(crate) fn with<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.enter()?;
+    fn with<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.device.enter()?;
         let result = work(self);
         self.leave();
         result
     }
 
+    /// `with`, after which a host may use the context.
+    fn with_host<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.with(|gl| {
+            gl.device.shared = true;
+            work(gl)
+        })
+    }
+
+    #[inline]
     fn leave(&mut self) {
-        if self.shared && self.api.check_alive().is_ok() {
-            self.return_to_host();
+        let device = &mut self.device;
+        if device.shared && device.api.check_alive().is_ok() {
+            self.resources.images.restore_hosts_levels(&device.api, &mut device.state);
+            device.leave();
         }
+    }
+
+    fn run(&mut self, submission: &Submission) -> Result<u64> {
+        let Self { resources, queue, windows, mirrors, device } = self;
+        queue.prepare(device, resources, submission)?;
+        mirrors.sync(device, resources, submission, true)?;
+        queue.execute(device, resources, windows, submission)?;
+        if let Err(error) = mirrors.sync(device, resources, submission, false) {
+            device.api.keep_failure(error)?;
+        }
+        queue.finish(&device.api, resources, submission)
     }
 }
 
 impl Driver for Gl {
     fn caps(&self) -> &Caps {
-        &self.caps
+        &self.device.caps
     }
 
     fn create_image(&mut self, desc: &ImageDesc, name: &str) -> Result<ImageId> {
-        self.with(|gl| gl.new_image(desc, name))
+        self.with(|gl| gl.resources.images.create(&mut gl.device, desc, name))
     }
 
     fn create_buffer(
@@ -55,137 +153,183 @@ impl Driver for Gl {
         contents: &[u8],
         name: &str,
     ) -> Result<()> {
-        self.with(|gl| gl.new_buffer(id, size, usage, contents, name))
+        let rewritten = contents.is_empty() || usage.contains(BufferUsage::UNIFORM);
+        let hint = if rewritten { glow::DYNAMIC_DRAW } else { glow::STATIC_DRAW };
+        self.with(|Self { device, resources, .. }| {
+            let shadowed =
+                device.api.features.checks_indices() || resources.pipelines.have_reordered;
+            resources.buffers.create(device, id, (size, usage, hint), shadowed, name)?;
+            upload::write_buffer(device, resources, id, 0, contents);
+            // WebGL zeroes new buffers itself.
+            if NATIVE {
+                let start = contents.len() as u32;
+                upload::zero_buffer(
+                    device,
+                    resources,
+                    id,
+                    start,
+                    size.next_multiple_of(16) - start,
+                );
+            }
+            Ok(())
+        })
     }
 
     fn create_sampler(&mut self, id: SamplerId, desc: &SamplerDesc) -> Result<()> {
-        self.reach()?;
-        let sampler = sampler::new(&self.api, desc, self.caps.limits.anisotropy)?;
-        self.samplers.insert(id.0, sampler);
-        Ok(())
+        self.device.make_current()?;
+        self.resources.samplers.create(&self.device, id, desc)
     }
 
     fn create_layout(&mut self, bindings: &[(u32, BindingKind, u32)], _: bool) -> Result<LayoutId> {
-        self.api.check_alive()?;
-        self.layouts.push(bindings.iter().map(|&(number, ..)| number).collect());
-        Ok(LayoutId(self.layouts.len() as u32 - 1))
+        self.device.api.check_alive()?;
+        let counts = bindings.iter().map(|&(number, _, count)| (number, count));
+        Ok(self.resources.groups.create_layout(counts))
     }
 
     fn create_group(&mut self, _: LayoutId, entries: &[Entry]) -> Result<GroupId> {
-        self.api.check_alive()?;
-        Ok(self.new_group(entries))
+        self.device.api.check_alive()?;
+        self.mirrors.note_sampled(entries);
+        let Resources { groups, images, buffers, samplers, .. } = &mut self.resources;
+        Ok(groups.create(entries, images, buffers, samplers))
     }
 
     fn create_program(&mut self, desc: &ProgramDesc<'_>) -> Result<ProgramId> {
-        self.api.check_alive()?;
-        self.new_program(desc)
+        self.device.api.check_alive()?;
+        let source =
+            Source::new(&self.device.api, &self.device.caps, &self.resources.groups, desc)?;
+        Ok(self.resources.programs.create(source))
     }
 
     fn create_pipeline(&mut self, desc: &PipelineDesc<'_>) -> Result<PipelineId> {
-        self.with(|gl| gl.new_pipeline(desc))
-    }
-
-    fn is_pipeline_ready(&mut self, _: PipelineId, _: bool) -> Result<bool> {
-        Ok(true)
+        self.with(|Self { device, resources, .. }| {
+            resources.pipelines.create(device, &mut resources.programs, desc)
+        })
     }
 
     fn create_compute_pipeline(
         &mut self,
         program: ProgramId,
-        _: &str,
-        _: bool,
+        name: &str,
+        background: bool,
     ) -> Result<PipelineId> {
-        self.with(|gl| gl.new_compute_pipeline(program))
+        self.create_pipeline(&PipelineDesc {
+            name,
+            program,
+            vertex_buffers: &[],
+            raster: RasterState::default(),
+            colors: &[],
+            depth: None,
+            samples: 1,
+            flipped: false,
+            views: 1,
+            background,
+        })
+    }
+
+    fn is_pipeline_ready(&mut self, id: PipelineId, wait: bool) -> Result<bool> {
+        self.with(|Self { device, resources, .. }| {
+            resources.pipelines.is_ready(device, &mut resources.programs, id, wait)
+        })
     }
 
     fn create_list(&mut self, desc: ListDesc) -> Result<ListId> {
-        self.api.check_alive()?;
-        Ok(ListId(self.lists.insert(list::prune(desc.stream, &self.pipelines))))
+        self.device.api.check_alive()?;
+        Ok(self.queue.lists.insert(list::prune(desc.stream, &self.resources.pipelines)))
     }
 
     fn create_read(&mut self, bytes: u32) -> Result<ReadId> {
-        self.api.check_alive()?;
-        Ok(ReadId(self.reads.slots.insert(Read::new(bytes))))
+        self.device.api.check_alive()?;
+        Ok(self.resources.reads.create(bytes))
     }
 
     fn create_surface(&mut self, window: Rc<dyn Window>) -> Result<SurfaceId> {
-        self.with(|gl| gl.new_surface(window))
+        self.with(|gl| gl.windows.create(&gl.device, window))
     }
 
     fn destroy(&mut self, object: Object) {
-        match object {
-            Object::Group(id) => return drop(self.groups.remove(id.0)),
-            Object::Pipeline(id) => return drop(self.pipelines.remove(id.0)),
-            Object::List(id) => return drop(self.lists.remove(id.0)),
-            Object::Layout(_) => return,
-            _ => {}
+        let Self { resources, queue, windows, mirrors, device } = self;
+        // Deleting needs none of the context's state. If this fails the context is lost, and what
+        // follows frees only our own records.
+        if !matches!(
+            object,
+            Object::Layout(_) | Object::Group(_) | Object::Pipeline(_) | Object::List(_)
+        ) {
+            _ = device.make_current();
         }
-        // If this fails the context is lost, and what follows only frees our own records.
-        _ = self.enter();
         match object {
-            Object::Image(id) => self.destroy_image(id),
-            Object::Buffer(id) => self.destroy_buffer(id),
-            Object::Sampler(id) => {
-                let sampler = self.samplers.remove(id.0).expect("a live sampler");
-                self.state.forget_sampler(sampler);
-                self.api.delete_sampler(sampler);
+            Object::Image(id) => {
+                mirrors.remove(id);
+                resources.destroy_image(device, id);
             }
-            Object::Program(id) => self.destroy_program(id),
-            Object::Read(id) => self.destroy_read(id),
-            Object::Surface(id) => self.context.destroy_surface(self.surfaces.remove(id.0)),
-            Object::Group(_) | Object::Pipeline(_) | Object::List(_) | Object::Layout(_) => {}
+            Object::Buffer(id) => resources.buffers.destroy(device, id),
+            Object::Sampler(id) => resources.samplers.destroy(device, id),
+            Object::Layout(id) => resources.groups.destroy_layout(id),
+            Object::Group(id) => resources.groups.destroy(id),
+            // The program in use may change, which anyone else in the context must expect.
+            Object::Program(id) => {
+                _ = device.enter();
+                resources.programs.destroy(device, id);
+                self.leave();
+            }
+            Object::Pipeline(id) => resources.pipelines.destroy(id),
+            Object::List(id) => drop(queue.lists.remove(id)),
+            Object::Read(id) => resources.reads.destroy(device, id),
+            Object::Surface(id) => windows.destroy(device, id),
         }
-        self.leave();
     }
 
-    fn trim(&mut self, trim: upright_core::Trim) {
-        if trim != upright_core::Trim::All {
-            return;
-        }
-        self.staging.trim();
-        if NATIVE {
-            _ = self.with(|gl| {
-                gl.age_transit(u64::MAX);
-                Ok(())
-            });
-        }
+    fn trim(&mut self, trim: Trim) {
+        // As in `destroy`.
+        _ = self.device.make_current();
+        self.queue.trim(&self.device.api, trim);
+        self.resources.trim(&mut self.device, trim);
     }
 
     fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
-        self.reach()?;
-        if wanted.contains(&0) {
-            return Ok(wanted);
-        }
-        Ok(self.context.fit(&mut self.surfaces[id.0], wanted, vsync))
+        self.device.make_current()?;
+        Ok(self.windows.fit(&self.device, id, wanted, vsync))
     }
 
     fn stage(&mut self, to: &Upload, bytes: &[u8], may_write_now: bool) -> Result<Option<Staged>> {
-        self.stage_or_write(to, bytes, may_write_now)
+        // A host's framebuffer gets only what a submission writes to its mirror.
+        if may_write_now
+            && bytes.len() >= SMALL_UPLOAD
+            && !matches!(*to, Upload::Image(id, _) if self.mirrors.contains(id))
+        {
+            self.with(|gl| upload::write(&mut gl.device, &mut gl.resources, to, bytes))?;
+            return Ok(None);
+        }
+        self.device.api.check_alive()?;
+        self.queue.staging.push(bytes).map(Some)
     }
 
     fn submit(&mut self, submission: &Submission) -> Result<u64> {
-        self.with(|gl| gl.run(submission))
+        // A raw step's panic goes on only once a host has its state back.
+        let outcome = self.with(|gl| Ok(catch_unwind(AssertUnwindSafe(|| gl.run(submission)))))?;
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     fn completed(&mut self) -> Result<u64> {
-        self.poll()
+        self.queue.completed(&mut self.device, &mut self.resources)
     }
 
     fn wait(&mut self, serial: u64) -> Result<()> {
-        self.block(serial)
+        self.device.make_current()?;
+        self.queue.wait(&self.device.api, &mut self.resources, serial)
     }
 
     fn read(&mut self, id: ReadId) -> Result<Vec<u8>> {
-        self.with(|gl| gl.fetch(id))
+        self.with(|gl| gl.resources.reads.fetch(&gl.device.api, id))
     }
 
     fn timings(&mut self, serial: u64, nanoseconds: &mut Vec<u64>) -> bool {
-        self.reach().is_ok() && self.timers.collect(&self.api, serial, nanoseconds)
+        self.device.make_current().is_ok()
+            && self.queue.timers.collect(&self.device.api, serial, nanoseconds)
     }
 
     #[cfg(target_arch = "wasm32")]
     fn wake_soon(&self, waker: &std::task::Waker) {
-        crate::platform::wake_soon(waker.clone());
+        crate::device::platform::web::context::wake_soon(waker.clone());
     }
 
     fn image_bytes(&self, _: ImageId) -> Option<u64> {
@@ -193,19 +337,29 @@ impl Driver for Gl {
     }
 
     fn usage(&self) -> DriverUsage {
-        self.api.usage()
+        self.device.api.usage()
     }
 
     fn pipeline_cache(&mut self) -> Result<Vec<u8>> {
-        self.reach()?;
-        Ok(if NATIVE && self.api.features.binaries { self.save_binaries() } else { Vec::new() })
+        self.with(|gl| Ok(gl.resources.programs.save(&gl.device.api)))
     }
 
     fn take_messages(&mut self) -> Vec<String> {
         // In a shared context, errors are collected before the host can add its own.
-        if !self.shared && self.api.messages.is_some() && self.reach().is_ok() {
-            self.api.note_errors();
+        let device = &mut self.device;
+        if !device.shared && device.api.debugger.is_on() && device.make_current().is_ok() {
+            device.api.collect_errors();
         }
-        self.api.take_messages()
+        device.api.debugger.take_messages()
+    }
+}
+
+impl Drop for Gl {
+    fn drop(&mut self) {
+        // As in `destroy`.
+        _ = self.device.make_current();
+        self.queue.destroy_all(&self.device.api);
+        self.resources.destroy_all(&mut self.device);
+        self.windows.destroy_all(&mut self.device);
     }
 }

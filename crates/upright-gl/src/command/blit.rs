@@ -1,0 +1,152 @@
+//! What moves between framebuffers: resolves, and copies of renderable images.
+
+use crate::convert;
+use crate::device::open::Device;
+use crate::resource::framebuffer::FramebufferId;
+use crate::resource::resources::{Resources, first_of};
+use glow::HasContext;
+use upright_core::step::Subimage;
+use upright_core::{ColorMask, ImageDesc, Result, TextureKind};
+
+/// Two rectangles of one size.
+#[derive(Clone, Copy)]
+pub(crate) struct Area {
+    pub from: [u32; 2],
+    pub to: [u32; 2],
+    pub size: [u32; 2],
+    /// Whether the rows are reversed.
+    pub flip: bool,
+}
+
+impl Area {
+    pub fn whole(size: [u32; 2]) -> Self {
+        Self { from: [0; 2], to: [0; 2], size, flip: false }
+    }
+}
+
+/// Resolves one colour attachment of a pass's framebuffer, or else its depth and stencil.
+pub(crate) fn resolve(
+    device: &mut Device,
+    resources: &mut Resources,
+    from: FramebufferId,
+    color: Option<u32>,
+    to: Subimage,
+) -> Result<()> {
+    let desc = resources.images[to.image].desc;
+    let area = Area::whole(desc.level_size(to.level.into()));
+    let is_cube = matches!(desc.kind, TextureKind::Cube | TextureKind::CubeArray);
+    let mut first = to;
+    if device.api.workarounds.resolve_cubes_by_copy && is_cube && color.is_some() {
+        let format = desc.format.counterpart().filter(|_| to.reinterpreted).unwrap_or(desc.format);
+        first = first_of(resources.intermediate(device, &ImageDesc::plain(format, area.size))?);
+    }
+    connect(device, resources, from, color, first)?;
+    device.state.convert_srgb(&device.api, true);
+    blit(device, area, convert::buffer_bits(desc.format));
+    if first == to {
+        Ok(())
+    } else {
+        copy(device, resources, first, to, area, glow::COLOR_BUFFER_BIT)
+    }
+}
+
+/// Copies the colour or depth of a whole subimage, bit for bit.
+pub(crate) fn copy_subimage(
+    device: &mut Device,
+    resources: &mut Resources,
+    [from, to]: [Subimage; 2],
+    flip: bool,
+) -> Result<()> {
+    let [source, target] = [from, to].map(|it| resources.images[it.image].desc);
+    // A blit between colour spaces would convert, so one side is seen in the other's.
+    let differ = source.format != target.format;
+    let from = Subimage { reinterpreted: differ && source.reinterpretable, ..from };
+    let to =
+        Subimage { reinterpreted: differ && target.reinterpretable && !from.reinterpreted, ..to };
+    let area = Area { flip, ..Area::whole(source.level_size(from.level.into())) };
+    let bits = convert::buffer_bits(source.format) & !glow::STENCIL_BUFFER_BIT;
+    copy(device, resources, from, to, area, bits)
+}
+
+/// Copies all depth and stencil of a subimage, with every sample.
+pub(crate) fn copy_all_planes(
+    device: &mut Device,
+    resources: &mut Resources,
+    from: Subimage,
+    to: Subimage,
+) -> Result<()> {
+    let desc = resources.images[from.image].desc;
+    let size @ [width, height] = desc.level_size(from.level.into());
+    if desc.samples == 1 {
+        return copy(
+            device,
+            resources,
+            from,
+            to,
+            Area::whole(size),
+            convert::buffer_bits(desc.format),
+        );
+    }
+    // ES blits into no multisampled image.
+    let [from, to] = [from, to].map(|it| {
+        let image = &resources.images[it.image];
+        (image.texture(it.layer, false), image.target, 0, [0; 3])
+    });
+    device.api.wait_for_draws();
+    device.api.extensions.copy_image(from, to, [width, height, 1]);
+    Ok(())
+}
+
+/// Copies between two different single-sampled subimages of one format.
+pub(crate) fn copy(
+    device: &mut Device,
+    resources: &mut Resources,
+    from: Subimage,
+    to: Subimage,
+    area: Area,
+    bits: u32,
+) -> Result<()> {
+    let source = resources.framebuffer(device, &[from])?;
+    connect(device, resources, source, (bits == glow::COLOR_BUFFER_BIT).then_some(0), to)?;
+    device.api.wait_for_draws();
+    device.state.convert_srgb(&device.api, false);
+    blit(device, area, bits);
+    Ok(())
+}
+
+/// Binds the two sides of a blit.
+fn connect(
+    device: &mut Device,
+    resources: &mut Resources,
+    from: FramebufferId,
+    color: Option<u32>,
+    to: Subimage,
+) -> Result<()> {
+    let to = resources.framebuffer(device, &[to])?;
+    let (Device { api, state, .. }, all) = (device, &resources.framebuffers);
+    match color {
+        Some(index) => all[from].read_from(api, state, index),
+        None => state.bind_read_framebuffer(api, all[from].raw),
+    }
+    all[to].draw_to(api, state, color.is_some().into());
+    Ok(())
+}
+
+/// Blits from the read framebuffer to the draw framebuffer.
+pub(crate) fn blit(Device { api, state, .. }: &mut Device, area: Area, bits: u32) {
+    state.set_scissor(api, None);
+    // Masks should not matter, but they do to drivers that blit by drawing.
+    if bits == glow::COLOR_BUFFER_BIT {
+        state.set_color_mask(api, ColorMask::all());
+    } else {
+        state.set_depth_write(api, true);
+        state.set_stencil_write(api, !0);
+    }
+    let [[x, y], [u, v], [w, h]] =
+        [area.from, area.to, area.size].map(|it| it.map(u32::cast_signed));
+    let (first, last) = if area.flip { (v + h, v) } else { (v, v + h) };
+    // SAFETY: the context is current, and both framebuffers are bound.
+    unsafe {
+        api.gl.blit_framebuffer(x, y, x + w, y + h, u, first, u + w, last, bits, glow::NEAREST)
+    }
+}

@@ -1,0 +1,47 @@
+//! Draw lists. GL has nothing that stores commands, so a list is a stream that is replayed, less
+//! whatever would not change a draw.
+
+use crate::resource::pipeline::Pipelines;
+use std::convert::Infallible;
+use upright_core::command::{Command, Stream};
+use upright_core::{MAX_GROUPS, Slab, backend::ListId};
+
+pub(crate) type Lists = Slab<Stream, ListId>;
+
+/// Drops the commands that set what is set already.
+pub(crate) fn prune(stream: Stream, pipelines: &Pipelines) -> Stream {
+    let (mut pipeline, mut groups, mut uniforms) = (None, [None; MAX_GROUPS], None);
+    let mut length = 0;
+    let data = &stream.data;
+    let mut changes = |command: &Command| match *command {
+        Command::Pipeline(id) if pipeline == Some(id) => false,
+        Command::Pipeline(id) => {
+            (pipeline, groups, uniforms) = (Some(id), [None; MAX_GROUPS], None);
+            let stages = &pipelines[id].program.uniforms;
+            length = stages.iter().map(|&(_, length)| length).max().unwrap_or(0);
+            true
+        }
+        Command::Bind(index, group) => groups[index as usize].replace(group) != Some(group),
+        Command::Uniforms(start) => {
+            let values = &data[start as usize..][..length];
+            uniforms.replace(values) != Some(values)
+        }
+        _ => true,
+    };
+    let mut kept = Vec::with_capacity(stream.commands.len());
+    for &command in &stream.commands {
+        let (start, mut whole) = (kept.len(), true);
+        let Ok(()) = command.try_each::<Infallible>(|part| {
+            match changes(&part) {
+                true => kept.push(part),
+                false => whole = false,
+            }
+            Ok(())
+        });
+        if whole {
+            kept.truncate(start);
+            kept.push(command);
+        }
+    }
+    Stream { commands: kept, ..stream }
+}

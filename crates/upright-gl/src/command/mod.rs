@@ -1,0 +1,17 @@
+//! Submissions: their steps and commands, turned into GL calls.
+
+pub mod bind;
+pub mod blit;
+pub mod clear;
+pub mod copy;
+pub mod draw;
+pub mod fence;
+pub mod list;
+pub mod pass;
+pub mod query;
+pub mod raw;
+pub mod read;
+pub mod replay;
+pub mod submit;
+pub mod timer;
+pub mod upload;

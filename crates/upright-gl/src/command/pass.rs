@@ -1,0 +1,187 @@
+//! A physical pass: its loads, its draws, its resolves and its discards.
+//!
+//! GL forbids sampling an attachment even if nothing writes it, so depth that a pass also samples
+//! is attached as a copy.
+
+use super::blit;
+use super::clear::clear;
+use super::replay::{Named, Replay, Target};
+use crate::device::features::NATIVE;
+use crate::device::{api::Api, open::Device};
+use crate::resource::framebuffer::{Attachments, Framebuffer, FramebufferId};
+use crate::resource::resources::{Resources, first_of};
+use arrayvec::ArrayVec;
+use glow::HasContext;
+use upright_core::command::ClearValue;
+use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Subimage, Submission};
+use upright_core::{Capability, Error, ErrorKind, ImageDesc, MAX_COLOR_BUFFERS, Result};
+
+/// Finds the framebuffer that a pass draws into.
+#[inline]
+pub(crate) fn prepare(
+    device: &mut Device,
+    resources: &mut Resources,
+    submission: &Submission,
+    render: &Render,
+) -> Result<FramebufferId> {
+    let mut attachments = Attachments::new();
+    for color in submission.colors(render) {
+        attachments.push(color.target);
+    }
+    match &render.depth {
+        Some(depth) if depth.sampled => attachments.push(copy_of(device, resources, depth.target)?),
+        Some(depth) => attachments.push(depth.target),
+        None => {}
+    }
+    resources.framebuffer(device, &attachments)
+}
+
+/// The image that is attached in place of depth that is sampled.
+#[inline(never)]
+fn copy_of(device: &mut Device, resources: &mut Resources, depth: Subimage) -> Result<Subimage> {
+    let desc = resources.images[depth.image].desc;
+    if desc.samples > 1 && !device.api.extensions.has_copy_image() {
+        return Err(Error::new(
+            ErrorKind::Unsupported(Capability::MultisampledCopy),
+            "this GL driver cannot copy multisampled depth, so no pass can both test and sample it; \
+             sample a resolved copy",
+        ));
+    }
+    let plain = ImageDesc::plain(desc.format, desc.level_size(depth.level.into()));
+    resources.intermediate(device, &ImageDesc { samples: desc.samples, ..plain }).map(first_of)
+}
+
+#[inline]
+pub(crate) fn run(
+    device: &mut Device,
+    resources: &mut Resources,
+    (submission, serial, named): (&Submission, u64, &Named<'_>),
+    render: &Render,
+    id: FramebufferId,
+) -> Result<()> {
+    let (colors, depth) = (submission.colors(render), render.depth.as_ref());
+    let stencil =
+        depth.is_some_and(|it| resources.images[it.target.image].desc.format.has_stencil());
+    let sampled = depth.filter(|depth| depth.sampled);
+    if let Some(depth) = sampled {
+        let copy = copy_of(device, resources, depth.target)?;
+        blit::copy_all_planes(device, resources, depth.target, copy)?;
+    }
+    let framebuffer = &resources.framebuffers[id];
+    if device.api.workarounds.end_pass_after_resolve && framebuffer.resolved_in.take() == serial {
+        end_drivers_pass(&device.api);
+    }
+    load(device, framebuffer, colors, depth, stencil);
+    let target = Target { framebuffer: id, size: render.size, view: render.views.start };
+    let mut replay = Replay::new(device, resources, named, Some(target));
+    for span in submission.spans(render) {
+        replay.run(&submission.stream, submission.stream.span(span));
+    }
+    replay.finish()?;
+    let mut resolve = |color, to| {
+        resources.framebuffers[id].resolved_in.set(serial);
+        blit::resolve(device, resources, id, color, to)
+    };
+    for (index, color) in (0..).zip(colors) {
+        if let Some(to) = color.resolve {
+            resolve(Some(index), to)?;
+        }
+    }
+    if let Some((to, _)) = depth.and_then(|depth| depth.resolve) {
+        resolve(None, to)?;
+    }
+    if let Some(depth) = sampled.filter(|depth| depth.stencil_store) {
+        let copy = copy_of(device, resources, depth.target)?;
+        blit::copy_all_planes(device, resources, copy, depth.target)?;
+    }
+    let unwanted = depth.is_some_and(|it| !(it.depth_store || it.stencil_store)).then_some(stencil);
+    invalidate(device, &resources.framebuffers[id], colors, |color| !color.store, unwanted);
+    Ok(())
+}
+
+/// A fence makes a browser's ANGLE end its render pass. A native one needs to be waited for.
+fn end_drivers_pass(api: &Api) {
+    api.finish_if(NATIVE);
+    // SAFETY: the context is current, and the fence is deleted by its maker.
+    unsafe {
+        if !NATIVE && let Ok(fence) = api.gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) {
+            api.gl.delete_sync(fence);
+        }
+    }
+}
+
+#[inline]
+fn load(
+    device: &mut Device,
+    framebuffer: &Framebuffer,
+    colors: &[ColorAttachment],
+    depth: Option<&DepthAttachment>,
+    stencil: bool,
+) {
+    let (depth_load, stencil_load) = match depth {
+        Some(depth) => (depth.depth_load, if stencil { depth.stencil_load } else { Load::Keep }),
+        None => (Load::Keep, Load::Keep),
+    };
+    device.state.bind_draw_framebuffer(&device.api, framebuffer.raw);
+    let unwanted = matches!(
+        depth,
+        Some(DepthAttachment { depth_load: Load::DontCare, stencil_load: Load::DontCare, .. })
+    );
+    let is_overwritten = |color: &ColorAttachment| matches!(color.load, Load::DontCare);
+    invalidate(device, framebuffer, colors, is_overwritten, unwanted.then_some(stencil));
+    let Device { api, state, .. } = device;
+    state.convert_srgb(api, true);
+    state.set_scissor(api, None);
+    let all = ((1_u32 << colors.len()) - 1) as u8;
+    for (i, color) in (0..).zip(colors) {
+        if let Load::Clear(value) = color.load {
+            clear(api, state, framebuffer, all, ClearValue::Color(i, value));
+        }
+    }
+    // One call for both lets a driver clear packed depth and stencil without reading them.
+    if let (Load::Clear(depth), Load::Clear(stencil)) = (depth_load, stencil_load) {
+        state.set_depth_write(api, true);
+        state.set_stencil_write(api, !0);
+        // SAFETY: the context is current, and the bound framebuffer has depth and stencil.
+        unsafe { api.gl.clear_buffer_depth_stencil(glow::DEPTH_STENCIL, 0, depth, stencil.into()) }
+    } else if let Load::Clear(depth) = depth_load {
+        clear(api, state, framebuffer, all, ClearValue::Depth(depth));
+    } else if let Load::Clear(stencil) = stencil_load {
+        clear(api, state, framebuffer, all, ClearValue::Stencil(stencil));
+    }
+}
+
+/// Tells the driver which colours hold nothing of value. `depth` adds the depth attachment, and
+/// says whether it has stencil. The two go together or not at all: told of one, Chromium drops both.
+#[inline]
+fn invalidate(
+    Device { api, state, .. }: &mut Device,
+    framebuffer: &Framebuffer,
+    colors: &[ColorAttachment],
+    unwanted: impl Fn(&ColorAttachment) -> bool,
+    depth: Option<bool>,
+) {
+    let mut points = ArrayVec::<u32, { MAX_COLOR_BUFFERS + 2 }>::new();
+    for (point, color) in (glow::COLOR_ATTACHMENT0..).zip(colors) {
+        if unwanted(color) {
+            points.push(point);
+        }
+    }
+    if depth.is_some() {
+        points.push(glow::DEPTH_ATTACHMENT);
+    }
+    if depth == Some(true) {
+        points.push(glow::STENCIL_ATTACHMENT);
+    }
+    if points.is_empty() || !api.features.invalidate || api.workarounds.never_invalidate {
+        return;
+    }
+    // After a resolve it is bound for reading already.
+    let mut target = glow::DRAW_FRAMEBUFFER;
+    if state.draw_framebuffer != Some(framebuffer.raw) {
+        state.bind_read_framebuffer(api, framebuffer.raw);
+        target = glow::READ_FRAMEBUFFER;
+    }
+    // SAFETY: the context is current and has this call, and the framebuffer is bound.
+    unsafe { api.gl.invalidate_framebuffer(target, &points) }
+}

@@ -1,0 +1,257 @@
+//! Runs a submission's steps, and tells when the GPU has finished them.
+//!
+//! GL runs each call as it is made, so a submission cannot be taken back. `prepare` therefore makes
+//! the framebuffers, reads and queries first, and may fail. What fails later is kept by `Api`, and
+//! fails the submission's reads and the next submission.
+
+use super::copy::Copier;
+use super::fence::Fences;
+use super::list::Lists;
+use super::query::Queries;
+use super::read::{self, Reader};
+use super::replay::{Named, Replay};
+use super::timer::Timers;
+use super::{blit, pass, raw, upload};
+use crate::device::debug::printable;
+use crate::device::{api::Api, features::NATIVE, open::Device};
+use crate::resource::framebuffer::FramebufferId;
+use crate::resource::{resources::Resources, staging::Staging};
+use crate::window::windows::Windows;
+use glow::HasContext;
+use upright_core::backend::Staged;
+use upright_core::step::{Step, Submission, Upload};
+use upright_core::{Result, Trim};
+
+#[derive(Default)]
+pub(crate) struct Queue {
+    pub staging: Staging,
+    pub lists: Lists,
+    pub timers: Timers,
+    fences: Fences,
+    queries: Queries,
+    reader: Reader,
+    /// The framebuffer of each render step of the submission in hand.
+    targets: Vec<FramebufferId>,
+}
+
+impl Queue {
+    /// Does what can fail, before anything runs.
+    pub fn prepare(
+        &mut self,
+        device: &mut Device,
+        resources: &mut Resources,
+        submission: &Submission,
+    ) -> Result<()> {
+        device.api.take_failure()?;
+        self.targets.clear();
+        let mut timers = 0;
+        for step in &submission.steps {
+            match *step {
+                Step::Render(ref render) => {
+                    self.targets.push(pass::prepare(device, resources, submission, render)?)
+                }
+                Step::ReadImage(from, _, id) => {
+                    self.reader.prepare_image(device, resources, from, id)?
+                }
+                Step::ReadBuffer(from, _, id) => read::prepare_buffer(device, resources, from, id)?,
+                Step::Begin(_) => timers += 1,
+                _ => {}
+            }
+        }
+        if let Some((count, _)) = submission.queries {
+            self.queries.reserve(&device.api, count)?;
+        }
+        if submission.timed {
+            self.timers.reserve(&device.api, timers, self.fences.completed())?;
+        }
+        Ok(())
+    }
+
+    /// Runs the steps of a submission that has been prepared. Fails only if the context is lost.
+    pub fn execute(
+        &mut self,
+        device: &mut Device,
+        resources: &mut Resources,
+        windows: &Windows,
+        submission: &Submission,
+    ) -> Result<()> {
+        let named = Named { lists: &self.lists, queries: &self.queries.current };
+        let (serial, mut targets) = (self.fences.next_serial(), self.targets.iter());
+        let (mut steps, mut is_marked) = (submission.steps.iter(), false);
+        while let Some(step) = steps.next() {
+            if device.api.workarounds.unbind_program_between_steps {
+                device.state.use_no_program(&device.api);
+            }
+            let mut done = Ok(());
+            match *step {
+                Step::Render(ref render) => {
+                    let target = *targets.next().expect("a prepared pass");
+                    fence_off_stores(&device.api, resources, render.writes_storage);
+                    done =
+                        pass::run(device, resources, (submission, serial, &named), render, target);
+                    fence_off_stores(&device.api, resources, render.writes_storage);
+                }
+                Step::Compute(ref span) => {
+                    fence_off_stores(&device.api, resources, true);
+                    let stream = &submission.stream;
+                    Replay::new(device, resources, &named, None).run(stream, stream.span(span));
+                    let is_last = !matches!(steps.as_slice(), [Step::Compute(_), ..]);
+                    fence_off_stores(&device.api, resources, is_last);
+                }
+                Step::Upload(ref to, staged) => {
+                    let staged = join_uploads(to, staged, &mut steps);
+                    done = upload::write(device, resources, to, self.staging.get(staged));
+                }
+                Step::Copy { from, to, flip } => {
+                    done = blit::copy_subimage(device, resources, [from, to], flip)
+                }
+                Step::CopyRegion(copy) => {
+                    done = Copier { device, resources, reader: &mut self.reader }.run(copy)
+                }
+                Step::ClearBuffer(id, offset, length) => {
+                    upload::zero_buffer(device, resources, id, offset, length)
+                }
+                Step::Raw(index) => {
+                    fence_off_stores(&device.api, resources, true);
+                    let outcome = raw::run(device, resources, &submission.raw[index as usize])?;
+                    fence_off_stores(&device.api, resources, true);
+                    if let Err(panic) = outcome {
+                        if is_marked {
+                            end_marker(&device.api, &self.timers, submission);
+                        }
+                        self.timers.abandon(serial);
+                        std::panic::resume_unwind(panic);
+                    }
+                }
+                Step::ReadImage(from, rect, id) => {
+                    done = read::image(device, resources, from, rect, id)
+                }
+                Step::ReadBuffer(from, offset, id) => {
+                    read::buffer(device, resources, from, offset, id)
+                }
+                Step::Present(surface, image) => {
+                    done = windows.present(device, resources, surface, image)
+                }
+                Step::Begin(ref name) => {
+                    device.api.extensions.push_marker(&printable(name));
+                    if submission.timed {
+                        self.timers.begin(&device.api, serial);
+                    }
+                    is_marked = true;
+                }
+                Step::End => {
+                    end_marker(&device.api, &self.timers, submission);
+                    is_marked = false;
+                }
+            }
+            if let Err(error) = done {
+                device.api.keep_failure(error)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends a submission that has been executed, and returns its serial.
+    pub fn finish(
+        &mut self,
+        api: &Api,
+        resources: &mut Resources,
+        submission: &Submission,
+    ) -> Result<u64> {
+        let serial = self.fences.next_serial();
+        self.fences.push(api)?;
+        self.staging.clear();
+        if let Some((_, read)) = submission.queries {
+            self.queries.submitted(serial, read);
+        }
+        api.collect_errors_if_cheap();
+        if let Some(error) = api.failure() {
+            let reads = submission.steps.iter().filter_map(|step| match *step {
+                Step::ReadImage(.., id) | Step::ReadBuffer(.., id) => Some(id),
+                _ => None,
+            });
+            for id in reads.chain(submission.queries.map(|(_, id)| id)) {
+                resources.reads[id].outcome = Some(Err(error.clone()));
+            }
+        }
+        Ok(serial)
+    }
+
+    pub fn completed(&mut self, device: &mut Device, resources: &mut Resources) -> Result<u64> {
+        let before = self.fences.completed();
+        if NATIVE && self.fences.is_idle() {
+            return device.api.check_alive().map(|()| before);
+        }
+        device.make_current()?;
+        let (api, mut next) = (&device.api, before + 1);
+        while self.fences.next_is_signalled(api)
+            // A browser may learn of a query's result after the fence that follows it.
+            && (NATIVE || self.timers.ready(api, next))
+            && self.queries.collect(api, &mut resources.reads, next, false)
+        {
+            self.fences.retire(api);
+            next += 1;
+        }
+        if self.fences.completed() != before {
+            api.check_reset()?;
+        }
+        Ok(self.fences.completed())
+    }
+
+    pub fn wait(&mut self, api: &Api, resources: &mut Resources, serial: u64) -> Result<()> {
+        while NATIVE && self.fences.completed() < serial && !self.fences.is_idle() {
+            self.fences.wait_for_next(api)?;
+            self.queries.collect(api, &mut resources.reads, self.fences.completed() + 1, true);
+            self.fences.retire(api);
+        }
+        Ok(())
+    }
+
+    pub fn trim(&mut self, api: &Api, trim: Trim) {
+        self.staging.trim(trim);
+        self.queries.trim(api, trim);
+        self.timers.trim(api, trim);
+        if trim == Trim::All {
+            self.targets = Vec::new();
+        }
+    }
+
+    pub fn destroy_all(&mut self, api: &Api) {
+        self.queries.destroy_all(api);
+        self.timers.destroy_all(api);
+        while !self.fences.is_idle() {
+            self.fences.retire(api);
+        }
+    }
+}
+
+/// Shaders' stores are ordered against neither earlier reads nor later ones.
+#[inline]
+fn fence_off_stores(api: &Api, resources: &mut Resources, stores: bool) {
+    if stores && api.features.es31() {
+        resources.buffers.storage_writes += 1;
+        // SAFETY: the context is current and has this call.
+        unsafe { api.gl.memory_barrier(glow::ALL_BARRIER_BITS) }
+    }
+}
+
+#[inline]
+fn end_marker(api: &Api, timers: &Timers, submission: &Submission) {
+    if submission.timed {
+        timers.end(api);
+    }
+    api.extensions.pop_marker();
+}
+
+/// Takes the next steps too, for as long as they go on where this upload ends.
+fn join_uploads(to: &Upload, mut staged: Staged, steps: &mut std::slice::Iter<'_, Step>) -> Staged {
+    while let Upload::Buffer(buffer, offset) = *to
+        && let [Step::Upload(next, more), ..] = steps.as_slice()
+        && *next == Upload::Buffer(buffer, offset + staged.length)
+        && (more.chunk, more.offset) == (staged.chunk, staged.offset + staged.length)
+    {
+        staged.length += more.length;
+        steps.next();
+    }
+    staged
+}

@@ -1,0 +1,5 @@
+//! WebGL2 contexts.
+
+pub mod context;
+pub mod extensions;
+pub mod js;

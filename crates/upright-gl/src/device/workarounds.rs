@@ -1,0 +1,51 @@
+//! Drivers' faults that are known by the driver's name, each as a switch that the code it concerns
+//! reads. Faults that can be measured cheaply are in `probes.rs`, and need no name.
+
+use super::features::NATIVE;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Workarounds {
+    /// llvmpipe (Mesa 22.3) reads textures for copies, readbacks, vertex and compute shaders on the
+    /// calling thread. It fails to wait for a draw into the texture if an earlier one, also
+    /// unfinished, sampled it.
+    pub finish_before_texture_reads: bool,
+    /// ANGLE on Vulkan (Chromium 150 to 156) keeps a render pass open after folding a resolve into
+    /// it, and a later clear of that framebuffer is resolved too. Browsers may hide its name.
+    pub end_pass_after_resolve: bool,
+    /// ANGLE on Vulkan (Chromium 150 to 156) claims robust access, yet an index out of range fetches
+    /// from a neighbouring buffer.
+    pub distrust_robustness: bool,
+    /// SwiftShader (Chromium 156) resolves into a cube's face with the wrong row pitch.
+    pub resolve_cubes_by_copy: bool,
+    /// SwiftShader (Chromium 156): with several levels bound from level n up, a load from a level
+    /// below n of that range reads its level n.
+    pub misreads_level_ranges: bool,
+    /// A discard has hung NVIDIA's GPUs (driver 580) under Vulkan. They do not tile, so one would
+    /// gain nothing on GL either.
+    pub never_invalidate: bool,
+    /// NVIDIA (driver 580) checks the program in use at clears too, and reports its shadow samplers
+    /// as undefined behaviour once their units hold other textures. Only debug devices listen.
+    pub unbind_program_between_steps: bool,
+    /// Firefox (153) makes 16-bit depth renderbuffers 24 bits deep but not such textures, so a
+    /// resolve between the two fails.
+    pub depth16_as_depth24: bool,
+}
+
+impl Workarounds {
+    /// Takes GL's vendor, renderer and version strings.
+    pub fn of(vendor: &str, renderer: &str, version: &str, debug: bool) -> Self {
+        let angle = !NATIVE || renderer.contains("ANGLE");
+        let swiftshader = renderer.contains("SwiftShader");
+        let nvidia = NATIVE && version.contains("NVIDIA");
+        Self {
+            finish_before_texture_reads: NATIVE && renderer.starts_with("llvmpipe"),
+            end_pass_after_resolve: angle,
+            distrust_robustness: angle,
+            resolve_cubes_by_copy: swiftshader,
+            misreads_level_ranges: swiftshader,
+            never_invalidate: nvidia,
+            unbind_program_between_steps: nvidia && debug,
+            depth16_as_depth24: !NATIVE && vendor == "Mozilla",
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Framebuffers, found by their attachments and kept until one of their images is destroyed.
+
+use super::image::{Image, Images, Storage};
+use crate::convert;
+use crate::device::{api::Api, features::NATIVE, open::Device, state::State};
+use arrayvec::ArrayVec;
+use glow::HasContext;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{cell::Cell, ops::Index};
+use upright_core::backend::ImageId;
+use upright_core::step::Subimage;
+use upright_core::{MAX_COLOR_BUFFERS, Result, Slab, bail, define_ids};
+
+define_ids! { pub(crate) FramebufferId, }
+
+/// Colour attachments in order, then any depth.
+pub(crate) type Attachments = ArrayVec<Subimage, { MAX_COLOR_BUFFERS + 1 }>;
+
+pub(crate) struct Framebuffer {
+    pub raw: glow::Framebuffer,
+    attachments: Attachments,
+    /// A bit for each colour attachment that is drawn to.
+    draw_buffers: Cell<u8>,
+    read_buffer: Cell<u32>,
+    /// The serial of the submission that last resolved it.
+    pub resolved_in: Cell<u64>,
+}
+
+#[derive(Default)]
+pub(crate) struct Framebuffers {
+    all: Slab<Framebuffer, FramebufferId>,
+    by_attachments: FxHashMap<Attachments, FramebufferId>,
+    by_image: FxHashMap<ImageId, FxHashSet<FramebufferId>>,
+}
+
+impl Index<FramebufferId> for Framebuffers {
+    type Output = Framebuffer;
+    #[inline]
+    fn index(&self, id: FramebufferId) -> &Framebuffer {
+        &self.all[id]
+    }
+}
+
+impl Framebuffer {
+    /// Makes it the target of draws, clears and blits, in the colour attachments of `mask`.
+    #[inline]
+    pub fn draw_to(&self, api: &Api, state: &mut State, mask: u8) {
+        state.bind_draw_framebuffer(api, self.raw);
+        if self.draw_buffers.replace(mask) != mask {
+            set_draw_buffers(api, mask);
+        }
+    }
+
+    /// Makes it the source of blits and reads, with this colour attachment.
+    pub fn read_from(&self, api: &Api, state: &mut State, color: u32) {
+        state.bind_read_framebuffer(api, self.raw);
+        if self.read_buffer.replace(color) != color {
+            // SAFETY: the context is current, and the framebuffer is bound.
+            unsafe { api.gl.read_buffer(glow::COLOR_ATTACHMENT0 + color) }
+        }
+    }
+}
+
+fn set_draw_buffers(api: &Api, mask: u8) {
+    let buffers: [u32; MAX_COLOR_BUFFERS] = std::array::from_fn(|i| match mask >> i & 1 {
+        0 => glow::NONE,
+        _ => glow::COLOR_ATTACHMENT0 + i as u32,
+    });
+    let count = (u8::BITS - mask.leading_zeros()).max(1);
+    // SAFETY: the context is current, and one of our framebuffers is bound.
+    unsafe { api.gl.draw_buffers(&buffers[..count as usize]) }
+}
+
+impl Framebuffers {
+    #[inline]
+    pub fn find(
+        &mut self,
+        device: &mut Device,
+        images: &Images,
+        of: &[Subimage],
+    ) -> Result<FramebufferId> {
+        match self.by_attachments.get(of) {
+            Some(&id) => Ok(id),
+            None => self.create(device, images, of),
+        }
+    }
+
+    #[inline(never)]
+    fn create(
+        &mut self,
+        device: &mut Device,
+        images: &Images,
+        of: &[Subimage],
+    ) -> Result<FramebufferId> {
+        let Device { api, state, .. } = device;
+        let (raw, mut colors) = (api.create_framebuffer()?, 0);
+        state.bind_draw_framebuffer(api, raw);
+        for subimage in of {
+            let image = &images[subimage.image];
+            let point = match image.desc.format {
+                format if format.has_stencil() => glow::DEPTH_STENCIL_ATTACHMENT,
+                format if format.is_depth() => glow::DEPTH_ATTACHMENT,
+                _ => {
+                    colors += 1;
+                    glow::COLOR_ATTACHMENT0 + colors - 1
+                }
+            };
+            attach(api, point, image, subimage);
+        }
+        // Before 4.1, desktop GL wants the draw and read buffers to exist.
+        if colors == 0 {
+            set_draw_buffers(api, 0);
+            state.bind_read_framebuffer(api, raw);
+            // SAFETY: the context is current, and the framebuffer is bound.
+            unsafe { api.gl.read_buffer(glow::NONE) };
+        }
+        // One image of a renderable format is complete by the rules, so no browser is kept waiting.
+        if NATIVE || of.len() > 1 {
+            // SAFETY: the context is current, and the framebuffer is bound.
+            let status = unsafe { api.gl.check_framebuffer_status(glow::DRAW_FRAMEBUFFER) };
+            if status != glow::FRAMEBUFFER_COMPLETE {
+                state.delete_framebuffer(api, raw);
+                api.check_reset()?;
+                let formats: Vec<_> = of.iter().map(|it| images[it.image].desc.format).collect();
+                bail!(
+                    Driver,
+                    "GL cannot draw into the attachments {formats:?} (status {status:#x}); try \
+                     fewer or smaller formats"
+                );
+            }
+        }
+        let attachments: Attachments = of.iter().copied().collect();
+        let id = self.all.insert(Framebuffer {
+            raw,
+            attachments: attachments.clone(),
+            draw_buffers: Cell::new((colors > 0).into()),
+            read_buffer: Cell::new(0),
+            resolved_in: Cell::new(0),
+        });
+        for subimage in of {
+            self.by_image.entry(subimage.image).or_default().insert(id);
+        }
+        self.by_attachments.insert(attachments, id);
+        Ok(id)
+    }
+
+    /// Deletes those that an image is attached to.
+    pub fn evict(&mut self, device: &mut Device, image: ImageId) {
+        for id in self.by_image.remove(&image).unwrap_or_default() {
+            let framebuffer = self.all.remove(id);
+            for subimage in &framebuffer.attachments {
+                self.by_image.entry(subimage.image).and_modify(|others| _ = others.remove(&id));
+            }
+            self.by_attachments.remove(&framebuffer.attachments);
+            device.state.delete_framebuffer(&device.api, framebuffer.raw);
+        }
+    }
+
+    pub fn destroy_all(&mut self, device: &mut Device) {
+        self.all.drain().for_each(|it| device.state.delete_framebuffer(&device.api, it.raw));
+    }
+}
+
+fn attach(api: &Api, point: u32, image: &Image, subimage: &Subimage) {
+    let (gl, draw) = (&api.gl, glow::DRAW_FRAMEBUFFER);
+    let (level, layer) = (subimage.level.into(), subimage.layer);
+    // SAFETY: the context is current, a framebuffer of ours is bound, and the image is alive.
+    unsafe {
+        match image.storage(layer, subimage.reinterpreted) {
+            Storage::Renderbuffer(renderbuffer) => {
+                gl.framebuffer_renderbuffer(draw, point, glow::RENDERBUFFER, Some(renderbuffer))
+            }
+            Storage::Texture(texture) if convert::is_layered(image.target) => {
+                gl.framebuffer_texture_layer(draw, point, Some(texture), level, layer.into())
+            }
+            Storage::Texture(texture) => {
+                let target = convert::face_target(image.target, layer.into());
+                gl.framebuffer_texture_2d(draw, point, target, Some(texture), level)
+            }
+        }
+    }
+}

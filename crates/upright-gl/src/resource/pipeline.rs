@@ -1,0 +1,267 @@
+//! Pipelines: a linked program with the state that goes with it, in the form that replay wants.
+
+use super::glsl::{Arguments, Source, Variant};
+use super::image;
+use super::indices::is_strip;
+use super::program::{Linked, Programs};
+use crate::convert;
+use crate::device::features::NATIVE;
+use crate::device::state::{Output, State, switch};
+use crate::device::vertex_array::{ARGUMENTS_SLOT, Attribute};
+use crate::device::{api::Api, open::Device, probes};
+use rustc_hash::FxHashMap;
+use std::{ops::Index, rc::Rc};
+use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramId};
+use upright_core::shader::DrawValue;
+use upright_core::{
+    Cull, Depth, Format, FreeList, FrontFace, RasterState, Result, Table, Topology, VertexFormat,
+};
+
+/// Bits for the work that waits for the next draw or dispatch.
+pub(crate) mod due {
+    /// Binding vertex buffers, whose strides belong to the pipeline.
+    pub const VERTICES: u8 = 1;
+    /// A group changed the levels that a texture shows, and another may want its own back.
+    pub const LEVELS: u8 = 2;
+    /// Giving the program the draw values of a plain draw, and GL the index buffer that is bound.
+    pub const PLAIN: u8 = 4;
+    /// Every draw of the pipeline must be emulated, so this stays for as long as that does.
+    pub const EMULATION: u8 = 8;
+}
+
+pub(crate) struct Pipeline {
+    pub program: Rc<Linked>,
+    /// What is due once it has been applied.
+    pub due: u8,
+    pub setup: Setup,
+}
+
+/// All of a pipeline that does not wait for its program to link.
+pub(crate) struct Setup {
+    /// By slot.
+    pub attributes: Box<[Attribute]>,
+    /// GL's name for the topology.
+    pub mode: u32,
+    /// A bit for each colour buffer that is written. WebGL refuses to draw to any other.
+    pub draw_buffers: u8,
+    /// Whether flat varyings need each primitive's first vertex moved last.
+    pub reorders: bool,
+    /// Whether indices can go to GL unseen.
+    pub trusts_indices: bool,
+    /// Whether a stage other than the fragment shader reads a texture.
+    pub reads_textures_early: bool,
+    pub arguments: Arguments,
+    pub raster: RasterState,
+    switches: u32,
+    outputs: Outputs,
+}
+
+enum Outputs {
+    Alike(Output),
+    Each(Box<[Output]>),
+}
+
+impl Outputs {
+    fn new(colors: &[ColorTarget]) -> Self {
+        let output = |color: &ColorTarget| Output { blend: color.blend, mask: color.mask };
+        let written = || colors.iter().filter(|color| !color.mask.is_empty());
+        // GL does not blend integers, whatever is set.
+        let model = written().find(|color| !color.format.is_integer()).or(written().next());
+        let model = model.map_or(Output::PLAIN, output);
+        let alike = written().all(|color| {
+            color.mask == model.mask && (color.format.is_integer() || color.blend == model.blend)
+        });
+        if alike { Self::Alike(model) } else { Self::Each(colors.iter().map(output).collect()) }
+    }
+}
+
+fn attributes(desc: &PipelineDesc<'_>, arguments: Arguments) -> Box<[Attribute]> {
+    let mut all = Vec::new();
+    for (slot, layout) in (0..).zip(desc.vertex_buffers) {
+        all.extend(layout.attributes.iter().map(|attribute| Attribute {
+            location: attribute.location as u8,
+            slot,
+            format: attribute.format,
+            per_instance: layout.per_instance,
+            offset: attribute.offset as u16,
+            stride: layout.stride as u16,
+        }));
+    }
+    if let Arguments::Attribute(location) = arguments {
+        let (slot, format) = (ARGUMENTS_SLOT as u8, VertexFormat::Uint2);
+        all.push(Attribute { location, slot, format, per_instance: true, offset: 0, stride: 0 });
+    }
+    all.into()
+}
+
+impl Setup {
+    fn new(api: &Api, source: &Source, desc: &PipelineDesc<'_>) -> Self {
+        let (raster, features) = (desc.raster, api.features);
+        let (strip, biased) = (is_strip(raster.topology), raster.depth_bias != [0.0; 2]);
+        let switches = [
+            (switch::CULL, raster.cull != Cull::None),
+            (switch::DEPTH, raster.depth != Depth::OFF),
+            (switch::STENCIL, raster.stencil.is_some()),
+            (switch::BIAS, biased),
+            (switch::ALPHA_TO_COVERAGE, raster.alpha_to_coverage),
+            (switch::SAMPLE_MASK, raster.only_sample.is_some()),
+            // WebGL always restarts.
+            (switch::FIXED_RESTART, NATIVE && strip && features.fixed_restart),
+            (switch::DEPTH_CLAMP, raster.depth_clamp),
+            (switch::WIREFRAME, raster.wireframe),
+            (switch::WIREFRAME_BIAS, raster.wireframe && biased),
+            (switch::clip_distances(source.clip_distances), true),
+        ];
+        let written = desc.colors.iter().rev().map(|color| u8::from(!color.mask.is_empty()));
+        Self {
+            attributes: attributes(desc, source.arguments),
+            mode: convert::topology(raster.topology),
+            draw_buffers: written.fold(0, |all, bit| all << 1 | bit),
+            reorders: source.needs_first_vertex
+                && raster.topology != Topology::Points
+                && !api.extensions.has_provoking_vertex(),
+            trusts_indices: !features.checks_indices() && (features.fixed_restart || !strip),
+            reads_textures_early: source.reads_textures_early,
+            arguments: source.arguments,
+            raster,
+            switches: switches.iter().filter(|(_, on)| *on).fold(0, |all, (bit, _)| all | bit),
+            outputs: Outputs::new(desc.colors),
+        }
+    }
+
+    fn variant(&self, flipped: bool) -> Variant {
+        let bgra = self.attributes.iter().filter(|it| it.format == VertexFormat::Unorm8x4Bgra);
+        Variant { flipped, bgra: bgra.fold(0, |all, it| all | 1 << it.location) }
+    }
+}
+
+impl Pipeline {
+    fn new(program: Rc<Linked>, setup: Setup) -> Self {
+        // Without indices, the base vertex that a shader reads is the first vertex.
+        let reads_first = program.draw_values.iter().any(|(it, _)| *it == DrawValue::BaseVertex);
+        let due = [
+            (due::VERTICES, !setup.attributes.is_empty()),
+            (due::PLAIN, !program.draw_values.is_empty()),
+            (due::EMULATION, setup.reorders || reads_first),
+        ];
+        let due = due.iter().filter(|(_, on)| *on).fold(0, |all, (bit, _)| all | bit);
+        Self { program, due, setup }
+    }
+
+    /// Sets all of its state but the draw buffers, which belong to the framebuffer.
+    #[inline]
+    pub fn apply(&self, api: &Api, state: &mut State, stencil_reference: u8) {
+        let Setup { raster, switches, outputs, attributes, .. } = &self.setup;
+        state.use_program(api, self.program.raw);
+        state.set_switches(api, !(switch::SCISSOR | switch::SRGB), *switches);
+        let clockwise = raster.front_face == FrontFace::Cw;
+        state.set_front_face(api, if clockwise { glow::CW } else { glow::CCW });
+        match raster.cull {
+            Cull::None => {}
+            Cull::Front => state.set_cull_face(api, glow::FRONT),
+            Cull::Back => state.set_cull_face(api, glow::BACK),
+        }
+        if switches & switch::DEPTH != 0 {
+            state.set_depth_compare(api, raster.depth.compare);
+            state.set_depth_write(api, raster.depth.write);
+        }
+        if switches & switch::BIAS != 0 {
+            state.set_depth_bias(api, raster.depth_bias);
+        }
+        if let Some(stencil) = raster.stencil {
+            state.set_stencil(api, stencil, stencil_reference);
+        }
+        if NATIVE && let Some(sample) = raster.only_sample {
+            state.set_sample_mask(api, 1 << sample);
+        }
+        match outputs {
+            Outputs::Alike(output) => state.set_output(api, *output),
+            Outputs::Each(outputs) => state.set_outputs(api, outputs),
+        }
+        state.vertex.set_attributes(api, attributes);
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pipelines {
+    ids: FreeList,
+    ready: Table<Pipeline, PipelineId>,
+    linking: FxHashMap<PipelineId, (ProgramId, Variant, Setup)>,
+    /// What each depth format's steps of bias are multiplied by.
+    bias_scales: FxHashMap<Format, f32>,
+    /// Whether any has ever reordered indices.
+    pub have_reordered: bool,
+}
+
+impl Index<PipelineId> for Pipelines {
+    type Output = Pipeline;
+    #[inline]
+    fn index(&self, id: PipelineId) -> &Pipeline {
+        &self.ready[id]
+    }
+}
+
+impl Pipelines {
+    /// A compute pipeline is one with no state.
+    pub fn create(
+        &mut self,
+        device: &mut Device,
+        programs: &mut Programs,
+        desc: &PipelineDesc<'_>,
+    ) -> Result<PipelineId> {
+        let mut setup = Setup::new(&device.api, programs.source(desc.program), desc);
+        if let Some(format) = desc.depth.filter(|_| desc.raster.depth_bias[0] != 0.0) {
+            setup.raster.depth_bias[0] *= self.bias_scale(device, format)?;
+        }
+        self.have_reordered |= setup.reorders;
+        let variant = setup.variant(desc.flipped);
+        let linked = programs.link(device, desc.program, variant, !desc.background)?;
+        let id = self.ids.allocate();
+        match linked {
+            Some(linked) => self.ready.insert(id, Pipeline::new(linked, setup)),
+            None => _ = self.linking.insert(id, (desc.program, variant, setup)),
+        }
+        Ok(id)
+    }
+
+    fn bias_scale(
+        &mut self,
+        Device { api, state, .. }: &mut Device,
+        format: Format,
+    ) -> Result<f32> {
+        if let Some(&scale) = self.bias_scales.get(&format) {
+            return Ok(scale);
+        }
+        let bits = match format {
+            Format::Depth16 => 16,
+            Format::DepthStencil => 24,
+            // The probe's depth has an exponent of -2, and a mantissa of 23 bits.
+            _ => 25,
+        };
+        let step = 1.0 / (1_u32 << bits) as f32;
+        let scale = probes::depth_bias_scale(api, state, image::sized(api, format), step)?;
+        self.bias_scales.insert(format, scale);
+        Ok(scale)
+    }
+
+    pub fn is_ready(
+        &mut self,
+        device: &mut Device,
+        programs: &mut Programs,
+        id: PipelineId,
+        wait: bool,
+    ) -> Result<bool> {
+        let Some(&(program, variant, _)) = self.linking.get(&id) else { return Ok(true) };
+        let Some(linked) = programs.link(device, program, variant, wait)? else { return Ok(false) };
+        if let Some((.., setup)) = self.linking.remove(&id) {
+            self.ready.insert(id, Pipeline::new(linked, setup));
+        }
+        Ok(true)
+    }
+
+    pub fn destroy(&mut self, id: PipelineId) {
+        self.ready.remove(id);
+        self.linking.remove(&id);
+        self.ids.free(id);
+    }
+}
