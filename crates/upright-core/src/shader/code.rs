@@ -39,6 +39,10 @@ impl Spirv {
     /// The id of a 32-bit specialisation constant: 1 where the pipeline's rows are flipped, else 0.
     /// Only fragment shaders that depend on it have it. Any others have their values already.
     pub const FLIPPED: u32 = Word::Flipped.id();
+    /// The same for [`Word::PointCoordAtCorner`], which is 0 unless it is set.
+    pub const POINT_COORD_AT_CORNER: u32 = Word::PointCoordAtCorner.id();
+    /// The same for [`Word::DepthAtFirstSample`], which is 0 unless it is set.
+    pub const DEPTH_AT_FIRST_SAMPLE: u32 = Word::DepthAtFirstSample.id();
 }
 
 /// SPIR-V whose per-draw uniforms are a uniform buffer, their size rounded up to 16, at binding 0
@@ -61,6 +65,9 @@ pub struct Spilled {
 /// | `UPRIGHT_POSITION(p)` | a statement that flips the y of `gl_Position` and maps its depth |
 /// | `UPRIGHT_FLIPPED` | `1u` where the pipeline's rows are flipped, else `0u` |
 /// | `UPRIGHT_BINDING_<group>_<binding>` | the binding point of each storage block and texture |
+///
+/// For a driver's faults it may also define [`Word::PointCoordAtCorner`] and
+/// [`Word::DepthAtFirstSample`] as 1, with [`Word::definition`].
 ///
 /// Varyings match by name and have no layout qualifier. Attributes and colours have locations, and
 /// a vertex shader writes a point size. Per-draw uniforms are `uniform highp uvec4 NAME[N];` with

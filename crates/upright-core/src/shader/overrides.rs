@@ -68,8 +68,12 @@ pub enum OverrideDefault {
 /// One of the numbered words in the emitted code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Word {
-    /// 1 where the pipeline's rows are flipped, else 0. Backends set this one.
+    /// 1 where the pipeline's rows are flipped, else 0. Backends set this one and the next two.
     Flipped,
+    /// 1 where the driver gives a point's coordinate at the pixel's far corner, not its centre.
+    PointCoordAtCorner,
+    /// 1 where the driver gives the fragment's z at the first of four samples, not at the centre.
+    DepthAtFirstSample,
     /// The bits of the module's override at this index.
     Value(u32),
     /// 1 if that override was set, else 0. Only those with a derived default have it.
@@ -83,9 +87,11 @@ impl Word {
     pub const fn with_id(id: u32) -> Self {
         match (id / 3, id % 3) {
             (0, 0) => Self::Flipped,
-            (next, 0) => Self::Size(next - 1),
-            (index, 1) => Self::Value(index),
-            (index, _) => Self::IsSet(index),
+            (0, 1) => Self::PointCoordAtCorner,
+            (0, _) => Self::DepthAtFirstSample,
+            (next, 0) => Self::Value(next - 1),
+            (next, 1) => Self::IsSet(next - 1),
+            (next, _) => Self::Size(next - 1),
         }
     }
 
@@ -93,9 +99,11 @@ impl Word {
     pub const fn id(self) -> u32 {
         match self {
             Self::Flipped => 0,
-            Self::Value(index) => 3 * index + 1,
-            Self::IsSet(index) => 3 * index + 2,
-            Self::Size(index) => 3 * index + 3,
+            Self::PointCoordAtCorner => 1,
+            Self::DepthAtFirstSample => 2,
+            Self::Value(index) => 3 * index + 3,
+            Self::IsSet(index) => 3 * index + 4,
+            Self::Size(index) => 3 * index + 5,
         }
     }
 
@@ -103,6 +111,8 @@ impl Word {
     pub fn name(self) -> String {
         match self {
             Self::Flipped => "UPRIGHT_FLIPPED".into(),
+            Self::PointCoordAtCorner => "UPRIGHT_POINT_COORD_AT_CORNER".into(),
+            Self::DepthAtFirstSample => "UPRIGHT_DEPTH_AT_FIRST_SAMPLE".into(),
             _ => format!("UPRIGHT_WORD_{}", self.id()),
         }
     }

@@ -108,6 +108,17 @@ pub fn has_binding(module: &Module, wanted: impl Fn(&Binding) -> bool) -> bool {
     interface.iter().flatten().any(|(binding, _)| wanted(binding))
 }
 
+/// Whether the only entry point runs, or has an output interpolated, at each sample.
+pub fn is_per_sample(module: &Module) -> bool {
+    has_binding(module, |binding| {
+        matches!(
+            binding,
+            Binding::BuiltIn(BuiltIn::SampleIndex)
+                | Binding::Location { sampling: Some(naga::Sampling::Sample), .. }
+        )
+    })
+}
+
 pub fn draw_value(built_in: BuiltIn) -> Option<DrawValue> {
     Some(match built_in {
         BuiltIn::VertexIndex => DrawValue::VertexIndex,

@@ -1,12 +1,16 @@
 //! Makes built-ins and entry point options mean the same on every backend and row order.
+//!
+//! What depends on the pipeline or the driver is chosen by a word, which the driver folds away.
 
 use crate::fault::Outcome;
 use crate::ir::{self, Builder, Expr, Pass, Uses};
 use crate::limits::Budget;
+use naga::BinaryOperator::{Add, Greater, Multiply, NotEqual, Subtract};
 use naga::{
-    AddressSpace, BinaryOperator, Binding, BuiltIn, EarlyDepthTest, Expression, Literal,
-    MathFunction, Module, Statement, TypeInner,
+    AddressSpace, Binding, BuiltIn, DerivativeAxis, DerivativeControl, EarlyDepthTest, Expression,
+    Function, Literal, MathFunction, Module, ShaderStage, Statement, SwizzleComponent, TypeInner,
 };
+use std::collections::HashSet;
 use upright_core::shader::Word;
 
 pub fn lower(module: &mut Module, budget: &Budget) -> Outcome {
@@ -15,13 +19,16 @@ pub fn lower(module: &mut Module, budget: &Budget) -> Outcome {
     {
         module.entry_points[0].early_depth_test = None;
     }
-    if ir::has_binding(module, |it| {
-        matches!(it.to_built_in(), Some(BuiltIn::PointCoord | BuiltIn::PointSize))
-    }) {
+    let mut pass = BuiltIns { moves_depth: reads_centre_depth(module) };
+    if pass.moves_depth
+        || ir::has_binding(module, |it| {
+            matches!(it.to_built_in(), Some(BuiltIn::PointCoord | BuiltIn::PointSize))
+        })
+    {
         let mut old = std::mem::take(&mut module.entry_points[0].function);
         ir::evaluate_first(&mut old, |it| matches!(it, Expression::FunctionArgument(_)));
         module.entry_points[0].function =
-            ir::rewrite(module, budget, &old, old.arguments.clone(), &mut Points)?;
+            ir::rewrite(module, budget, &old, old.arguments.clone(), &mut pass)?;
     }
     Ok(())
 }
@@ -39,20 +46,122 @@ fn early_tests_show(module: &Module) -> bool {
         || written.any(|global| module.global_variables[global].space != AddressSpace::Private)
 }
 
-struct Points;
+/// Whether it is a fragment shader that runs per pixel and may read its position's z.
+fn reads_centre_depth(module: &Module) -> bool {
+    let naga::EntryPoint { stage, function, .. } = &module.entry_points[0];
+    let is_position =
+        |binding: &Option<_>| matches!(binding, Some(Binding::BuiltIn(BuiltIn::Position { .. })));
+    let find = |wanted: &dyn Fn(&Expression) -> bool| -> HashSet<Expr> {
+        function.expressions.iter().filter(|(_, it)| wanted(it)).map(|(at, _)| at).collect()
+    };
+    let reads = |(index, argument): (u32, &naga::FunctionArgument)| {
+        let mut values = find(&|it| *it == Expression::FunctionArgument(index));
+        if let TypeInner::Struct { members, .. } = &module.types[argument.ty].inner {
+            let Some(member) = members.iter().position(|it| is_position(&it.binding)) else {
+                return false;
+            };
+            if escape(function, &values, |it| matches!(it, Expression::AccessIndex { .. })) {
+                return true;
+            }
+            values = find(
+                &|it| matches!(*it, Expression::AccessIndex { base, index } if values.contains(&base) && index as usize == member),
+            );
+        } else if !is_position(&argument.binding) {
+            return false;
+        }
+        escape(function, &values, |it| match *it {
+            Expression::AccessIndex { index, .. } => index != 2,
+            Expression::Swizzle { size, pattern, .. } => {
+                !pattern[..size as usize].contains(&SwizzleComponent::Z)
+            }
+            _ => false,
+        })
+    };
+    *stage == ShaderStage::Fragment
+        && !ir::is_per_sample(module)
+        && (0..).zip(&function.arguments).any(reads)
+}
 
-impl Pass for Points {
+/// Whether any of these vectors or structs is used other than by a `harmless` expression.
+fn escape(
+    function: &Function,
+    values: &HashSet<Expr>,
+    harmless: impl Fn(&Expression) -> bool,
+) -> bool {
+    let mut found = false;
+    for (_, expression) in function.expressions.iter().filter(|(_, it)| !harmless(it)) {
+        ir::each_operand(&mut expression.clone(), |operand| found |= values.contains(operand));
+    }
+    ir::each_statement(&function.body, &mut |statement| match statement {
+        Statement::Store { value, .. }
+        | Statement::ImageStore { value, .. }
+        | Statement::Return { value: Some(value) } => {
+            found |= values.contains(value);
+        }
+        Statement::Call { arguments, .. } => {
+            found |= arguments.iter().any(|it| values.contains(it))
+        }
+        _ => {}
+    });
+    found
+}
+
+struct BuiltIns {
+    moves_depth: bool,
+}
+
+impl BuiltIns {
+    fn input(&self, to: &mut Builder, value: Expr, binding: &Option<Binding>) -> Expr {
+        let components = match binding {
+            Some(Binding::BuiltIn(BuiltIn::PointCoord)) => {
+                let centred = moved(to, value, [-0.5, -0.5]);
+                let value = where_set(to, Word::PointCoordAtCorner, centred, value);
+                // Its y grows towards the picture's bottom only where rows are not flipped.
+                let (y, one) = (to.part(value, 1), to.add(Expression::Literal(Literal::F32(1.0))));
+                let flipped = to.binary(Subtract, one, y);
+                vec![to.part(value, 0), where_set(to, Word::Flipped, flipped, y)]
+            }
+            Some(Binding::BuiltIn(BuiltIn::Position { .. })) if self.moves_depth => {
+                let [x, y, z, w] = [0, 1, 2, 3].map(|at| to.part(value, at));
+                // The first of four samples lies at (0.375, 0.125).
+                let centred = moved(to, z, [0.125, 0.375]);
+                vec![x, y, where_set(to, Word::DepthAtFirstSample, centred, z), w]
+            }
+            _ => return value,
+        };
+        to.compose(to.ty(value).clone(), components)
+    }
+}
+
+fn where_set(to: &mut Builder, word: Word, accept: Expr, reject: Expr) -> Expr {
+    let word = ir::word(to, word);
+    let condition = to.binary_uint(NotEqual, word, 0);
+    to.add(Expression::Select { condition, accept, reject })
+}
+
+/// What a value that changes evenly is so many pixels away.
+fn moved(to: &mut Builder, value: Expr, by: [f32; 2]) -> Expr {
+    [DerivativeAxis::X, DerivativeAxis::Y].into_iter().zip(by).fold(value, |sum, (axis, by)| {
+        let slope =
+            to.add(Expression::Derivative { axis, ctrl: DerivativeControl::None, expr: value });
+        let by = to.add(Expression::Literal(Literal::F32(by)));
+        let step = to.binary(Multiply, slope, by);
+        to.binary(Add, sum, step)
+    })
+}
+
+impl Pass for BuiltIns {
     fn expression(&mut self, to: &mut Builder, expression: Expression) -> Outcome<Expr> {
         let Expression::FunctionArgument(index) = expression else { return Ok(to.add(expression)) };
         let naga::FunctionArgument { ty, binding, .. } =
             to.function.arguments[index as usize].clone();
         let value = to.add(expression);
         let TypeInner::Struct { members, .. } = to.module.types[ty].inner.clone() else {
-            return Ok(upright(to, value, &binding));
+            return Ok(self.input(to, value, &binding));
         };
         let components = (0..).zip(members).map(|(index, member)| {
             let part = to.part(value, index);
-            upright(to, part, &member.binding)
+            self.input(to, part, &member.binding)
         });
         let components = components.collect();
         Ok(to.add(Expression::Compose { ty, components }))
@@ -67,20 +176,6 @@ impl Pass for Points {
     }
 }
 
-/// A point's y grows towards the picture's bottom only where its rows are not flipped.
-fn upright(to: &mut Builder, value: Expr, binding: &Option<Binding>) -> Expr {
-    if *binding != Some(Binding::BuiltIn(BuiltIn::PointCoord)) {
-        return value;
-    }
-    let (x, y, one) =
-        (to.part(value, 0), to.part(value, 1), to.add(Expression::Literal(Literal::F32(1.0))));
-    let (flipped, accept) =
-        (ir::word(to, Word::Flipped), to.binary(BinaryOperator::Subtract, one, y));
-    let condition = to.binary_uint(BinaryOperator::NotEqual, flipped, 0);
-    let y = to.add(Expression::Select { condition, accept, reject: y });
-    to.compose(to.ty(value).clone(), vec![x, y])
-}
-
 /// Some drivers drop a point whose centre is outside the picture, and others draw the part that
 /// reaches in. At a size of 1 no part does, and lines and triangles do not care.
 fn without_outside_points(to: &mut Builder, outputs: Expr) -> Option<Expr> {
@@ -92,7 +187,7 @@ fn without_outside_points(to: &mut Builder, outputs: Expr) -> Option<Expr> {
     let [x, y, w] = [0, 1, 3].map(|at| to.part(components[position], at));
     let sides = [x, y].map(|side| to.math(MathFunction::Abs, &[side]));
     let farthest = to.math(MathFunction::Max, &sides);
-    let condition = to.binary(BinaryOperator::Greater, farthest, w);
+    let condition = to.binary(Greater, farthest, w);
     let accept = to.add(Expression::Literal(Literal::F32(1.0)));
     components[size] = to.add(Expression::Select { condition, accept, reject: components[size] });
     let ty = to.ty_handle(outputs);

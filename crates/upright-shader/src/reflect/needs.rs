@@ -3,8 +3,8 @@
 
 use crate::ir;
 use naga::{
-    Binding, BuiltIn, Expression, ImageDimension, Literal, Module, SampleLevel, Sampling, Scalar,
-    Statement, TypeInner,
+    Binding, BuiltIn, Expression, ImageDimension, Literal, Module, SampleLevel, Scalar, Statement,
+    TypeInner,
 };
 use upright_core::Capability;
 use upright_core::shader::{BindingKind, DrawValue, EntryPoint, SMALL_ARRAY, Stage};
@@ -32,13 +32,7 @@ pub fn needs(module: &Module, entry: &EntryPoint) -> Vec<Capability> {
         (MultisampledTextures, binds(|kind| matches!(kind, Texture { multisampled: true, .. }))),
         (
             SampleShading,
-            has(|binding| {
-                matches!(
-                    binding,
-                    Binding::BuiltIn(BuiltIn::SampleIndex | BuiltIn::SampleMask)
-                        | Binding::Location { sampling: Some(Sampling::Sample), .. }
-                )
-            }),
+            ir::is_per_sample(module) || has(|it| it.to_built_in() == Some(BuiltIn::SampleMask)),
         ),
         (CubeArrays, module.types.iter().any(|(_, ty)| is_cube_array(&ty.inner))),
         (CubeArrayShadowLod, compares_cube_array_at_a_level(module)),

@@ -141,3 +141,29 @@ fn an_array_in_a_layout_keeps_the_room_of_its_default() {
     let error = with(&module, "f", &[("count", 5.0)]).unwrap_err();
     assert!(error.to_string().contains("is 5, over 4; change the override \"count\""), "{error}");
 }
+
+#[test]
+fn only_shaders_that_may_read_the_fragments_depth_correct_it() {
+    let corrects = |parameters: &str, value: &str| {
+        let source = format!(
+            "struct In {{ @location(0) other: vec4f, @builtin(position) at: vec4f }}
+            fn whole(in: In) -> f32 {{ return in.at.z; }}
+            @fragment fn f({parameters}) -> @location(0) f32 {{ return {value}; }}"
+        );
+        let module = compile("a.wgsl", source.as_bytes()).unwrap();
+        tools::check(&module).unwrap();
+        module.entry_points[0].glsl.as_ref().unwrap().source.contains("DEPTH_AT_FIRST_SAMPLE")
+    };
+    let (alone, member) = ("@builtin(position) at: vec4f", "in: In");
+    for (parameters, value) in
+        [(alone, "at.z"), (alone, "length(at)"), (member, "in.at.zx.x"), (member, "whole(in)")]
+    {
+        assert!(corrects(parameters, value), "{value}");
+    }
+    let per_sample = "@builtin(position) at: vec4f, @builtin(sample_index) i: u32";
+    for (parameters, value) in
+        [(alone, "at.xy.y * at.w"), (member, "in.at.x + in.other.z"), (per_sample, "at.z")]
+    {
+        assert!(!corrects(parameters, value), "{value}");
+    }
+}

@@ -8,7 +8,7 @@ use naga::proc::TypeResolution;
 use naga::{
     AddressSpace, ImageClass, MemoryDecorations, Module, StorageAccess, StorageFormat, TypeInner,
 };
-use upright_core::shader::{Glsl, Slot, Stage};
+use upright_core::shader::{Glsl, Slot, Stage, Word};
 
 pub fn name(module: &Module, handle: Global, stage: Stage) -> String {
     let global = &module.global_variables[handle];
@@ -34,7 +34,12 @@ pub fn declare(
     let variable = types::declare(module, &TypeResolution::Handle(global.ty), &name);
     let block = format!("B{}_{}", handle.index(), suffix(stage));
     match (global.space, ty) {
-        _ if ir::is_stand_in(global) => String::new(),
+        _ if ir::is_stand_in(global) => match ir::word_of(global) {
+            Some(fault @ (Word::PointCoordAtCorner | Word::DepthAtFirstSample)) => {
+                format!("#ifndef {name}\n{}#endif\n", fault.definition(0))
+            }
+            _ => String::new(),
+        },
         (AddressSpace::Private, _) => {
             format!("{variable} = {};\n", value.unwrap_or_else(|| types::zero(module, global.ty)))
         }

@@ -11,8 +11,7 @@ use crate::lower::words::{self, View};
 use naga::back::spv::{self, WriterFlags};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::{
-    AddressSpace, ArraySize, Binding, BuiltIn, Expression, Module, SampleLevel, Sampling, Scalar,
-    Span, Statement, TypeInner,
+    AddressSpace, ArraySize, Expression, Module, SampleLevel, Scalar, Span, Statement, TypeInner,
 };
 use spirv::{Decoration, Op};
 use std::num::NonZeroU32;
@@ -47,14 +46,7 @@ pub fn spirv(
         spilled = set_word(&code).map(|set_word| Spilled { words: code.words(), set_word });
     }
     let words = write(lowered(View::Fields, Rule::Std430)?, entry, words, budget)?.words();
-    let per_sample = ir::has_binding(module, |binding| {
-        matches!(
-            binding,
-            Binding::BuiltIn(BuiltIn::SampleIndex)
-                | Binding::Location { sampling: Some(Sampling::Sample), .. }
-        )
-    });
-    Ok(Spirv { words, spilled, per_sample })
+    Ok(Spirv { words, spilled, per_sample: ir::is_per_sample(module) })
 }
 
 fn per_draw_uniforms(module: &Module) -> Option<Global> {
