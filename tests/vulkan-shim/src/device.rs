@@ -1,6 +1,6 @@
-//! The disguised device, and the record of its images and render passes.
+//! The record of a device's memory, images, render passes and commands.
 
-use crate::{Allocator, list, slice, with};
+use crate::{Allocator, slice, with};
 use ash::vk::{self, Result as Code};
 use std::collections::HashMap;
 use std::ffi::c_char;
@@ -44,6 +44,27 @@ pub struct Pass {
     pub color_resolves: usize,
     /// How many draws were recorded into it, leaving out those of reused secondaries.
     pub draws: usize,
+    /// How many colour slots it has, used or not.
+    pub color_slots: usize,
+    /// How many clear values it was given.
+    pub clear_values: usize,
+}
+
+/// A command that tests look for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    /// A render pass begins.
+    BeginPass,
+    /// A direct dispatch.
+    Dispatch,
+    /// So many indirect draws in one call.
+    DrawIndirect(u32),
+    /// A copy of these aspects between images.
+    CopyImage(vk::ImageAspectFlags),
+}
+
+fn note(commands: vk::CommandBuffer, command: Command) {
+    with(|shim| shim.commands.push((commands, command)));
 }
 
 type Ops = (vk::AttachmentLoadOp, vk::AttachmentStoreOp, vk::AttachmentStoreOp);
@@ -55,25 +76,14 @@ pub(crate) struct Objects {
     /// The index of the added memory type: one past the real ones.
     lazy_type: Option<u32>,
     lazy_memory: HashMap<vk::DeviceMemory, bool>,
+    memory_sizes: HashMap<vk::DeviceMemory, u64>,
     views: HashMap<vk::ImageView, vk::Image>,
     framebuffers: HashMap<vk::Framebuffer, Vec<vk::ImageView>>,
-    passes: HashMap<vk::RenderPass, (Vec<Ops>, usize)>,
+    passes: HashMap<vk::RenderPass, (Vec<Ops>, usize, usize)>,
 }
 
 fn newest(images: &mut [Image], raw: vk::Image) -> &mut Image {
     images.iter_mut().rfind(|image| image.raw == raw).expect("an image that was made")
-}
-
-fn disguise(properties: &mut vk::PhysicalDeviceProperties) {
-    let disguise = with(|shim| shim.disguise);
-    if disguise.vulkan_1_1 {
-        properties.api_version = vk::API_VERSION_1_1;
-    }
-    properties.vendor_id = disguise.vendor.unwrap_or(properties.vendor_id);
-    if disguise.least_limits {
-        properties.limits.max_bound_descriptor_sets = 4;
-        properties.limits.max_push_constants_size = 128;
-    }
 }
 
 fn count_draw() {
@@ -89,13 +99,14 @@ macro_rules! note_pass {
         let subpass = &*info.p_subpasses;
         let resolves = slice(subpass.p_resolve_attachments, subpass.color_attachment_count);
         let resolves = resolves.iter().filter(|it| it.attachment != vk::ATTACHMENT_UNUSED).count();
-        with(|shim| shim.objects.passes.insert(*$out, (ops, resolves)));
+        let slots = subpass.color_attachment_count as usize;
+        with(|shim| shim.objects.passes.insert(*$out, (ops, resolves, slots)));
         code
     }};
 }
 
 hooks! {
-    next = crate::real;
+    next = crate::below_device;
 
     fn vkCreateInstance(info: *const vk::InstanceCreateInfo, host: Allocator, out: *mut vk::Instance)
     -> Code = |next| {
@@ -123,29 +134,6 @@ hooks! {
     };
     fn vkGetDeviceProcAddr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction
     = |next| next(device, name).map(|real| crate::hook(name).unwrap_or(real));
-
-    fn vkGetPhysicalDeviceProperties(gpu: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties)
-    = |next| {
-        next(gpu, out);
-        disguise(&mut *out);
-    };
-    fn vkGetPhysicalDeviceProperties2(
-        gpu: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties2,
-    ) = |next| {
-        next(gpu, out);
-        disguise(&mut (*out).properties);
-    };
-    fn vkEnumerateDeviceExtensionProperties(
-        gpu: vk::PhysicalDevice, layer: *const c_char, count: *mut u32,
-        out: *mut vk::ExtensionProperties,
-    ) -> Code = |next| {
-        let (mut all, mut found) = (vec![vk::ExtensionProperties::default(); 1024], 1024);
-        assert_eq!(next(gpu, layer, &mut found, all.as_mut_ptr()), Code::SUCCESS);
-        all.truncate(found as usize);
-        let hidden = with(|shim| shim.disguise.hidden_extensions);
-        all.retain(|it| !hidden.contains(&it.extension_name_as_c_str().unwrap_or_default()));
-        list(&all, count, out)
-    };
 
     fn vkGetPhysicalDeviceMemoryProperties(
         gpu: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceMemoryProperties,
@@ -177,9 +165,18 @@ hooks! {
     ) -> Code = |next| {
         let lazy = with(|shim| shim.objects.lazy_type) == Some((*info).memory_type_index);
         let real = if lazy { (*info).memory_type_index(0) } else { *info };
+        let taken = with(|shim| shim.objects.memory_sizes.values().sum::<u64>());
+        if with(|shim| shim.disguise.memory_bytes).is_some_and(|all| taken + real.allocation_size > all) {
+            return Code::ERROR_OUT_OF_DEVICE_MEMORY;
+        }
         let code = next(device, &real, host, out);
         with(|shim| shim.objects.lazy_memory.insert(*out, lazy));
+        with(|shim| shim.objects.memory_sizes.insert(*out, real.allocation_size));
         code
+    };
+    fn vkFreeMemory(device: vk::Device, memory: vk::DeviceMemory, host: Allocator) = |next| {
+        with(|shim| shim.objects.memory_sizes.remove(&memory));
+        next(device, memory, host)
     };
     fn vkGetDeviceMemoryCommitment(_device: vk::Device, memory: vk::DeviceMemory, out: *mut u64)
     = |_| {
@@ -234,15 +231,17 @@ hooks! {
         commands: vk::CommandBuffer, info: *const vk::RenderPassBeginInfo,
         contents: vk::SubpassContents,
     ) = |next| {
+        note(commands, Command::BeginPass);
         with(|shim| {
-            let (ops, color_resolves) = shim.objects.passes[&(*info).render_pass].clone();
+            let (ops, color_resolves, color_slots) = shim.objects.passes[&(*info).render_pass].clone();
             let views = shim.objects.framebuffers[&(*info).framebuffer].iter();
             let attachments = views.zip(ops).map(|(view, (load, store, stencil_store))| {
                 let image = *newest(&mut shim.images, shim.objects.views[view]);
                 Attachment { image, load, store, stencil_store }
             });
             let attachments = attachments.collect();
-            shim.passes.push(Pass { attachments, color_resolves, draws: 0 });
+            let clear_values = (*info).clear_value_count as usize;
+            shim.passes.push(Pass { attachments, color_resolves, draws: 0, color_slots, clear_values });
         });
         next(commands, info, contents)
     };
@@ -270,17 +269,33 @@ hooks! {
         with(|shim| shim.resolve_commands += 1);
         next(commands, from, from_layout, to, to_layout, count, regions)
     };
-    fn vkCmdPipelineBarrier(
-        commands: vk::CommandBuffer, before: vk::PipelineStageFlags, after: vk::PipelineStageFlags,
-        flags: vk::DependencyFlags, memory_count: u32, memory: *const vk::MemoryBarrier,
-        buffer_count: u32, buffers: *const vk::BufferMemoryBarrier, image_count: u32,
-        images: *const vk::ImageMemoryBarrier,
+    fn vkCmdDispatch(commands: vk::CommandBuffer, x: u32, y: u32, z: u32) = |next| {
+        note(commands, Command::Dispatch);
+        next(commands, x, y, z)
+    };
+    fn vkCmdDrawIndirect(commands: vk::CommandBuffer, from: vk::Buffer, at: u64, count: u32, stride: u32)
+    = |next| {
+        note(commands, Command::DrawIndirect(count));
+        next(commands, from, at, count, stride)
+    };
+    fn vkCmdCopyImage(
+        commands: vk::CommandBuffer, from: vk::Image, from_layout: vk::ImageLayout, to: vk::Image,
+        to_layout: vk::ImageLayout, count: u32, regions: *const vk::ImageCopy,
     ) = |next| {
-        // Layout transitions stay, so that the hazard is the only fault.
-        let memory_count = if with(|shim| shim.disguise.weak_barriers) { 0 } else { memory_count };
-        next(
-            commands, before, after, flags, memory_count, memory, buffer_count, buffers,
-            image_count, images,
-        )
+        note(commands, Command::CopyImage((*regions).src_subresource.aspect_mask));
+        next(commands, from, from_layout, to, to_layout, count, regions)
+    };
+    fn vkCreateBuffer(
+        device: vk::Device, info: *const vk::BufferCreateInfo, host: Allocator, out: *mut vk::Buffer,
+    ) -> Code = |next| {
+        with(|shim| shim.buffer_sizes.push((*info).size));
+        next(device, info, host, out)
+    };
+    fn vkCreateSampler(
+        device: vk::Device, info: *const vk::SamplerCreateInfo, host: Allocator,
+        out: *mut vk::Sampler,
+    ) -> Code = |next| {
+        with(|shim| shim.sampler_max_lods.push((*info).max_lod));
+        next(device, info, host, out)
     };
 }

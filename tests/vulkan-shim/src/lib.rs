@@ -1,9 +1,9 @@
 //! A layer over the Vulkan entry points that shows tests what reaches the driver, and plays
 //! devices, windows and failures that the machine does not have.
 //!
-//! A call passes through `faults`, which counts it and may fail it, then through `device` or
-//! `surface`, which record or rewrite it, and then to the system's loader. The state is per
-//! thread, so tests run side by side.
+//! A call passes through `faults`, which counts it and may fail it, then through `device`, which
+//! records it, then through `disguise` or `surface`, which rewrite it, and then to the system's
+//! loader. The state is per thread, so tests run side by side.
 
 /// Defines replacements for Vulkan functions, and `lookup`, which finds one by its name.
 /// Each body is an unsafe block, in which `$next` is the function that it replaces.
@@ -40,10 +40,11 @@ macro_rules! hooks {
 }
 
 mod device;
+mod disguise;
 mod faults;
 mod surface;
 
-pub use device::{Attachment, Image, Pass};
+pub use device::{Attachment, Command, Image, Pass};
 pub use faults::{Fault, Site};
 pub use surface::{MockWindow, Screen, Shown};
 
@@ -64,6 +65,14 @@ pub struct Disguise {
     pub vulkan_1_1: bool,
     /// The id of its maker.
     pub vendor: Option<u32>,
+    /// The id of its driver.
+    pub driver: Option<vk::DriverId>,
+    /// It treats sRGB as plain bytes, and so resolves without decoding.
+    pub ignores_srgb: bool,
+    /// It draws indirectly only one draw at a time.
+    pub single_indirect_draws: bool,
+    /// It has only so many bytes of memory.
+    pub memory_bytes: Option<u64>,
     /// It lacks these extensions.
     pub hidden_extensions: &'static [&'static CStr],
     /// It binds at most four sets, and pushes at most 128 bytes: the least that Vulkan allows.
@@ -89,6 +98,12 @@ pub struct Shim {
     pub images: Vec<Image>,
     /// Every render pass that has been begun, in order.
     pub passes: Vec<Pass>,
+    /// The passes, dispatches, indirect draws and image copies so far, with their command buffers.
+    pub commands: Vec<(vk::CommandBuffer, Command)>,
+    /// The size of every buffer that has been made, in order.
+    pub buffer_sizes: Vec<u64>,
+    /// The highest level of detail of every sampler that has been made, in order.
+    pub sampler_max_lods: Vec<f32>,
     /// How many times `vkCmdResolveImage` was called.
     pub resolve_commands: usize,
     /// How many secondary command buffers were begun.
@@ -137,7 +152,11 @@ fn real(name: &str) -> vk::PFN_vkVoidFunction {
 }
 
 fn below_faults(name: &str) -> vk::PFN_vkVoidFunction {
-    device::lookup(name).or_else(|| surface::lookup(name)).or_else(|| real(name))
+    device::lookup(name).or_else(|| below_device(name))
+}
+
+fn below_device(name: &str) -> vk::PFN_vkVoidFunction {
+    disguise::lookup(name).or_else(|| surface::lookup(name)).or_else(|| real(name))
 }
 
 /// # Safety
@@ -145,7 +164,9 @@ fn below_faults(name: &str) -> vk::PFN_vkVoidFunction {
 unsafe fn hook(name: *const c_char) -> vk::PFN_vkVoidFunction {
     // SAFETY: the caller's promise.
     let name = unsafe { CStr::from_ptr(name) }.to_str().ok()?;
-    faults::lookup(name).or_else(|| device::lookup(name)).or_else(|| surface::lookup(name))
+    [faults::lookup, device::lookup, disguise::lookup, surface::lookup]
+        .iter()
+        .find_map(|it| it(name))
 }
 
 unsafe extern "system" fn get_instance_proc_addr(

@@ -33,6 +33,7 @@ pub(crate) fn record(
 ) -> Result<()> {
     let (gpu, submission) = (recording.recorder.gpu, recording.submission);
     let (mut last, mut stamps, mut has_reads) = (Last::Nothing, 0, false);
+    let mut marker = None;
     upload::initialize_fresh(&mut recording.recorder, recording.resources);
     while let Some(step) = steps.first() {
         let (recorder, resources) = (&mut recording.recorder, &*recording.resources);
@@ -43,13 +44,13 @@ pub(crate) fn record(
                 last = Last::Render;
             }
             Step::Compute(span) => {
-                fence_off(recording, &mut last)?;
+                fence_off(recording, &mut last, marker)?;
                 let (stream, span) = (&submission.stream, submission.stream.span(span));
                 recording.encoder.replay(gpu, recording.resources, recording.ring, stream, span)?;
                 recording.recorder.full_barrier();
             }
             &Step::Raw(index) => {
-                fence_off(recording, &mut last)?;
+                fence_off(recording, &mut last, marker)?;
                 raw(recording, &submission.raw[index as usize]);
                 recording.recorder.full_barrier();
             }
@@ -70,10 +71,12 @@ pub(crate) fn record(
                 has_reads = true;
             }
             Step::Begin(name) => {
+                marker = Some(name.as_str());
                 gpu.labels.iter().for_each(|it| it.begin_marker(recorder.commands, name));
                 timer::stamp(gpu, recorder.commands, timestamps, &mut stamps);
             }
             Step::End => {
+                marker = None;
                 timer::stamp(gpu, recorder.commands, timestamps, &mut stamps);
                 gpu.labels.iter().for_each(|it| it.end_marker(recorder.commands));
             }
@@ -89,11 +92,15 @@ pub(crate) fn record(
 }
 
 /// Orders a dispatch, or raw commands, after all earlier work.
-fn fence_off(recording: &mut Recording<'_>, last: &mut Last) -> Result<()> {
+fn fence_off(recording: &mut Recording<'_>, last: &mut Last, marker: Option<&str>) -> Result<()> {
     let Recording { recorder, encoder, pool, .. } = recording;
     if *last == Last::Render && recorder.gpu.workarounds.splits_before_compute {
+        // Mesa 22.3 crashes on a marker that ends in another command buffer than it began in.
+        let open = recorder.gpu.labels.as_ref().zip(marker);
+        open.inspect(|(labels, _)| labels.end_marker(recorder.commands));
         command_pool::end(recorder.gpu, recorder.commands)?;
         recorder.commands = pool.begin_primary(recorder.gpu)?;
+        open.inspect(|(labels, name)| labels.begin_marker(recorder.commands, name));
         encoder.forget(recorder.commands);
     }
     match std::mem::replace(last, Last::Fenced) {

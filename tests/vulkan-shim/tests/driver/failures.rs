@@ -3,7 +3,7 @@
 use crate::kit::*;
 use crate::scene::Scene;
 use std::collections::BTreeSet;
-use upright::{Color, Device, ErrorKind, RenderPass, RenderTarget, Result};
+use upright::{Color, Device, ErrorKind, Rect, RenderPass, RenderTarget, Result, Texture};
 use upright_vulkan_shim::{self as shim, Disguise, Fault, Site};
 
 /// What a program has made so far. It carries on from there after a failure.
@@ -94,12 +94,36 @@ fn each_failed_allocation_is_an_error_after_which_the_device_still_draws() -> Re
 }
 
 #[test]
+fn a_device_whose_memory_was_full_draws_again_once_all_is_dropped() -> Result<()> {
+    let mut device = open(Disguise { memory_bytes: Some(150 << 20), ..Disguise::default() })?;
+    let mut textures = Vec::new();
+    for side in [2048, 256, 64] {
+        let error = loop {
+            match Texture::sized(side, side).build(&device) {
+                Ok(texture) => textures.push(texture),
+                Err(error) => break error.kind(),
+            }
+        };
+        assert_eq!(error, ErrorKind::OutOfMemory);
+    }
+    let written = textures[0].rect(Rect::new(0, 0, 1, 1)).write(&device, &RED);
+    let written = written.and_then(|()| device.frame().submit());
+    assert_eq!(written.map_err(|error| error.kind()), Err(ErrorKind::OutOfMemory));
+    drop(textures);
+    Scene::new(&device)?.check(&mut device)?;
+    close(device);
+    Ok(())
+}
+
+#[test]
 fn a_loss_at_each_submit_and_wait_is_an_error_that_stays() -> Result<()> {
     let failed = fail_each(Site::Queue, |entry| {
         let mut program = Program::default();
         let first = program.run(entry).map_err(|error| error.kind());
         let expected = disarm().map_or(Ok(()), |_| Err(ErrorKind::DeviceLost));
         assert_eq!(first, expected);
+        // A device that is lost while it is being opened is never given out, and the next is new.
+        let expected = if program.device.is_some() { expected } else { Ok(()) };
         assert_eq!(program.run(entry).map_err(|error| error.kind()), expected);
         let device = program.device.expect("an open device");
         assert_eq!(device.is_lost(), expected.is_err());

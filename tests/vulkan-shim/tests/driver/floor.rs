@@ -2,10 +2,9 @@
 
 use crate::kit::*;
 use crate::scene::Scene;
-use ash::khr;
+use ash::{ext, khr};
 use upright::{
-    Buffer, Capability, Compare, Depth, DepthResolveMode, ErrorKind, Format, Pipeline,
-    RenderTarget, Result,
+    Buffer, Capability, Compare, Depth, DepthResolveMode, ErrorKind, Pipeline, RenderTarget, Result,
 };
 use upright_vulkan_shim::Disguise;
 
@@ -13,7 +12,20 @@ const BARE: Disguise = Disguise {
     lazy_memory: false,
     vulkan_1_1: true,
     vendor: Some(0xFFFF),
-    hidden_extensions: &[khr::create_renderpass2::NAME, khr::depth_stencil_resolve::NAME],
+    driver: None,
+    ignores_srgb: false,
+    single_indirect_draws: true,
+    memory_bytes: None,
+    hidden_extensions: &[
+        khr::create_renderpass2::NAME,
+        khr::depth_stencil_resolve::NAME,
+        khr::image_format_list::NAME,
+        khr::shader_float16_int8::NAME,
+        khr::line_rasterization::NAME,
+        ext::line_rasterization::NAME,
+        ext::descriptor_indexing::NAME,
+        ext::load_store_op_none::NAME,
+    ],
     least_limits: true,
     weak_barriers: false,
 };
@@ -47,27 +59,6 @@ fn depth_resolves_with_and_without_the_extension() -> Result<()> {
             frame.submit()?;
             assert_eq!(depth.wait()?.to_vec::<f32>(), [0.25, middle, 1.0], "{mode:?}");
         }
-        close(device);
-    }
-    Ok(())
-}
-
-#[test]
-fn an_unknown_vendor_is_not_trusted_to_resolve_srgb_in_linear_light() -> Result<()> {
-    for vendor in [None, BARE.vendor] {
-        let mut device = open(Disguise { vendor, lazy_memory: true, ..BARE })?;
-        let target = RenderTarget::sized(1, 1).format(Format::Rgba8Srgb).samples(4);
-        let (target, painter) =
-            (target.transient_color(true).build(&device)?, painter().build(&device)?);
-        let passes = passes_of(|| {
-            clearing(&target)?
-                .render(&mut device, |draw| paint(draw, &painter, [0.0, 0.0, 0.5, 1.0], RED, 0.0))
-        })?;
-        let by_driver = passes[0].color_resolves == 1;
-        assert!(!(vendor.is_some() && by_driver));
-        assert_eq!([passes[0].attachments[0].image.lazy, target.transient_color()], [by_driver; 2]);
-        let [red, ..] = texels(&mut device, &target)?[0];
-        assert!(red.abs_diff(188) <= 1, "half the light is stored as {red}");
         close(device);
     }
     Ok(())

@@ -22,6 +22,8 @@ pub fn open_with(builder: DeviceBuilder, entry: ash::Entry) -> Result<Device> {
     // SAFETY: the shim implements Vulkan for as long as its thread runs.
     let device = unsafe { builder.open_vulkan(entry) }?;
     assert!(device.caps().driver.contains("validation"), "the validation layer is not installed");
+    // Opening draws a pixel, to find out how the driver resolves.
+    shim::with(|shim| (shim.passes, shim.commands) = Default::default());
     Ok(device)
 }
 
@@ -75,6 +77,15 @@ pub fn clearing(target: &RenderTarget) -> Result<RenderPass> {
 
 pub fn texels(device: &mut Device, target: &RenderTarget) -> Result<Vec<Texel>> {
     Ok(device.read(target).wait()?.to_vec())
+}
+
+/// The commands of note that reach the driver during `action`, with their command buffers.
+pub fn commands_of(
+    action: impl FnOnce() -> Result<()>,
+) -> Result<Vec<(ash::vk::CommandBuffer, shim::Command)>> {
+    shim::with(|shim| shim.commands.clear());
+    action()?;
+    Ok(shim::with(|shim| std::mem::take(&mut shim.commands)))
 }
 
 /// The render passes that reach the driver during `action`.

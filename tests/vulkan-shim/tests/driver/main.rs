@@ -10,3 +10,4 @@ mod reuse;
 mod scene;
 mod validation;
 mod window;
+mod workarounds;

@@ -1,9 +1,8 @@
 //! What passes and lists turn into.
 
 use crate::kit::*;
-use crate::scene::Scene;
 use ash::vk;
-use upright::{DrawList, RenderPass, RenderTarget, Result};
+use upright::{Draw, DrawList, RenderPass, RenderTarget, Result, Sampler};
 use upright_vulkan_shim::{self as shim, Disguise};
 
 fn column(index: u8, of: u8) -> [f32; 4] {
@@ -64,13 +63,29 @@ fn a_list_runs_inline_once_and_is_then_encoded_once() -> Result<()> {
 }
 
 #[test]
-fn nvidia_is_never_asked_to_discard() -> Result<()> {
-    for (vendor, expected) in [(None, true), (Some(0x10DE), false)] {
-        let mut device = open(Disguise { vendor, ..Disguise::default() })?;
-        let passes = passes_of(|| Scene::new(&device)?.check(&mut device))?;
-        let mut attachments = passes.iter().flat_map(|pass| &pass.attachments);
-        assert_eq!(attachments.any(|it| it.store == vk::AttachmentStoreOp::DONT_CARE), expected);
-        close(device);
+fn a_pass_gets_clear_values_only_as_far_as_it_clears() -> Result<()> {
+    let mut device = open(Disguise::default())?;
+    let target = RenderTarget::sized(1, 1).depth_texture(true).build(&device)?;
+    let painter = painter().build(&device)?;
+    let mut both = clearing(&target)?;
+    both.set_clear_depth(1.0)?;
+    for (pass, expected) in [(both, 2), (clearing(&target)?, 1), (RenderPass::new(&target), 0)] {
+        let draw = |draw: &mut Draw<'_>| paint(draw, &painter, column(0, 1), RED, 0.0);
+        assert_eq!(passes_of(|| pass.render(&mut device, draw))?[0].clear_values, expected);
     }
+    close(device);
+    Ok(())
+}
+
+#[test]
+fn a_sampler_clamps_the_level_of_detail_only_when_asked_to() -> Result<()> {
+    let device = open(Disguise::default())?;
+    for (options, expected) in
+        [(Sampler::linear(), vk::LOD_CLAMP_NONE), (Sampler::linear().lod(0.0..=2.0), 2.0)]
+    {
+        let _sampler = options.build(&device)?;
+        assert_eq!(shim::with(|shim| shim.sampler_max_lods.pop()), Some(expected));
+    }
+    close(device);
     Ok(())
 }

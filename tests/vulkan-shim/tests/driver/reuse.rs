@@ -57,6 +57,37 @@ fn a_steady_frame_makes_no_driver_object() -> Result<()> {
 }
 
 #[test]
+fn small_buffers_share_memory_and_each_keeps_its_own_range() -> Result<()> {
+    let mut device = open(Disguise::default())?;
+    let make = |device: &Device, index: u32| {
+        Buffer::vertices(&vec![index; 16 + index as usize % 8 * 4]).build(device)
+    };
+    let mut buffers = (0..2000).map(|index| make(&device, index)).collect::<Result<Vec<_>>>()?;
+    let sizes = shim::with(|shim| shim.buffer_sizes.clone());
+    assert_eq!(sizes.iter().filter(|&&size| size == 64 + 7 * 16).count(), 2000 / 8);
+    device.trim()?;
+    let reserved = device.memory_report().driver.reserved_bytes;
+    assert!(reserved <= Some(8 << 20), "{reserved:?}");
+
+    // Those that fill the gaps of the odd ones must leave the even ones as they were.
+    for index in (1..2000).step_by(2) {
+        buffers[index] = make(&device, 5000 + index as u32)?;
+        if index % 500 == 1 {
+            device.trim()?;
+        }
+    }
+    let mut frame = device.frame();
+    let reads: Vec<_> = buffers.iter().map(|buffer| frame.read_buffer(buffer)).collect();
+    frame.submit()?;
+    for (index, read) in (0u32..).zip(reads) {
+        let word = (index + index % 2 * 5000).to_ne_bytes();
+        assert_eq!(read.wait()?, word.repeat(16 + index as usize % 8 * 4));
+    }
+    close(device);
+    Ok(())
+}
+
+#[test]
 fn the_staging_of_a_large_upload_is_given_back() -> Result<()> {
     const BYTES: u32 = 80 << 20;
     let mut device = open(Disguise::default())?;
