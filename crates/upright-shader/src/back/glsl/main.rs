@@ -121,7 +121,6 @@ impl Main<'_> {
                 let qualifiers = match (interpolation, sampling) {
                     (Some(Interpolation::Flat), _) => "flat",
                     (_, Some(Sampling::Centroid)) => "smooth centroid",
-                    (_, Some(Sampling::Sample)) => "smooth sample",
                     _ => "smooth",
                 };
                 // Stored shaders have this name, and link with new ones.
@@ -148,19 +147,24 @@ impl Main<'_> {
         let module = self.module;
         match (binding, &module.types[ty].inner) {
             (Some(&Binding::BuiltIn(built_in)), _) => built_in_input(built_in),
-            (Some(binding), _) => {
+            (Some(binding @ &Binding::Location { sampling, .. }), _) => {
                 let name = self.declare(ty, binding, false);
-                let Some(sampling) = linear(binding).filter(|_| self.stage == Stage::Fragment)
-                else {
+                if self.stage != Stage::Fragment {
                     return Ok(name);
+                }
+                // Mesa links the `sample` qualifier only if the vertex shader has it too.
+                let at = |name: &str| match sampling {
+                    Some(Sampling::Sample) => format!("interpolateAtSample({name}, gl_SampleID)"),
+                    _ => name.into(),
                 };
                 let (qualifier, w) = match sampling {
-                    Some(Sampling::Centroid) => ("centroid", CENTROID_W),
-                    Some(Sampling::Sample) => ("sample", SAMPLE_W),
+                    _ if !is_linear(binding) => return Ok(at(&name)),
+                    Some(Sampling::Centroid) => ("centroid ", CENTROID_W),
+                    Some(Sampling::Sample) => ("", SAMPLE_W),
                     _ => return Ok(format!("{name} * gl_FragCoord.w")),
                 };
-                self.declare_once(&format!("{qualifier} in float {w};\n"));
-                Ok(format!("{name} / {w}"))
+                self.declare_once(&format!("{qualifier}in float {w};\n"));
+                Ok(format!("{} / {}", at(&name), at(w)))
             }
             (None, TypeInner::Struct { members, .. }) => {
                 let parts = members.iter().map(|it| self.input(it.ty, it.binding.as_ref()));
@@ -186,7 +190,7 @@ impl Main<'_> {
         for (binding, ty, value) in outputs {
             let Some(built_in) = binding.to_built_in() else {
                 let name = self.declare(ty, binding, true);
-                let is_linear = self.stage == Stage::Vertex && linear(binding).is_some();
+                let is_linear = self.stage == Stage::Vertex && is_linear(binding);
                 let scale = if is_linear { " * gl_Position.w" } else { "" };
                 _ = writeln!(self.body, "{name} = {value}{scale};");
                 for (qualifier, w) in [("centroid ", CENTROID_W), ("", SAMPLE_W)] {
@@ -221,14 +225,8 @@ impl Main<'_> {
     }
 }
 
-/// Where a value is sampled, if it is interpolated without perspective.
-fn linear(binding: &Binding) -> Option<Option<Sampling>> {
-    match *binding {
-        Binding::Location { interpolation: Some(Interpolation::Linear), sampling, .. } => {
-            Some(sampling)
-        }
-        _ => None,
-    }
+fn is_linear(binding: &Binding) -> bool {
+    matches!(binding, Binding::Location { interpolation: Some(Interpolation::Linear), .. })
 }
 
 fn built_in_input(built_in: BuiltIn) -> Outcome<String> {
