@@ -40,6 +40,12 @@ pub(crate) struct Workarounds {
     /// lavapipe has a shortcut for passes with one 8-bit colour attachment and no other. In 26.2 it
     /// takes a constant colour from the wrong push constants. A second, unused slot turns it off.
     pub pads_lone_color_attachment: bool,
+    /// With several samples, lavapipe 22.3 gives a point's coordinates at each pixel's corner. 26.2
+    /// does not. A specialisation constant has the shader move them to the centre.
+    pub point_coord_at_corner: bool,
+    /// With several samples, SwiftShader 5.0 gives the fragment position's depth at the first
+    /// sample. A specialisation constant has the shader move it to the centre.
+    pub depth_at_first_sample: bool,
     /// Discarding an attachment can make NVIDIA's driver (580) send its GPU an invalid command,
     /// which hangs it. These GPUs do not tile, so a store costs them next to nothing.
     pub must_store: bool,
@@ -55,11 +61,11 @@ impl Workarounds {
         let vk::PhysicalDeviceProperties { vendor_id, driver_version, limits, .. } =
             physical.properties;
         let driver = physical.driver;
+        let is_old_lavapipe =
+            driver == DriverId::MESA_LLVMPIPE && vk::api_version_major(driver_version) < 26;
         Self {
             misplaced_resolves: match driver {
-                DriverId::MESA_LLVMPIPE if vk::api_version_major(driver_version) < 26 => {
-                    Some(MisplacedResolves::BeyondFirstSubimage)
-                }
+                _ if is_old_lavapipe => Some(MisplacedResolves::BeyondFirstSubimage),
                 DriverId::GOOGLE_SWIFTSHADER => Some(MisplacedResolves::InCubes),
                 _ => None,
             },
@@ -71,6 +77,8 @@ impl Workarounds {
             ),
             misreads_level_ranges: driver == DriverId::GOOGLE_SWIFTSHADER,
             pads_lone_color_attachment: driver == DriverId::MESA_LLVMPIPE,
+            point_coord_at_corner: is_old_lavapipe,
+            depth_at_first_sample: driver == DriverId::GOOGLE_SWIFTSHADER,
             must_store: vendor_id == NVIDIA,
             prefers_general_layout: vendor_id == NVIDIA,
             best_pushed_bytes: match vendor_id {

@@ -14,6 +14,10 @@ use upright_core::backend::{ColorTarget, PipelineDesc};
 use upright_core::shader::Spirv;
 use upright_core::{RasterState, StencilFace, Topology};
 
+/// The ids of the specialisation constants that a fragment shader may have.
+const CONSTANTS: [u32; 3] =
+    [Spirv::FLIPPED, Spirv::POINT_COORD_AT_CORNER, Spirv::DEPTH_AT_FIRST_SAMPLE];
+
 pub(crate) struct PipelineState {
     layout: vk::PipelineLayout,
     modules: ArrayVec<(Stages, vk::ShaderModule), 2>,
@@ -29,7 +33,8 @@ struct Graphics {
     line_mode: Option<LineMode>,
     blends: Vec<vk::PipelineColorBlendAttachmentState>,
     samples: u32,
-    flipped: bool,
+    /// The values of [`CONSTANTS`].
+    constants: [u32; 3],
 }
 
 impl PipelineState {
@@ -75,7 +80,12 @@ impl PipelineState {
             line_mode: line_mode(gpu, desc),
             blends,
             samples: desc.samples,
-            flipped: desc.flipped,
+            constants: [
+                desc.flipped,
+                desc.samples > 1 && gpu.workarounds.point_coord_at_corner,
+                desc.samples > 1 && gpu.workarounds.depth_at_first_sample,
+            ]
+            .map(u32::from),
         };
         Self { graphics: Some(graphics), ..Self::compute(program) }
     }
@@ -87,10 +97,15 @@ impl PipelineState {
         device: &ash::Device,
         cache: vk::PipelineCache,
     ) -> VkResult<vk::Pipeline> {
-        let flipped = u32::from(self.graphics.as_ref().is_some_and(|it| it.flipped)).to_ne_bytes();
-        let entries =
-            [vk::SpecializationMapEntry { constant_id: Spirv::FLIPPED, offset: 0, size: 4 }];
-        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&flipped);
+        let values = self.graphics.as_ref().map(|it| it.constants).unwrap_or_default();
+        let entries = [0, 1, 2].map(|index| vk::SpecializationMapEntry {
+            constant_id: CONSTANTS[index],
+            offset: 4 * index as u32,
+            size: 4,
+        });
+        let constants = vk::SpecializationInfo::default()
+            .map_entries(&entries)
+            .data(bytemuck::bytes_of(&values));
         let stage = |&(stage, module): &(Stages, vk::ShaderModule)| {
             let info = vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module);
             let info = info.name(c"main");
