@@ -310,3 +310,35 @@ pub(crate) fn offset([x, y, z]: [u32; 3]) -> vk::Offset3D {
 pub(crate) fn extent([width, height]: [u32; 2], depth: u32) -> vk::Extent3D {
     vk::Extent3D { width, height, depth }
 }
+
+/// Vulkan's clip y points down, so the backend's own row order takes a negative height.
+pub(crate) fn viewport(rect: Rect, flipped: bool, [lowest, highest]: [f32; 2]) -> vk::Viewport {
+    let (width, height) = (rect.width as f32, rect.height as f32);
+    // One that starts beyond the device's bounds is moved to their edge: still off the target.
+    let place = |start: i32, length: f32| (start as f32).min(highest - length).max(lowest);
+    let (x, top) = (place(rect.x, width), place(rect.y, height));
+    let (y, height) = if flipped { (top, height) } else { (top + height, -height) };
+    vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn placed(rect: Rect, flipped: bool) -> [f32; 4] {
+        let it = viewport(rect, flipped, [-8192.0, 8191.0]);
+        [it.x, it.y, it.width, it.height]
+    }
+
+    #[test]
+    fn a_viewport_covers_the_same_rows_either_way_up() {
+        assert_eq!(placed(Rect::new(5, 1, 2, 3), false), [5.0, 4.0, 2.0, -3.0]);
+        assert_eq!(placed(Rect::new(5, 1, 2, 3), true), [5.0, 1.0, 2.0, 3.0]);
+    }
+
+    #[test]
+    fn a_far_viewport_stays_within_the_devices_bounds() {
+        let far = Rect::new(i32::MAX, i32::MIN, 100, 100);
+        assert_eq!(placed(far, true), [8091.0, -8192.0, 100.0, 100.0]);
+    }
+}

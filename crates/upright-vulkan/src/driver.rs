@@ -31,7 +31,7 @@ pub struct Vulkan {
 
 /// Opens the best GPU that the system's Vulkan offers, among those that the options allow.
 pub fn open(options: &Options) -> Result<Vulkan> {
-    open_best(loader::system_instance(options)?, options)
+    open_best(loader::system_instance(options)?, probe::remembered, options)
 }
 
 /// Like [`open`], through other entry points than the system loader's.
@@ -40,16 +40,20 @@ pub fn open(options: &Options) -> Result<Vulkan> {
 /// The entry's functions implement Vulkan, and stay callable until the device is dropped.
 pub unsafe fn open_with(entry: ash::Entry, options: &Options) -> Result<Vulkan> {
     // SAFETY: the caller's promise.
-    open_best(unsafe { Instance::new(entry, options) }?, options)
+    open_best(unsafe { Instance::new(entry, options) }?, probe::resolves_encoded_srgb, options)
 }
 
 /// Tries the GPUs from best to worst, and reports why the best failed if all do.
-fn open_best(instance: Instance, options: &Options) -> Result<Vulkan> {
+fn open_best(
+    instance: Instance,
+    probe: fn(&Gpu) -> Result<bool>,
+    options: &Options,
+) -> Result<Vulkan> {
     let (instance, mut first_error) = (Rc::new(instance), None);
     for physical in open::candidates(&instance, options)? {
         let name = physical.name();
         let opened = open::open(instance.clone(), physical, options).and_then(|gpu| {
-            let resolves_encoded_srgb = probe::resolves_encoded_srgb(&gpu)?;
+            let resolves_encoded_srgb = probe(&gpu)?;
             Vulkan::new(gpu, resolves_encoded_srgb, options)
         });
         match opened {

@@ -8,6 +8,7 @@ use crate::command::submit::{self, Queue};
 use crate::device::gpu::Gpu;
 use crate::resource::resources::Resources;
 use crate::window::surface::Surfaces;
+use std::sync::{Mutex, PoisonError};
 use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramDesc};
 use upright_core::command::{ClearColor, Command};
 use upright_core::shader::{EntryPoint, Spirv, Stage};
@@ -17,6 +18,18 @@ use upright_core::{ColorMask, Format, ImageDesc, RasterState, Rect, Result, Topo
 const FORMAT: Format = Format::Rgba8Srgb;
 /// Every Vulkan device has this count for that format.
 const SAMPLES: u32 = 4;
+
+/// Like [`resolves_encoded_srgb`], but only once in the process for each of the system's drivers.
+pub(crate) fn remembered(gpu: &Gpu) -> Result<bool> {
+    static KNOWN: Mutex<Vec<([u32; 3], bool)>> = Mutex::new(Vec::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let properties = &gpu.physical.properties;
+    let driver = [properties.vendor_id, properties.device_id, properties.driver_version];
+    if let Some(&(_, answer)) = known.iter().find(|(it, _)| *it == driver) {
+        return Ok(answer);
+    }
+    resolves_encoded_srgb(gpu).inspect(|&answer| known.push((driver, answer)))
+}
 
 pub(crate) fn resolves_encoded_srgb(gpu: &Gpu) -> Result<bool> {
     let (mut queue, mut resources) = submit::create(gpu, &[])?;

@@ -55,16 +55,6 @@ fn uniform_bytes(stream: &Stream, start: u32, rows: u8) -> &[u8] {
     bytemuck::cast_slice(&stream.data[start as usize..start as usize + usize::from(rows)])
 }
 
-/// Vulkan's clip y points down, so the backend's own row order takes a negative height.
-fn viewport(rect: Rect, flipped: bool, [lowest, highest]: [f32; 2]) -> vk::Viewport {
-    let (width, height) = (rect.width as f32, rect.height as f32);
-    // One that starts beyond the device's bounds is moved to their edge: still off the target.
-    let place = |start: i32, length: f32| (start as f32).min(highest - length).max(lowest);
-    let (x, top) = (place(rect.x, width), place(rect.y, height));
-    let (y, height) = if flipped { (top, height) } else { (top + height, -height) };
-    vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 }
-}
-
 #[inline(never)]
 fn clear(gpu: &Gpu, commands: vk::CommandBuffer, &(rect, value): &(Rect, ClearValue)) {
     use vk::ImageAspectFlags as Aspect;
@@ -350,7 +340,7 @@ impl Encoder {
         let flipped = self.target.1;
         if changes(&mut self.viewport, (rect, flipped)) {
             self.default_for = None;
-            let viewport = viewport(rect, flipped, gpu.limits().viewport_bounds_range);
+            let viewport = convert::viewport(rect, flipped, gpu.limits().viewport_bounds_range);
             // SAFETY: the command buffer is recording; the contract bounds the size.
             unsafe { gpu.device.cmd_set_viewport(self.commands, 0, &[viewport]) };
         }
@@ -408,27 +398,5 @@ impl Encoder {
             // SAFETY: a pass is open; by the contract the buffer holds so many clamped arguments.
             unsafe { draw(self.commands, buffer, start, most.min(count - first), stride as u32) };
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn placed(rect: Rect, flipped: bool) -> [f32; 4] {
-        let it = viewport(rect, flipped, [-8192.0, 8191.0]);
-        [it.x, it.y, it.width, it.height]
-    }
-
-    #[test]
-    fn a_viewport_covers_the_same_rows_either_way_up() {
-        assert_eq!(placed(Rect::new(5, 1, 2, 3), false), [5.0, 4.0, 2.0, -3.0]);
-        assert_eq!(placed(Rect::new(5, 1, 2, 3), true), [5.0, 1.0, 2.0, 3.0]);
-    }
-
-    #[test]
-    fn a_far_viewport_stays_within_the_devices_bounds() {
-        let far = Rect::new(i32::MAX, i32::MIN, 100, 100);
-        assert_eq!(placed(far, true), [8091.0, -8192.0, 100.0, 100.0]);
     }
 }

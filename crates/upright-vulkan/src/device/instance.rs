@@ -120,9 +120,9 @@ unsafe fn create(
     let mut extensions = Extensions::default();
     let mut all = offered(None)?;
     // SAFETY: as above.
-    let layers =
-        if debug { unsafe { entry.enumerate_instance_layer_properties() }? } else { vec![] };
-    let validated = layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION));
+    let layers = || unsafe { entry.enumerate_instance_layer_properties() };
+    let validated =
+        debug && layers()?.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION));
     if validated {
         all.extend(offered(Some(VALIDATION))?);
     }

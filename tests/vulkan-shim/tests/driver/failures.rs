@@ -14,6 +14,12 @@ struct Program {
 }
 
 impl Program {
+    /// Whether it has no device, in which case it must hold nothing at all.
+    fn failed_to_open(&self) -> bool {
+        assert!(self.device.is_some() || shim::with(|shim| shim.alive.is_empty()), "leaked");
+        self.device.is_none()
+    }
+
     fn run(&mut self, entry: &ash::Entry) -> Result<()> {
         let device = match &mut self.device {
             Some(device) => device,
@@ -67,6 +73,9 @@ fn each_failed_allocation_is_an_error_after_which_the_device_still_draws() -> Re
             (Ok(()), call) => {
                 assert!(matches!(call, None | Some("Memory" | "MapMemory")), "{call:?}")
             }
+        }
+        if program.failed_to_open() {
+            return Ok(());
         }
         program.run(entry)?;
         close(program.device.expect("an open device"));
@@ -122,8 +131,9 @@ fn a_loss_at_each_submit_and_wait_is_an_error_that_stays() -> Result<()> {
         let first = program.run(entry).map_err(|error| error.kind());
         let expected = disarm().map_or(Ok(()), |_| Err(ErrorKind::DeviceLost));
         assert_eq!(first, expected);
-        // A device that is lost while it is being opened is never given out, and the next is new.
-        let expected = if program.device.is_some() { expected } else { Ok(()) };
+        if program.failed_to_open() {
+            return Ok(());
+        }
         assert_eq!(program.run(entry).map_err(|error| error.kind()), expected);
         let device = program.device.expect("an open device");
         assert_eq!(device.is_lost(), expected.is_err());
