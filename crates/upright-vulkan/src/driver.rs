@@ -97,10 +97,12 @@ pub unsafe fn adopt_with_features(
 
 impl Vulkan {
     fn new(gpu: Gpu, resolves_encoded_srgb: bool, options: &Options) -> Result<Self> {
-        let (queue, resources) = submit::create(&gpu, &options.pipeline_cache)?;
+        let (queue, resources) = submit::create(&gpu)?;
         let caps = caps::caps(&gpu, resolves_encoded_srgb);
         gpu.heaps.borrow_mut().trim(Trim::All);
-        Ok(Self { caps, queue, surfaces: Surfaces::default(), resources, gpu })
+        let mut vulkan = Self { caps, queue, surfaces: Surfaces::default(), resources, gpu };
+        vulkan.resources.pipelines.load_cache(&vulkan.gpu, &options.pipeline_cache)?;
+        Ok(vulkan)
     }
 
     /// The objects under this device. They are valid until it is dropped.

@@ -13,7 +13,7 @@ use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramDesc};
 use upright_core::command::{ClearColor, Command};
 use upright_core::shader::{EntryPoint, Spirv, Stage};
 use upright_core::step::{ColorAttachment, Load, Render, Step, Subimage, Submission};
-use upright_core::{ColorMask, Format, ImageDesc, RasterState, Rect, Result, Topology};
+use upright_core::{ColorMask, Format, ImageDesc, ImageUsage, RasterState, Rect, Result, Topology};
 
 const FORMAT: Format = Format::Rgba8Srgb;
 /// Every Vulkan device has this count for that format.
@@ -32,7 +32,7 @@ pub(crate) fn remembered(gpu: &Gpu) -> Result<bool> {
 }
 
 pub(crate) fn resolves_encoded_srgb(gpu: &Gpu) -> Result<bool> {
-    let (mut queue, mut resources) = submit::create(gpu, &[])?;
+    let (mut queue, mut resources) = submit::create(gpu)?;
     let red = draw(gpu, &mut queue, &mut resources);
     queue.destroy_all(gpu, &mut resources);
     gpu.usable()?;
@@ -41,16 +41,17 @@ pub(crate) fn resolves_encoded_srgb(gpu: &Gpu) -> Result<bool> {
 }
 
 fn draw(gpu: &Gpu, queue: &mut Queue, resources: &mut Resources) -> Result<u8> {
-    let mut image = |samples| {
-        let desc = ImageDesc { samples, ..ImageDesc::plain(FORMAT, [1, 1]) };
+    let mut image = |samples, usage| {
+        let desc = ImageDesc { samples, usage, ..ImageDesc::plain(FORMAT, [1, 1]) };
         let image = resources.images.create(gpu, &desc, "probe");
         image.map(|image| Subimage { image, level: 0, layer: 0, reinterpreted: false })
     };
-    let (target, resolved) = (image(SAMPLES)?, image(1)?);
+    let (target, resolved) =
+        (image(SAMPLES, ImageUsage::Transient)?, image(1, ImageUsage::Texture)?);
     let read = resources.reads.create(gpu, 4)?;
     let load = Load::Clear(ClearColor::Float([0.0; 4]));
     let mut submission = Submission::default();
-    submission.colors.push(ColorAttachment { target, load, store: true, resolve: Some(resolved) });
+    submission.colors.push(ColorAttachment { target, load, store: false, resolve: Some(resolved) });
     submission.stream.commands = vec![
         Command::Pipeline(pipeline(gpu, resources)?),
         Command::Draw { first: 0, count: 1, instances: 1, first_instance: 0 },

@@ -254,9 +254,9 @@ impl Queue {
 }
 
 /// A queue with the resources that it works on.
-pub(crate) fn create(gpu: &Gpu, pipeline_cache: &[u8]) -> Result<(Queue, Resources)> {
+pub(crate) fn create(gpu: &Gpu) -> Result<(Queue, Resources)> {
     let mut ring = Ring::new(gpu)?;
-    let resources = Resources::new(gpu, ring.layout(), pipeline_cache);
+    let resources = Resources::new(gpu, ring.layout());
     let resources = resources.inspect_err(|_| ring.destroy_all(gpu))?;
     Ok((Queue::new(ring), resources))
 }

@@ -12,7 +12,7 @@ use gpu_allocator::vulkan::{
     Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
 };
 use gpu_allocator::{AllocationSizes, AllocatorDebugSettings, MemoryLocation};
-use upright_core::{Pool, Result, Trim, error};
+use upright_core::{Pool, Result, Trim};
 
 const MIB: u64 = 1 << 20;
 /// Requests above this go to the allocator with large blocks, so that a small program reserves
@@ -88,11 +88,19 @@ impl Memory {
     }
 }
 
-/// For small and for large requests.
-struct Allocators([Allocator; 2]);
+/// One of gpu-allocator's allocators. It would keep its last block for good, however large, so it
+/// is made when it is needed and dropped when it is empty.
+struct Arena {
+    desc: AllocatorCreateDesc,
+    allocator: Option<Allocator>,
+    allocations: usize,
+}
 
-impl Allocators {
-    fn of_size(&mut self, size: u64) -> &mut Allocator {
+/// For small and for large requests.
+struct Arenas([Arena; 2]);
+
+impl Arenas {
+    fn of_size(&mut self, size: u64) -> &mut Arena {
         &mut self.0[usize::from(size > SMALL_BYTES)]
     }
 
@@ -106,19 +114,32 @@ impl Allocators {
             linear,
             allocation_scheme: scheme,
         };
-        self.of_size(size).allocate(&desc).map_err(|_| {
-            failure(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, &format!("allocate {size} bytes"))
-        })
+        let refusal =
+            |_| failure(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, &format!("allocate {size} bytes"));
+        let arena = self.of_size(size);
+        let allocator = match &mut arena.allocator {
+            Some(allocator) => allocator,
+            none => none.insert(Allocator::new(&arena.desc).map_err(refusal)?),
+        };
+        allocator.allocate(&desc).map_err(refusal).inspect(|_| arena.allocations += 1)
     }
 
     fn free(&mut self, allocation: Allocation) {
-        let freed = self.of_size(allocation.size()).free(allocation);
-        debug_assert!(freed.is_ok(), "each allocation goes back to its own allocator");
+        let arena = self.of_size(allocation.size());
+        arena.allocations -= 1;
+        let freed = arena.allocator.as_mut().is_some_and(|it| it.free(allocation).is_ok());
+        debug_assert!(freed, "each allocation goes back to its own allocator");
+    }
+
+    fn drop_empty(&mut self) {
+        for arena in &mut self.0 {
+            arena.allocator.take_if(|_| arena.allocations == 0);
+        }
     }
 }
 
 pub(crate) struct Heaps {
-    allocators: Allocators,
+    arenas: Arenas,
     /// By the request that their own memory came from.
     blocks: Blocks<Request>,
     idle: Pool<Request, Allocation>,
@@ -133,15 +154,11 @@ pub(crate) struct Heaps {
 }
 
 impl Heaps {
-    pub fn new(
-        instance: &ash::Instance,
-        device: &ash::Device,
-        physical: &Physical,
-    ) -> Result<Self> {
-        let allocator = |first: u64, largest: u64| {
+    pub fn new(instance: &ash::Instance, device: &ash::Device, physical: &Physical) -> Self {
+        let arena = |first: u64, largest: u64| {
             let mut debug_settings = AllocatorDebugSettings::default();
             debug_settings.log_leaks_on_shutdown = false;
-            Allocator::new(&AllocatorCreateDesc {
+            let desc = AllocatorCreateDesc {
                 instance: instance.clone(),
                 device: device.clone(),
                 physical_device: physical.raw,
@@ -150,8 +167,8 @@ impl Heaps {
                 allocation_sizes: AllocationSizes::new(first * MIB, first * MIB)
                     .with_max_device_memblock_size(largest * MIB)
                     .with_max_host_memblock_size(largest * MIB),
-            })
-            .map_err(|_| error!(NoDevice, "the Vulkan physical device is null"))
+            };
+            Arena { desc, allocator: None, allocations: 0 }
         };
         // SAFETY: the physical device is the instance's.
         let memory = unsafe { instance.get_physical_device_memory_properties(physical.raw) };
@@ -163,8 +180,8 @@ impl Heaps {
                 kind.property_flags.contains(Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE)
                     && memory.memory_heaps[kind.heap_index as usize].size < 2048 * MIB;
         }
-        Ok(Self {
-            allocators: Allocators([allocator(4, 64)?, allocator(64, 256)?]),
+        Self {
+            arenas: Arenas([arena(4, 64), arena(64, 256)]),
             blocks: Blocks::new(),
             idle: Pool::new(2, IDLE_BYTES),
             idle_bytes: 0,
@@ -173,7 +190,7 @@ impl Heaps {
             lazy_bytes: 0,
             lazy_room: physical.properties.limits.max_memory_allocation_count / 2,
             resource_bytes: 0,
-        })
+        }
     }
 
     pub fn has_lazy_memory(&self) -> bool {
@@ -186,7 +203,8 @@ impl Heaps {
     }
 
     pub fn reserved_bytes(&self) -> u64 {
-        self.allocators.0.iter().map(Allocator::capacity).sum::<u64>() - self.lazy_bytes
+        let allocators = self.arenas.0.iter().filter_map(|arena| arena.allocator.as_ref());
+        allocators.map(Allocator::capacity).sum::<u64>() - self.lazy_bytes
     }
 
     pub fn allocate(
@@ -250,9 +268,9 @@ impl Heaps {
 
     /// Asks gpu-allocator, and if it has nothing, again after giving back all that is idle.
     fn reserve(&mut self, request: Request, scheme: AllocationScheme) -> Result<Allocation> {
-        self.allocators.allocate(request, scheme).or_else(|_| {
+        self.arenas.allocate(request, scheme).or_else(|_| {
             self.trim(Trim::All);
-            self.allocators.allocate(request, scheme)
+            self.arenas.allocate(request, scheme)
         })
     }
 
@@ -277,16 +295,17 @@ impl Heaps {
                 self.idle_bytes += allocation.size();
                 self.idle.put(request, allocation, request.size);
             }
-            Source::Whole(allocation) => self.allocators.free(allocation),
+            Source::Whole(allocation) => self.arenas.free(allocation),
         }
     }
 
     pub fn trim(&mut self, trim: Trim) {
-        self.blocks.trim(trim, |block| self.allocators.free(block));
+        self.blocks.trim(trim, |block| self.arenas.free(block));
         self.idle.trim(trim, |allocation| {
             self.idle_bytes -= allocation.size();
-            self.allocators.free(allocation);
+            self.arenas.free(allocation);
         });
+        self.arenas.drop_empty();
     }
 }
 

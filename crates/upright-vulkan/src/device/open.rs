@@ -186,7 +186,7 @@ fn assemble(
     };
     Ok(Gpu {
         formats: Formats::new(&instance.raw, &physical, &features)?,
-        heaps: RefCell::new(Heaps::new(&instance.raw, &device, &physical)?),
+        heaps: RefCell::new(Heaps::new(&instance.raw, &device, &physical)),
         workarounds: Workarounds::of(&physical),
         swapchains: (extensions.has(khr::swapchain::NAME))
             .then(|| khr::swapchain::Device::new(&instance.raw, &device)),

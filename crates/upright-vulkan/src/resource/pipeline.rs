@@ -20,6 +20,7 @@ pub(crate) struct Pipelines {
     /// Those whose handle is still null, with their names. One that has failed stays here.
     pending: FxHashMap<PipelineId, (Job, String)>,
     compiler: Compiler,
+    /// Null until it is loaded; the probe does without.
     cache: vk::PipelineCache,
 }
 

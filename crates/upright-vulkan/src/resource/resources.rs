@@ -34,15 +34,9 @@ pub(crate) struct Resources {
 }
 
 impl Resources {
-    pub fn new(
-        gpu: &Gpu,
-        ring_layout: vk::DescriptorSetLayout,
-        pipeline_cache: &[u8],
-    ) -> Result<Self> {
+    pub fn new(gpu: &Gpu, ring_layout: vk::DescriptorSetLayout) -> Result<Self> {
         let mut bind_groups = BindGroups::new();
         let empty_layout = bind_groups.create_layout(gpu, &[], false)?;
-        let mut pipelines = Pipelines::default();
-        pipelines.load_cache(gpu, pipeline_cache).inspect_err(|_| bind_groups.destroy_all(gpu))?;
         Ok(Self {
             images: Images::default(),
             intermediates: Intermediates::new(),
@@ -54,7 +48,7 @@ impl Resources {
             samplers: Samplers::default(),
             bind_groups,
             programs: Programs::new(empty_layout, ring_layout),
-            pipelines,
+            pipelines: Pipelines::default(),
         })
     }
 

@@ -88,6 +88,23 @@ fn small_buffers_share_memory_and_each_keeps_its_own_range() -> Result<()> {
 }
 
 #[test]
+fn the_last_block_of_memory_goes_back_to_the_driver_too() -> Result<()> {
+    let mut device = open(Disguise::default())?;
+    let small = RenderTarget::sized(1, 1).build(&device)?;
+    let reserved = |device: &Device| device.memory_report().driver.reserved_bytes;
+    settle(&mut device, &small)?;
+    let before = reserved(&device);
+    let large = RenderTarget::sized(1024, 1024).build(&device)?;
+    draw(&mut device, &large)?;
+    assert!(reserved(&device) > before);
+    drop(large);
+    settle(&mut device, &small)?;
+    assert_eq!(reserved(&device), before);
+    close(device);
+    Ok(())
+}
+
+#[test]
 fn the_staging_of_a_large_upload_is_given_back() -> Result<()> {
     const BYTES: u32 = 80 << 20;
     let mut device = open(Disguise::default())?;
