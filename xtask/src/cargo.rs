@@ -49,7 +49,14 @@ pub enum Build {
 impl Build {
     /// Builds a program and returns the command that runs it in the user's folder.
     pub fn native(self, package: &str, binary: &str) -> Result<Command> {
-        cargo("build").args(self.select(package, binary, "--workspace --all-targets")).run()?;
+        self.with_glsl(package, binary, binary == "shade")
+    }
+
+    /// GLSL takes a C++ compiler, so only the programs that need it get it.
+    fn with_glsl(self, package: &str, binary: &str, has_glsl: bool) -> Result<Command> {
+        let feature = (has_glsl && self != Self::Workspace).then_some("--features=glsl");
+        let selection = self.select(package, binary, "--workspace --all-targets");
+        cargo("build").args(selection).args(feature).run()?;
         let file = format!("{binary}{}", std::env::consts::EXE_SUFFIX);
         Ok(Command::new(target_dir().join(self.profile()).join(file)))
     }
@@ -62,7 +69,7 @@ impl Build {
         let folder = toolchain.target_dir().join(WASM).join(self.profile());
 
         let tool_build = if self == Self::Release { Self::Alone } else { self };
-        let mut tool = tool_build.native("xtask-web", "xtask-web")?;
+        let mut tool = tool_build.with_glsl("xtask-web", "xtask-web", action == "test")?;
         tool.arg(action).arg(folder.join(format!("{binary}.wasm")));
         if let Some(browser) = system::find_chromium() {
             tool.env("UPRIGHT_CHROMIUM", browser);

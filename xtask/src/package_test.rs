@@ -72,7 +72,7 @@ fn try_project(folder: &Path, source: &str, patches: &str) -> Result {
     let manifest = format!(
         "[package]\nname = \"stranger\"\nedition = \"2024\"\n\
          [dependencies]\nupright = {{ {source}, default-features = false }}\n\
-         [build-dependencies]\nupright-shader = {{ {source} }}\n\
+         [build-dependencies]\nupright-shader = {{ {source}, default-features = false }}\n\
          [profile.dev]\ndebug = false\n\
          [workspace]\n{patches}"
     );

@@ -93,14 +93,16 @@ fn format() -> Result {
     [BENCH, EGUI].iter().try_for_each(|at| cargo("fmt --check").current_dir(root().join(at)).run())
 }
 
+/// `shader-compiler` adds only glslang, which the workspace has. Here it would be built once more.
 fn features() -> Result {
-    ["", "vulkan", "gl", "shader-compiler"].into_iter().try_for_each(|feature| {
+    ["", "vulkan", "gl", "wgsl-compiler"].into_iter().try_for_each(|feature| {
         cargo("clippy -p upright --no-default-features --features").arg(feature).args(DENY).run()
     })
 }
 
 fn rustdoc() -> Result {
-    let mut doc = cargo("doc --no-deps --all-features");
+    let mut doc = cargo("doc --no-deps --no-default-features --features");
+    doc.arg("upright/vulkan,upright/gl,upright/wgsl-compiler");
     doc.args(published_crates()).env("RUSTDOCFLAGS", "--deny warnings").run()
 }
 

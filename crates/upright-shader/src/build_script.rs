@@ -1,31 +1,52 @@
-//! Compiling a folder from a build script.
+//! Finds the shaders in a folder for a build script, and writes what they compile to.
 
-use crate::front::Language;
+use crate::front::{self, Language};
+use crate::sources::read_file;
+use naga::ShaderStage;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
-use upright_core::{Error, Result, error};
+use upright_core::shader::Module;
+use upright_core::{Error, Result, ensure, error};
 
-/// Compiles each shader file in `dir` to `$OUT_DIR/upright/<file name>.shader`, where upright's
-/// `include_shader!` finds it. Files in subfolders keep their path below `dir`.
-///
-/// Call it from `build.rs`. Cargo runs it again when anything in `dir` changes. SPIR-V is left out
-/// when the target is wasm32.
-///
-/// ```no_run
-/// upright_shader::build("shaders")?;
-/// # Ok::<(), upright_shader::Error>(())
-/// ```
-pub fn build(dir: impl AsRef<Path>) -> Result<()> {
-    let dir = dir.as_ref();
+/// Compiles one file, or links a vertex shader and a fragment shader.
+pub type Compile<'a> = &'a dyn Fn(&[&Path]) -> Result<Vec<Module>>;
+
+pub fn build(dir: &Path, prefix: &str, compile: Compile) -> Result<()> {
     let out = env::var_os("OUT_DIR").ok_or_else(|| {
         error!(Invalid, "OUT_DIR is not set: call build from a build script, or use compile_file")
     })?;
-    println!("cargo::rerun-if-changed={}", dir.display());
+    let stays_within =
+        !prefix.contains("..") && !prefix.contains(':') && !prefix.starts_with(['/', '\\']);
+    ensure!(stays_within, Invalid, "the prefix {prefix:?} would lead out of OUT_DIR");
+    watch(dir);
     let with_spirv = !env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32");
-    build_folder(dir, &PathBuf::from(out).join("upright"), with_spirv)
+    let mut files = Vec::new();
+    find_shaders(dir, &mut files)?;
+    for group in groups(&files) {
+        for (path, mut module) in group.iter().zip(compile(&group)?) {
+            if !with_spirv {
+                module.entry_points.iter_mut().for_each(|entry| entry.spirv = None);
+            }
+            let name = path.strip_prefix(dir).unwrap_or(path).display();
+            let file = Path::new(&out).join("upright").join(format!("{prefix}{name}.shader"));
+            (file.parent().map_or(Ok(()), fs::create_dir_all))
+                .and_then(|()| fs::write(&file, module.encode()))
+                .map_err(failed("write", &file))?;
+        }
+    }
+    Ok(())
 }
 
-fn build_folder(dir: &Path, out: &Path, with_spirv: bool) -> Result<()> {
+/// Has cargo run the script again when this changes.
+pub fn watch(path: &Path) {
+    let name = path.to_string_lossy();
+    // Cargo takes a path that is missing as always changed, and each line as an instruction.
+    if path.exists() && !name.contains('\n') {
+        println!("cargo::rerun-if-changed={name}");
+    }
+}
+
+fn find_shaders(dir: &Path, found: &mut Vec<(PathBuf, Language)>) -> Result<()> {
     let mut entries = fs::read_dir(dir)
         .and_then(Iterator::collect::<io::Result<Vec<_>>>)
         .map_err(failed("read the folder", dir))?;
@@ -38,19 +59,38 @@ fn build_folder(dir: &Path, out: &Path, with_spirv: bool) -> Result<()> {
             continue;
         }
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            build_folder(&path, &out.join(&*name), with_spirv)?;
-        } else if Language::of(&name).is_ok() {
-            let mut module = crate::compile_file(&path)?;
-            if !with_spirv {
-                module.entry_points.iter_mut().for_each(|entry| entry.spirv = None);
+            find_shaders(&path, found)?;
+        } else if let Ok(language) = Language::of(&name) {
+            let text = str::from_utf8;
+            let is_library = |bytes: Vec<u8>| text(&bytes).is_ok_and(front::is_wgsl_library);
+            if !(language == Language::Wgsl && read_file(&path).is_ok_and(is_library)) {
+                found.push((path, language));
             }
-            let file = out.join(format!("{name}.shader"));
-            fs::create_dir_all(out)
-                .and_then(|()| fs::write(&file, module.encode()))
-                .map_err(failed("write", &file))?;
         }
     }
     Ok(())
+}
+
+/// Each file alone, but for a vertex and a fragment shader whose names differ only in the stage.
+fn groups(files: &[(PathBuf, Language)]) -> Vec<Vec<&Path>> {
+    let stem = |path: &Path| {
+        let is_doubled = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("glsl"));
+        if is_doubled { path.with_extension("") } else { path.into() }.with_extension("")
+    };
+    let only = |stage, like: &Path| {
+        let mut all =
+            files.iter().filter(|it| it.1 == Language::Glsl(stage) && stem(&it.0) == stem(like));
+        all.next().filter(|_| all.next().is_none()).map(|it| it.0.as_path())
+    };
+    let mut groups = Vec::new();
+    for (path, _) in files {
+        match only(ShaderStage::Vertex, path).zip(only(ShaderStage::Fragment, path)) {
+            Some((vertex, fragment)) if vertex == path => groups.push(vec![vertex, fragment]),
+            Some((_, fragment)) if fragment == path => {}
+            _ => groups.push(vec![path.as_path()]),
+        }
+    }
+    groups
 }
 
 fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {

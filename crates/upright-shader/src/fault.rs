@@ -6,7 +6,7 @@ use upright_core::{Error, ErrorKind};
 
 pub type Outcome<T = ()> = Result<T, Fault>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Fault {
     pub kind: ErrorKind,
     pub span: Span,
@@ -53,7 +53,12 @@ impl Fault {
         fault!(span, "{message}")
     }
 
-    /// `text` is None for SPIR-V.
+    /// Gives it a place if it has none.
+    pub fn at(self, span: Span) -> Self {
+        if self.span.is_defined() { self } else { Self { span, ..self } }
+    }
+
+    /// `text` is that of the file which the span is in.
     pub fn into_error(self, file_name: &str, text: Option<&str>) -> Error {
         let Self { kind, span, message } = self;
         // The message may quote the source, whose control characters must not reach a terminal.

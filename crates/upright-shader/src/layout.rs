@@ -89,10 +89,6 @@ impl Layout {
         }
     }
 
-    pub fn numbers(count: u32) -> Self {
-        Self::of_width(count, 4)
-    }
-
     pub fn of_width(count: u32, width: u32) -> Self {
         Self {
             size: width * count,

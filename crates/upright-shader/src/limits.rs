@@ -6,6 +6,14 @@ use std::cell::Cell;
 
 /// The most bytes in a shader file.
 pub const MAX_SOURCE_BYTES: usize = 1 << 20;
+/// The most bytes in a shader with the files that it includes or imports, and once its macros are
+/// expanded.
+pub const MAX_TOTAL_BYTES: usize = 4 << 20;
+/// How deep includes and imports may nest.
+pub const MAX_INCLUDE_DEPTH: usize = 32;
+/// The most files in a shader.
+pub const MAX_FILES: usize = 1024;
+pub const MAX_DEFINE_BYTES: usize = 4096;
 /// How deep brackets, blocks, types and function calls may nest.
 pub const MAX_NESTING: usize = 64;
 /// The most operators in one expression, or branches in one `else if` chain.
@@ -35,8 +43,13 @@ impl Budget {
 }
 
 /// Measures, before a recursive parser sees it, how deep the syntax tree of WGSL or GLSL can get.
+pub fn check_nesting<'a>(mut tokens: impl Iterator<Item = (&'a str, Span)>) -> Outcome {
+    let mut nesting = Nesting::default();
+    tokens.try_for_each(|(token, span)| nesting.feed(token, span))
+}
+
 #[derive(Default)]
-pub struct Nesting {
+struct Nesting {
     /// Per open bracket: the operators and `else`s that were pending outside it.
     open: Vec<usize>,
     pending: usize,
@@ -45,10 +58,7 @@ pub struct Nesting {
 
 impl Nesting {
     /// Takes the next word or punctuation character.
-    pub fn feed(&mut self, token: &str, span: Span) -> Outcome {
-        if token == "\n" {
-            return Ok(());
-        }
+    fn feed(&mut self, token: &str, span: Span) -> Outcome {
         let outside = self.open.last().copied().unwrap_or(0);
         if std::mem::take(&mut self.statement_ended) && token != "else" {
             self.pending = outside;
@@ -80,10 +90,9 @@ impl Nesting {
     }
 }
 
-/// naga's GLSL and SPIR-V parsers copy every global and constant into every function.
-pub fn check_declarations(functions: usize, globals: usize) -> Outcome {
-    if functions.saturating_mul(globals) > 1 << 20 {
-        refuse!(Limit: Span::UNDEFINED, "{functions} functions with {globals} globals and constants are too many; remove the unused");
+pub fn check_entry_points(count: usize) -> Outcome {
+    if count > MAX_ENTRY_POINTS {
+        refuse!(Limit: Span::UNDEFINED, "a file may have at most {MAX_ENTRY_POINTS} entry points");
     }
     Ok(())
 }
@@ -93,9 +102,7 @@ fn block_depth(block: &naga::Block) -> usize {
 }
 
 pub fn check_module(module: &Module) -> Outcome {
-    if module.entry_points.len() > MAX_ENTRY_POINTS {
-        refuse!(Limit: Span::UNDEFINED, "a file may have at most {MAX_ENTRY_POINTS} entry points");
-    }
+    check_entry_points(module.entry_points.len())?;
     check_types(module)?;
     if let Some(deep) =
         crate::ir::functions(module).find(|function| block_depth(&function.body) > MAX_CHAIN)

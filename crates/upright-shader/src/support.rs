@@ -23,7 +23,6 @@ pub fn check_module(module: &Module) -> Outcome {
         let span = module.global_variables.get_span(handle);
         check_type(module, &module.types[global.ty].inner, span)?;
         if let Some(naga::ResourceBinding { group, binding }) = global.binding
-            && !crate::lower::is_placeholder(global)
             && !crate::ir::is_stand_in(global)
         {
             if group as usize >= MAX_GROUPS {

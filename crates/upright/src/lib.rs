@@ -60,6 +60,8 @@ pub use plan::Plan;
 pub use record::{
     Color, Compute, Draw, DrawList, Frame, Pixels, Readback, RenderPass, ResizeSource,
 };
+#[cfg(feature = "wgsl-compiler")]
+pub use resource::ShaderCompiler;
 pub use resource::{
     Bindings, BindingsBuilder, Buffer, BufferBuilder, ComputePipeline, ComputePipelineBuilder,
     Index, Mesh, Pipeline, PipelineBuilder, Resource, Sampler, SamplerBuilder, Shader, Texture,

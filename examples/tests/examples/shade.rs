@@ -98,23 +98,42 @@ impl Drop for Running {
     }
 }
 
-#[test]
-fn watching_keeps_the_last_good_picture_after_a_typo() {
-    let (folder, (reader, writer)) = (folder("shade-watch"), std::io::pipe().unwrap());
-    let mut command = folder.command("shade uv.wgsl --size 2x2 --watch --out a.png");
+/// Starts `shade --watch`. The function waits for its next verdict, and gives the picture.
+fn watch<'a>(folder: &'a Folder, file: &str) -> impl FnMut(&str) -> Vec<[u8; 3]> + use<'a> {
+    let (reader, writer) = std::io::pipe().unwrap();
+    let mut command = folder.command(&format!("shade {file} --size 2x2 --watch --out a.png"));
     command.stdin(Stdio::null()).stdout(writer.try_clone().unwrap()).stderr(writer);
-    let _running = Running(command.spawn().unwrap());
+    let running = Running(command.spawn().unwrap());
     drop(command);
     let mut lines = BufReader::new(reader).lines().map(Result::unwrap);
-    let mut picture_after = |expected: &str| {
+    move |expected| {
+        let _ = &running;
         let verdict = lines.find(|line| line.starts_with("Ran ") || line.starts_with("The last"));
         assert_eq!(verdict.as_deref(), Some(expected));
         Picture::decode(&folder.read("a.png")).pixels
-    };
+    }
+}
 
+#[test]
+fn watching_keeps_the_last_good_picture_after_a_typo() {
+    let folder = folder("shade-watch");
+    let mut picture_after = watch(&folder, "uv.wgsl");
     assert_eq!(picture_after("Ran uv.wgsl"), PICTURE);
     folder.write("uv.wgsl", TYPO);
     assert_eq!(picture_after("The last good result stays."), PICTURE);
     folder.write("uv.wgsl", TYPO.replace("oops", "1.0"));
     assert_eq!(picture_after("Ran uv.wgsl"), [[255; 3]; 4]);
+}
+
+#[test]
+fn watching_follows_included_files_even_before_they_exist() {
+    let folder = folder("shade-watch-includes");
+    folder.write("a.frag", "#include \"ink.glsl\"\nout vec4 color; void main() { color = INK; }");
+    folder.write("ink.glsl", "#define INK vec4(1, 0, 0, 1)");
+    let mut picture_after = watch(&folder, "a.frag");
+    assert_eq!(picture_after("Ran a.frag"), [[255, 0, 0]; 4]);
+    folder.write("ink.glsl", "#include \"later.glsl\"");
+    assert_eq!(picture_after("The last good result stays."), [[255, 0, 0]; 4]);
+    folder.write("later.glsl", "#define INK vec4(0, 0, 1, 1)");
+    assert_eq!(picture_after("Ran a.frag"), [[0, 0, 255]; 4]);
 }

@@ -11,8 +11,8 @@ async fn glsl_and_spirv_draw_with_combined_samplers(cx: &mut Context) -> Outcome
     let from_windows = |text: &str| format!("\u{FEFF}{text}// größer ☀\n").replace('\n', "\r\n");
     let glsl = [shader_file("sprite.vert", VERTEX)?, shader_file("sprite.frag", FRAGMENT)?];
     let windows = [
-        Shader::compile("sprite.vert", from_windows(VERTEX))?,
-        Shader::compile("sprite.frag", from_windows(FRAGMENT))?,
+        shader_file("sprite.vert", &from_windows(VERTEX))?,
+        shader_file("sprite.frag", &from_windows(FRAGMENT))?,
     ];
     let spirv = [
         Shader::compile("sprite.vert.spv", include_bytes!("../../shaders/sprite.vert.spv"))?,

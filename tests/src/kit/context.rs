@@ -88,6 +88,6 @@ pub fn shader_file(name: &str, source: &str) -> Result<Shader> {
     }
     COMPILED.with_borrow_mut(|compiled| {
         let entry = compiled.entry([name.into(), source.into()]);
-        entry.or_insert_with(|| Shader::compile(name, source)).clone()
+        entry.or_insert_with(|| super::compile::compile(name, source)).clone()
     })
 }

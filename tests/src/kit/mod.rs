@@ -4,6 +4,7 @@
 //! at a panic, so `assert!` works as well. It uses no files or threads, so that a browser can run
 //! it, and it awaits readbacks.
 
+mod compile;
 mod context;
 mod figure;
 mod look;
@@ -13,6 +14,7 @@ mod pixels;
 mod sweep;
 
 pub use crate::cases;
+pub use compile::linked;
 pub use context::{Context, shader, shader_file};
 pub use figure::{Figure, strip};
 pub use look::*;

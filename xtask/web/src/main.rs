@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod browser;
+mod compiler;
 mod picture;
 mod server;
 mod suite;

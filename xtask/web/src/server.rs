@@ -1,6 +1,6 @@
 //! A web server for one program, on loopback, from memory.
 
-use crate::Result;
+use crate::{Result, compiler};
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -59,12 +59,21 @@ fn escape(text: &str) -> String {
 
 fn answer(mut stream: &TcpStream, files: &Files) -> std::io::Result<()> {
     stream.set_read_timeout(Some(Duration::from_secs(60)))?;
-    let lines = BufReader::new(stream.take(MOST_REQUEST_BYTES)).lines().map_while(|line| line.ok());
+    let mut reader = BufReader::new(stream.take(MOST_REQUEST_BYTES));
+    let lines = reader.by_ref().lines().map_while(|line| line.ok());
     let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
     let Some(request) = head.first() else { return Ok(()) };
     let path = request.strip_prefix("GET ").and_then(|rest| rest.split([' ', '?']).next());
+    let compiled;
     let (status, kind, body) = match path.and_then(|path| files.get(path)) {
         Some((kind, body)) => ("200 OK", *kind, &body[..]),
+        None if request.starts_with("POST /compile ") => {
+            let length =
+                head.iter().find_map(|it| it.strip_prefix("Content-Length: ")?.parse().ok());
+            compiled =
+                compiler::answer(&std::io::read_to_string(reader.take(length.unwrap_or(0)))?);
+            ("200 OK", "text/plain; charset=utf-8", compiled.as_bytes())
+        }
         None => ("404 Not Found", "text/plain", &b"Not found"[..]),
     };
     let head = format!(

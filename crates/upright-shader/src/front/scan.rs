@@ -1,9 +1,13 @@
-//! Splits text into words and punctuation, to measure it before a recursive parser sees it.
+//! Splits text into words and punctuation, to measure it before a recursive parser sees it and to
+//! find places in it.
 
-use naga::Span;
+use std::ops::Range;
+
+/// A word or a character, and where it is.
+pub type Token<'a> = (&'a str, Range<usize>);
 
 /// Leaves out comments, and all white space but line ends.
-pub fn scan(text: &str, is_wgsl: bool) -> impl Iterator<Item = (&str, Span)> {
+pub fn scan(text: &str, is_wgsl: bool) -> impl Iterator<Item = Token<'_>> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let is_line_end = move |c| {
         c == '\n' || is_wgsl && matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
@@ -31,8 +35,23 @@ pub fn scan(text: &str, is_wgsl: bool) -> impl Iterator<Item = (&str, Span)> {
             }
             start += length;
             if is_token {
-                return Some((&rest[..length], Span::from(start - length..start)));
+                return Some((&rest[..length], start - length..start));
             }
         }
+    })
+}
+
+/// Like [`scan`], without line ends.
+pub fn tokens(text: &str, is_wgsl: bool) -> Vec<Token<'_>> {
+    scan(text, is_wgsl).filter(|token| token.0 != "\n").collect()
+}
+
+/// Each token's depth in brackets of any kind. A bracket is outside itself.
+pub fn depths<'a>(tokens: &'a [Token]) -> impl Iterator<Item = usize> + 'a {
+    tokens.iter().scan(0usize, |depth, (token, _)| {
+        *depth = depth.saturating_sub(usize::from(matches!(*token, ")" | "]" | "}")));
+        let own = *depth;
+        *depth += usize::from(matches!(*token, "(" | "[" | "{"));
+        Some(own)
     })
 }

@@ -1,25 +1,13 @@
 //! Makes every texture and sampler operand a global variable.
 //!
 //! A function that takes them is copied for each set that it is called with, and takes the index of
-//! one that is in an array. The front ends pair
-//! combined textures with a placeholder sampler, which becomes the texture's own sampler here.
+//! one that is in an array.
 
-use crate::fault::{Outcome, fault, refuse};
+use crate::fault::{Outcome, refuse};
 use crate::ir::{self, Builder, Expr, Global, Pass};
 use crate::limits::{Budget, MAX_NESTING};
-use naga::{
-    AddressSpace, Expression, Function, GlobalVariable, Handle, Module, Scalar, Statement,
-    TypeInner,
-};
+use naga::{Expression, Function, Handle, Module, Scalar, Statement, TypeInner};
 use std::collections::HashMap;
-use upright_core::shader::COMBINED_SAMPLER;
-
-/// The names of the plain and the comparing placeholder.
-pub const PLACEHOLDER_SAMPLERS: [&str; 2] = ["upright_sampler", "upright_shadow_sampler"];
-
-pub fn is_placeholder(global: &GlobalVariable) -> bool {
-    global.name.as_deref().is_some_and(|name| PLACEHOLDER_SAMPLERS.contains(&name))
-}
 
 pub fn resolve(module: &mut Module, budget: &Budget) -> Outcome {
     let made = &mut Made::default();
@@ -40,7 +28,6 @@ type Call = (Handle<Function>, Vec<Option<Global>>);
 struct Made {
     functions: HashMap<Call, Handle<Function>>,
     depth: usize,
-    samplers: HashMap<Global, Global>,
 }
 
 struct Resolve<'a> {
@@ -51,32 +38,18 @@ struct Resolve<'a> {
 
 impl Pass for Resolve<'_> {
     fn expression(&mut self, to: &mut Builder, mut expression: Expression) -> Outcome<Expr> {
-        match &mut expression {
-            Expression::FunctionArgument(index) => {
-                let (bound, before) = (self.bound[*index as usize], &self.bound[..*index as usize]);
-                *index -=
-                    before.iter().flatten().filter(|it| !is_array(to.module, **it)).count() as u32;
-                if let Some(global) = bound {
-                    let base = to.global(global);
-                    if !is_array(to.module, global) {
-                        return Ok(base);
-                    }
-                    let index = to.add(expression);
-                    return Ok(to.add(Expression::Access { base, index }));
+        if let Expression::FunctionArgument(index) = &mut expression {
+            let (bound, before) = (self.bound[*index as usize], &self.bound[..*index as usize]);
+            *index -=
+                before.iter().flatten().filter(|it| !is_array(to.module, **it)).count() as u32;
+            if let Some(global) = bound {
+                let base = to.global(global);
+                if !is_array(to.module, global) {
+                    return Ok(base);
                 }
+                let index = to.add(expression);
+                return Ok(to.add(Expression::Access { base, index }));
             }
-            Expression::ImageSample { image, sampler, .. } => {
-                let unnamed = || fault!(to.span, "name the texture and the sampler directly");
-                let (image, given) = ir::root(&to.function, *image)
-                    .zip(ir::root(&to.function, *sampler))
-                    .ok_or_else(unnamed)?;
-                if is_placeholder(&to.module.global_variables[given]) {
-                    let own = self.made.samplers.entry(image);
-                    let own = *own.or_insert_with(|| own_sampler(to.module, image, given));
-                    *sampler = to.global(own);
-                }
-            }
-            _ => {}
         }
         Ok(to.add(expression))
     }
@@ -146,13 +119,4 @@ impl Resolve<'_> {
 
 fn is_array(module: &Module, global: Global) -> bool {
     ir::array_length(module, global).is_some()
-}
-
-fn own_sampler(module: &mut Module, image: Global, placeholder: Global) -> Global {
-    let GlobalVariable { name, mut binding, .. } = module.global_variables[image].clone();
-    binding.iter_mut().for_each(|slot| slot.binding += COMBINED_SAMPLER);
-    let ty = module.global_variables[placeholder].ty;
-    let sampler = ir::add_global(module, AddressSpace::Handle, binding, ty);
-    module.global_variables[sampler].name = name;
-    sampler
 }

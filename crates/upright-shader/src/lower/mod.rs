@@ -11,6 +11,5 @@ mod texture_arrays;
 mod texture_kinds;
 pub mod words;
 
-pub use handles::{PLACEHOLDER_SAMPLERS, is_placeholder, resolve as resolve_handles};
 pub use overrides::Words;
 pub use stages::*;

@@ -1,6 +1,5 @@
 //! What no backend can run is refused with its cause and place.
 
-use upright_core::ErrorKind;
 use upright_shader::compile;
 
 /// Each case is a source of one line, and a part of its message.
@@ -17,25 +16,6 @@ fn assert_refused(file: &str, cases: &[(&str, &str)]) {
     });
     let wrong: Vec<_> = wrong.collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-}
-
-#[test]
-fn errors_show_the_file_the_line_and_the_source() {
-    let wgsl = "// größe\n@fragment fn f() {\n\tlet é = missing + 1;\n}";
-    let error = compile("shaders/a.wgsl", wgsl.as_bytes()).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Shader);
-    let lines: Vec<_> = error.to_string().lines().map(String::from).collect();
-    assert!(
-        lines[0].starts_with("shaders/a.wgsl:3:10: ") && lines[0].contains("`missing`"),
-        "{error}"
-    );
-    assert_eq!(lines[1..], ["    3 |  let é = missing + 1;", "      |          ^^^^^^^"]);
-
-    let glsl = "#version 450\n// größe\nlayout(binding = 0) uniform sampler2D s;\nvoid main() {\n  texture(s, uv);\n}";
-    assert_eq!(
-        compile("a.frag", glsl.as_bytes()).unwrap_err().to_string(),
-        "a.frag:5:14: Unknown variable: uv\n    5 |   texture(s, uv);\n      |              ^^"
-    );
 }
 
 #[test]
@@ -107,33 +87,5 @@ fn wgsl_beyond_the_backends_is_refused() {
     assert_refused(
         "a.wgsl",
         &Vec::from_iter(cases.iter().map(|(source, expected)| (&**source, *expected))),
-    );
-}
-
-#[test]
-fn glsl_beyond_the_backends_is_refused() {
-    assert_refused(
-        "a.frag",
-        &[
-            ("layout(set = 4, binding = 0) uniform sampler2D s; void main() {}", "group (set) 4"),
-            ("layout(binding = 64) uniform sampler2D s; void main() {}", "binding 64"),
-            ("uniform sampler2D s; void main() {}", "layout(binding"),
-            ("uniform float time; void main() {}", "layout(binding"),
-            ("layout(binding = 0) uniform sampler2D s[2]; void main() {}", "arrays of samplers"),
-            ("layout(binding = 0) uniform B { float x; } b[2]; void main() {}", "arrays of blocks"),
-            ("#include \"common.glsl\"", "#include"),
-            ("void main() { double d = 1.0; }", "64-bit"),
-            ("void main() { float x = 1.0 }", "found `}`"),
-            ("void main() { gl_FragColor = vec4(1); }", "declare `layout"),
-            ("void main() {", "end of file"),
-            (
-                "void f(); void g() { f(); } void f() { g(); } void main() { f(); }",
-                "call themselves",
-            ),
-            (
-                "layout(location = 0) in float x; float all[2] = { x, x }; void main() {}",
-                "must be constant",
-            ),
-        ],
     );
 }

@@ -40,6 +40,7 @@ pub(super) fn link(caps: &Caps, stages: &[&EntryPoint]) -> Result<Interface> {
         interface.uniform_size = interface.uniform_size.max(size);
     }
     if let [vertex, fragment] = stages {
+        super::shader::check_names(vertex, fragment)?;
         for input in &fragment.inputs {
             let output = vertex.outputs.iter().find(|output| output.location == input.location);
             ensure!(

@@ -20,6 +20,8 @@ pub use part::TexturePart;
 pub use pipeline::{ComputePipeline, ComputePipelineBuilder, Pipeline, PipelineBuilder};
 pub use sampler::{Sampler, SamplerBuilder};
 pub use shader::Shader;
+#[cfg(feature = "wgsl-compiler")]
+pub use shader::ShaderCompiler;
 pub use texture::Texture;
 pub use texture_builder::TextureBuilder;
 

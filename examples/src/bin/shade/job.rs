@@ -1,7 +1,8 @@
 //! The shader, the target and the pass.
 
 use std::path::PathBuf;
-use upright::{Device, Format, Origin, Pipeline, Pixels, RenderPass, RenderTarget, Shader};
+use upright::ShaderCompiler;
+use upright::{Device, Format, Origin, Pipeline, Pixels, RenderPass, RenderTarget};
 use upright_examples::{Launch, Result};
 
 const FORMATS: &[(&str, Format)] = &[
@@ -56,9 +57,9 @@ impl Job {
         Ok(target.mipmaps(self.mip > 0).build(device)?)
     }
 
-    pub fn run(&self, device: &mut Device) -> Result<Pixels> {
+    pub fn run(&self, device: &mut Device, compiler: &ShaderCompiler) -> Result<Pixels> {
         let target = self.target(device)?;
-        let shader = Shader::compile_file(&self.file)?;
+        let shader = compiler.compile_file(&self.file)?;
         let pipeline = Pipeline::quad(&shader).build(device)?;
         if !shader.writes_color(0) {
             return Err(format!("{} has no output at location 0", self.file.display()).into());

@@ -17,7 +17,7 @@ const FLAGS: &[Flag] = &[
     ("--origin ORIGIN", "The edge that is stored first: top (the default), bottom or native"),
     ("--samples N", "Samples per pixel; 1 by default"),
     ("--mip N", "Takes this level of the generated mipmaps"),
-    ("--watch", "Runs again whenever FILE is saved, and keeps the last good result"),
+    ("--watch", "Runs again when FILE or what it includes is saved; keeps the last good result"),
 ];
 
 fn main() -> ExitCode {
@@ -36,7 +36,7 @@ fn shade(launch: &Launch) -> Result {
     if is_watching {
         watch::keep_writing(&mut device, &job, &output)
     } else {
-        output.write(job.run(&mut device)?)
+        output.write(job.run(&mut device, &upright::ShaderCompiler::new())?)
     }
 }
 

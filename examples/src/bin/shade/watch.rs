@@ -1,9 +1,11 @@
-//! Running the shader again when its file is saved.
+//! Running the shader again when its file, or one that it includes, is saved.
 
 use crate::job::Job;
 use crate::output::{Output, upright_bytes};
-use std::{fs, path::Path, thread, time::Duration, time::SystemTime};
-use upright::{Device, Format, Frame, Rect, RenderPass, Sampler, Texture};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{fs, io::Read, thread, time::Duration, time::SystemTime};
+use upright::{Device, Format, Frame, Rect, RenderPass, Sampler, ShaderCompiler, Texture};
 use upright_examples::{Example, Input, Result, Viewer, clearing_pass, print};
 
 const PAUSE: Duration = Duration::from_millis(50);
@@ -15,26 +17,36 @@ fn stamp(file: &Path) -> Stamp {
     fs::metadata(file).and_then(|file| Ok((file.modified()?, file.len()))).ok()
 }
 
-/// The state of the file that was run last.
-struct Watcher(Stamp);
+/// The files that the last run read or missed, each as it was then.
+struct Watcher(Arc<Mutex<Vec<(PathBuf, Stamp)>>>);
 
 impl Watcher {
     /// Refuses what saving cannot mend: a file that is not there, and the options.
     fn new(device: &Device, job: &Job) -> Result<Self> {
         fs::metadata(&job.file).map_err(|why| format!("cannot read {:?}: {why}", job.file))?;
-        job.target(device).map(|_| Self(None))
+        job.target(device).map(|_| Self(Arc::new(Mutex::new(vec![(job.file.clone(), None)]))))
     }
 
-    /// Calls `run` if the file has changed and then stayed as it is for a moment.
-    fn poll(&mut self, file: &Path, run: impl FnOnce() -> Result) {
-        let seen = stamp(file);
+    /// Calls `run` if a file has changed and all have then stayed as they are for a moment.
+    fn poll(&mut self, file: &Path, run: impl FnOnce(&ShaderCompiler) -> Result) {
+        let last = self.0.lock().unwrap().clone();
+        let now = || Vec::from_iter(last.iter().map(|(path, _)| (path.clone(), stamp(path))));
+        let seen = now();
         thread::sleep(PAUSE);
-        if seen.is_some() && seen != self.0 && seen == stamp(file) {
-            self.0 = seen;
-            match run() {
-                Ok(()) => print(format_args!("Ran {}", file.display())),
-                Err(error) => eprintln!("error: {error}\nThe last good result stays."),
-            }
+        if seen == last || seen != now() || stamp(file).is_none() {
+            return;
+        }
+        *self.0.lock().unwrap() = vec![(file.into(), stamp(file))];
+        let files = self.0.clone();
+        let compiler = ShaderCompiler::new().resolver(move |path| {
+            files.lock().unwrap().push((path.into(), stamp(path)));
+            // Enough for the compiler to see that a file is too long.
+            let (file, mut bytes) = (fs::File::open(path)?, Vec::new());
+            file.take(2 << 20).read_to_end(&mut bytes).map(|_| bytes)
+        });
+        match run(&compiler) {
+            Ok(()) => print(format_args!("Ran {}", file.display())),
+            Err(error) => eprintln!("error: {error}\nThe last good result stays."),
         }
     }
 }
@@ -43,7 +55,7 @@ impl Watcher {
 pub fn keep_writing(device: &mut Device, job: &Job, output: &Output) -> Result {
     let mut watcher = Watcher::new(device, job)?;
     loop {
-        watcher.poll(&job.file, || output.write(job.run(device)?));
+        watcher.poll(&job.file, |compiler| output.write(job.run(device, compiler)?));
     }
 }
 
@@ -61,7 +73,7 @@ impl Preview {
         let (watcher, picture) = if is_watching {
             (Some(Watcher::new(device, &job)?), Texture::sized(1, 1).build(device)?)
         } else {
-            (None, picture(device, &job)?)
+            (None, picture(device, &job, &ShaderCompiler::new())?)
         };
         let viewer = Viewer::new(device, Sampler::nearest())?;
         let pass = clearing_pass("preview", &device.back_buffer())?;
@@ -69,8 +81,8 @@ impl Preview {
     }
 }
 
-fn picture(device: &mut Device, job: &Job) -> Result<Texture> {
-    let pixels = job.run(device)?;
+fn picture(device: &mut Device, job: &Job, compiler: &ShaderCompiler) -> Result<Texture> {
+    let pixels = job.run(device, compiler)?;
     let texture = Texture::sized(pixels.width(), pixels.height()).format(Format::Rgba8Srgb);
     let is_grey = pixels.format().channels() == 1;
     let mut bytes = upright_bytes(pixels);
@@ -83,8 +95,8 @@ fn picture(device: &mut Device, job: &Job) -> Result<Texture> {
 impl Example for Preview {
     fn update(&mut self, device: &mut Device) -> Result {
         match &mut self.watcher {
-            Some(watcher) => watcher.poll(&self.job.file, || {
-                picture(device, &self.job).map(|picture| self.picture = picture)
+            Some(watcher) => watcher.poll(&self.job.file, |compiler| {
+                picture(device, &self.job, compiler).map(|picture| self.picture = picture)
             }),
             None => thread::sleep(PAUSE),
         }

@@ -1,244 +1,239 @@
-//! What naga loses of SPIR-V's types: matrix layouts, and the locations in interface blocks.
+//! The types of values, and the layouts of blocks. Each is translated when it is first used.
 
-use super::Instruction;
-use crate::fault::{Outcome, refuse};
-use crate::layout::{Layout, Layouts};
-use crate::limits::{self, MAX_VALUE_BYTES};
-use naga::{ResourceBinding, Span};
+use super::binary::{bad_operands, malformed, unsupported};
+use super::declarations::{Declarations, WHOLE};
+use super::defaults::Defaults;
+use crate::fault::{Outcome, fault, refuse};
+use crate::ir::add_type;
+use crate::layout::{Layout, Rule, round_up};
+use crate::limits;
+use naga::{
+    ArraySize, Handle, Module, Scalar, ScalarKind, Span, StructMember, Type, TypeInner, VectorSize,
+};
 use spirv::{Decoration, Op, StorageClass};
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 
-/// The member index of a decoration on the id itself.
-const WHOLE: u32 = u32::MAX;
+/// Far more than a buffer needs before its array without a length.
+const MAX_TYPE_BYTES: u64 = 1 << 28;
 
-#[derive(Default)]
-pub struct Types {
-    /// Types and constants. Each refers only to earlier ones, and is within the limits.
-    definitions: HashMap<u32, Instruction>,
-    decorations: HashMap<(u32, u32, u32), u32>,
+/// In an array type's name, before the id of its length. No SPIR-V can spell it.
+pub const LENGTH: &str = "\0length ";
+
+pub struct Types<'a> {
+    declarations: &'a Declarations,
+    defaults: &'a Defaults,
+    /// With the number of members, nested ones included.
+    made: HashMap<u32, (Handle<Type>, usize)>,
 }
 
-/// Nesting depth, members with each array counted once, and scalars.
-#[derive(Clone, Copy, Default)]
-struct Extent(usize, usize, u64);
+impl<'a> Types<'a> {
+    pub fn new(declarations: &'a Declarations, defaults: &'a Defaults) -> Self {
+        Self { declarations, defaults, made: HashMap::new() }
+    }
 
-impl Types {
-    pub fn new(code: &[Instruction]) -> Outcome<Self> {
-        let (mut types, mut extents) = (Self::default(), HashMap::<u32, Extent>::new());
-        let mut copied = 0u64;
-        for instruction in code {
-            let (id, parts, count) = match instruction.parts() {
-                (Op::Decorate, &[id, decoration, ref value @ ..]) => {
-                    types
-                        .decorations
-                        .insert((id, WHOLE, decoration), value.first().copied().unwrap_or(0));
-                    continue;
-                }
-                (Op::MemberDecorate, &[id, member, decoration, ref value @ ..]) => {
-                    types
-                        .decorations
-                        .insert((id, member, decoration), value.first().copied().unwrap_or(0));
-                    continue;
-                }
-                // naga spells out every part of the result.
-                (Op::CompositeInsert, [ty, ..]) => {
-                    let scalars = extents.get(ty).map_or(0, |extent| extent.2);
-                    copied = copied.saturating_add(scalars);
-                    if copied > 16 * u64::from(MAX_VALUE_BYTES) {
-                        refuse!(Limit: Span::UNDEFINED, "the shader copies values that are too large");
-                    }
-                    continue;
-                }
-                (Op::Constant | Op::SpecConstant, &[_, id, ..]) => (id, &[][..], 1),
-                (Op::TypeVector | Op::TypeMatrix, [id, part, count @ 2..=4]) => {
-                    (*id, std::slice::from_ref(part), *count)
-                }
-                (Op::TypeArray, [id, part, count]) => {
-                    (*id, std::slice::from_ref(part), types.constant(*count))
-                }
-                (Op::TypeRuntimeArray, [id, part]) | (Op::TypePointer, [id, _, part]) => {
-                    (*id, std::slice::from_ref(part), 1)
-                }
-                (Op::TypeStruct, [id, parts @ ..]) => (*id, parts, 1),
-                (Op::TypeVector | Op::TypeMatrix, _) => {
-                    refuse!(Span::UNDEFINED, "a vector or matrix has a bad size")
-                }
-                (op, &[id, ..]) if op.is_type() => (id, &[][..], 1),
-                _ => continue,
-            };
-            let mut extent = Extent(0, 0, u64::from(parts.is_empty()));
-            for part in parts {
-                let Some(&Extent(depth, members, scalars)) = extents.get(part) else {
-                    refuse!(
-                        Span::UNDEFINED,
-                        "the SPIR-V is malformed: type {part} is used before it is defined"
-                    );
-                };
-                let scalars = extent.2.saturating_add(scalars.saturating_mul(count.into()));
-                extent = Extent(extent.0.max(depth + 1), extent.1 + members + 1, scalars);
-            }
-            limits::check_shape(extent.0, extent.1, Span::UNDEFINED)?;
-            // Strides and offsets spread the scalars out.
-            let offsets = (0..parts.len() as u32)
-                .filter_map(|at| types.decoration(id, at, Decoration::Offset));
-            let stride = types.decoration(id, WHOLE, Decoration::ArrayStride).unwrap_or(0);
-            let spread =
-                u64::from(stride) * u64::from(count) + u64::from(offsets.max().unwrap_or(0));
-            extent.2 = extent.2.max(spread / 4);
-            if extent.2 > 1 << 26 {
-                refuse!(Limit: Span::UNDEFINED, "a type takes more than 256 MiB; leave its array without a length");
-            }
-            if extents.insert(id, extent).is_some() {
-                refuse!(Span::UNDEFINED, "the SPIR-V is malformed: id {id} is defined twice");
-            }
-            types.definitions.insert(id, instruction.clone());
+    pub fn get(&mut self, module: &mut Module, id: u32) -> Outcome<Handle<Type>> {
+        self.nested(module, id, 0).map(|made| made.0)
+    }
+
+    fn nested(&mut self, to: &mut Module, id: u32, depth: usize) -> Outcome<(Handle<Type>, usize)> {
+        if let Some(&made) = self.made.get(&id) {
+            return Ok(made);
         }
-        Ok(types)
+        let (declarations, mut count) = (self.declarations, 0);
+        let mut part = |types: &mut Self, to: &mut Module, part| {
+            limits::check_shape(depth, count, Span::UNDEFINED)?;
+            let (part, members) = types.nested(to, part, depth + 1)?;
+            count += members + 1;
+            Outcome::Ok(part)
+        };
+        let number = |kind, bits: u32| match bits {
+            8 | 16 | 32 | 64 => Ok(TypeInner::Scalar(Scalar { kind, width: (bits / 8) as u8 })),
+            _ => Err(bad_operands()),
+        };
+        let inner = match declarations.parts(id) {
+            (Op::TypeBool, _) => TypeInner::Scalar(Scalar::BOOL),
+            (Op::TypeInt, &[_, bits, 0]) => number(ScalarKind::Uint, bits)?,
+            (Op::TypeInt, &[_, bits, _]) => number(ScalarKind::Sint, bits)?,
+            (Op::TypeFloat, &[_, bits]) => number(ScalarKind::Float, bits)?,
+            (op @ (Op::TypeVector | Op::TypeMatrix), &[_, element, length]) => {
+                let (element, size) = (part(self, to, element)?, vector_size(length)?);
+                count = 0;
+                match (op, &to.types[element].inner) {
+                    (Op::TypeVector, &TypeInner::Scalar(scalar)) => scalar.to_inner_vector(size),
+                    (Op::TypeMatrix, &TypeInner::Vector { size: rows, scalar }) => {
+                        TypeInner::Matrix { columns: size, rows, scalar }
+                    }
+                    _ => return Err(bad_operands()),
+                }
+            }
+            (Op::TypeArray | Op::TypeRuntimeArray, &[_, element, ..]) => {
+                let base = part(self, to, element)?;
+                self.array(to, id, base)?
+            }
+            (Op::TypeStruct, [_, members @ ..]) => {
+                let members = members.iter().map(|&member| part(self, to, member));
+                let members = members.collect::<Outcome<_>>()?;
+                self.structure(to, id, members)?
+            }
+            (Op::TypePointer, &[_, class, _])
+                if class == StorageClass::PhysicalStorageBuffer as u32 =>
+            {
+                return Err(unsupported("buffer device addresses"));
+            }
+            (Op::TypePointer | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage, _) => {
+                return Err(unsupported("pointers, textures and samplers that are held as values"));
+            }
+            (Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR, _) => {
+                return Err(unsupported("ray queries"));
+            }
+            (op, _) if op.is_type() => return Err(unsupported(format_args!("values of Op{op:?}"))),
+            _ => return Err(malformed(format_args!("id {id} is no type"))),
+        };
+        limits::check_shape(0, count, Span::UNDEFINED)?;
+        let name = self.name(id);
+        let made = (to.types.insert(Type { name, inner }, Span::UNDEFINED), count);
+        self.made.insert(id, made);
+        Ok(made)
     }
 
-    pub fn parts(&self, id: u32) -> (Op, &[u32]) {
-        self.definitions.get(&id).map_or((Op::Nop, &[]), Instruction::parts)
-    }
-
-    /// The type of a struct's member or an array's element.
-    pub fn part(&self, ty: u32, index: u32) -> Option<u32> {
-        match self.parts(ty) {
-            (Op::TypeStruct, [_, members @ ..]) => members.get(index as usize).copied(),
-            (Op::TypeArray, &[_, element, count]) => {
-                (index < self.constant(count)).then_some(element)
+    /// That of a struct, or of an array whose length may change.
+    pub fn name(&self, id: u32) -> Option<String> {
+        match self.declarations.parts(id) {
+            (Op::TypeStruct, _) => self.declarations.name(id, WHOLE),
+            (Op::TypeArray, &[_, _, length]) if self.defaults.may_change(length) => {
+                Some(format!("{LENGTH}{length}"))
             }
             _ => None,
         }
     }
 
-    /// Like [`Self::part`], for vectors, matrices and arrays without a length too.
-    pub fn component(&self, ty: u32, index: u32) -> Option<u32> {
-        match self.parts(ty) {
-            (Op::TypeVector | Op::TypeMatrix, &[_, part, count]) => (index < count).then_some(part),
-            (Op::TypeRuntimeArray, &[_, element]) => Some(element),
-            _ => self.part(ty, index),
-        }
-    }
-
-    pub fn known_constant(&self, id: u32) -> Option<u32> {
-        let (Op::Constant | Op::SpecConstant, &[_, _, value]) = self.parts(id) else { return None };
-        Some(value)
-    }
-
-    fn constant(&self, id: u32) -> u32 {
-        self.known_constant(id).unwrap_or(0)
-    }
-
-    fn decoration(&self, id: u32, member: u32, decoration: Decoration) -> Option<u32> {
-        self.decorations.get(&(id, member, decoration as u32)).copied()
-    }
-
-    /// Each variable with its class, and the struct that it holds with its members.
-    fn blocks<'a>(
-        &'a self,
-        code: &'a [Instruction],
-    ) -> impl Iterator<Item = (u32, StorageClass, u32, &'a [u32])> {
-        code.iter().filter_map(|instruction| {
-            let (Op::Variable, &[pointer, id, class, ..]) = instruction.parts() else {
-                return None;
-            };
-            let (Op::TypePointer, &[_, _, ty]) = self.parts(pointer) else { return None };
-            let (Op::TypeStruct, [_, members @ ..]) = self.parts(ty) else { return None };
-            Some((id, StorageClass::from_u32(class)?, ty, members))
+    /// The size of an array type.
+    pub fn length(&self, id: u32) -> Outcome<ArraySize> {
+        let (Op::TypeArray, &[_, _, length]) = self.declarations.parts(id) else {
+            return Ok(ArraySize::Dynamic);
+        };
+        let length = self.defaults.value(length).and_then(NonZeroU32::new);
+        length.map(ArraySize::Constant).ok_or_else(|| {
+            fault!(Span::UNDEFINED, "an array's length is 0, or cannot be worked out")
         })
     }
 
-    pub fn layouts(&self, code: &[Instruction]) -> Outcome<Layouts> {
-        let mut layouts = Layouts::default();
-        for (id, class, ty, _) in self.blocks(code) {
-            use StorageClass::{PushConstant, StorageBuffer, Uniform};
-            if matches!(class, Uniform | StorageBuffer | PushConstant) {
-                let [group, binding] = [Decoration::DescriptorSet, Decoration::Binding]
-                    .map(|d| self.decoration(id, WHOLE, d));
-                let binding =
-                    group.zip(binding).map(|(group, binding)| ResourceBinding { group, binding });
-                let Some(layout) = self.layout(ty, None, false) else {
-                    refuse!(
-                        Span::UNDEFINED,
-                        "a block lacks offsets or strides that are multiples of 4"
-                    );
-                };
-                if layouts.0.insert(binding, layout.clone()).is_some_and(|other| other != layout) {
-                    refuse!(
-                        Span::UNDEFINED,
-                        "unlike blocks share a binding, or are both push constants; give each \
-                         entry point a file"
-                    );
-                }
-            }
-        }
-        Ok(layouts)
+    // naga's offsets and strides cannot overlap, as those of row-major matrices or packed vectors
+    // may. Where they differ from the declared ones, the buffer is later read by its layout.
+    fn array(&self, module: &Module, id: u32, base: Handle<Type>) -> Outcome<TypeInner> {
+        let (bytes, align) = extent(module, base);
+        let stride = self.declarations.decoration(id, WHOLE, Decoration::ArrayStride);
+        let (stride, size) =
+            (stride.unwrap_or(round_up(bytes, align)).max(bytes), self.length(id)?);
+        let count = if let ArraySize::Constant(count) = size { count.get() } else { 1 };
+        check_size(u64::from(stride) * u64::from(count))?;
+        Ok(TypeInner::Array { base, size, stride })
     }
 
-    fn layout(&self, ty: u32, matrix_stride: Option<u32>, row_major: bool) -> Option<Layout> {
-        let is_stride = |bytes: &u32| *bytes > 0 && bytes.is_multiple_of(4);
-        let array = |element, count| {
-            let stride = self.decoration(ty, WHOLE, Decoration::ArrayStride).filter(is_stride)?;
-            Some(Layout::array(self.layout(element, matrix_stride, row_major)?, count, stride))
-        };
-        match self.parts(ty) {
-            (Op::TypeVector, &[_, _, count]) => Some(Layout::numbers(count)),
-            (Op::TypeMatrix, &[_, column, columns]) => {
-                let (Op::TypeVector, &[_, _, rows]) = self.parts(column) else { return None };
-                Some(Layout::matrix(
-                    if row_major { rows } else { columns },
-                    matrix_stride.filter(is_stride)?,
-                    row_major,
-                ))
+    fn structure(&self, module: &Module, id: u32, types: Vec<Handle<Type>>) -> Outcome<TypeInner> {
+        let (mut members, mut end, mut most_aligned) = (Vec::new(), 0, 1);
+        for (at, ty) in (0..).zip(types) {
+            let (bytes, align) = extent(module, ty);
+            let offset = self.declarations.decoration(id, at, Decoration::Offset);
+            let offset = offset.unwrap_or(round_up(end, align)).max(end);
+            check_size(u64::from(offset) + u64::from(bytes))?;
+            (end, most_aligned) = (offset + bytes, align.max(most_aligned));
+            let name = self.declarations.name(id, at);
+            members.push(StructMember { name, ty, binding: None, offset });
+        }
+        if members.is_empty() {
+            return Err(unsupported("structs without members"));
+        }
+        Ok(TypeInner::Struct { members, span: round_up(end, most_aligned) })
+    }
+
+    /// Where the numbers of a block lie. Its structs end on a multiple of `padding`.
+    pub fn layout(&mut self, module: &mut Module, id: u32, padding: u32) -> Outcome<Layout> {
+        self.get(module, id)?;
+        self.layout_of(module, id, padding, (None, false)).ok_or_else(|| {
+            malformed("a block lacks offsets or strides that are multiples of its numbers' size")
+        })
+    }
+
+    /// `matrices` is the stride of those within, and whether they are row-major.
+    fn layout_of(
+        &self,
+        module: &Module,
+        id: u32,
+        padding: u32,
+        matrices: (Option<u32>, bool),
+    ) -> Option<Layout> {
+        let (declarations, ty) = (self.declarations, self.made.get(&id)?.0);
+        let fits = |bytes: u32, part: &Layout| bytes.is_multiple_of(part.align.clamp(1, 4));
+        Some(match module.types[ty].inner {
+            TypeInner::Matrix { columns, rows, .. } => {
+                let stride = matrices.0.filter(|&bytes| bytes > 0 && bytes.is_multiple_of(4))?;
+                Layout::matrix(if matrices.1 { rows } else { columns } as u32, stride, matrices.1)
             }
-            (Op::TypeArray, &[_, element, count]) => array(element, self.constant(count)),
-            (Op::TypeRuntimeArray, &[_, element]) => array(element, 1),
-            (Op::TypeStruct, [_, members @ ..]) => {
+            TypeInner::Array { size, .. } => {
+                let element =
+                    self.layout_of(module, declarations.element(id), padding, matrices)?;
+                let stride = declarations.decoration(id, WHOLE, Decoration::ArrayStride);
+                let stride = stride.filter(|&bytes| bytes > 0 && fits(bytes, &element))?;
+                let count = if let ArraySize::Constant(count) = size { count.get() } else { 1 };
+                Layout::array(element, count, stride)
+            }
+            TypeInner::Struct { .. } => {
                 let member = |(at, &member)| {
-                    let decoration = |decoration| self.decoration(ty, at, decoration);
-                    let offset = decoration(Decoration::Offset).filter(|offset| offset % 4 == 0)?;
+                    let decoration = |decoration| declarations.decoration(id, at, decoration);
                     let row_major = decoration(Decoration::RowMajor).is_some();
-                    Some((
-                        Some(offset),
-                        self.layout(member, decoration(Decoration::MatrixStride), row_major)?,
-                    ))
+                    let matrices = (decoration(Decoration::MatrixStride), row_major);
+                    let layout = self.layout_of(module, member, padding, matrices)?;
+                    let offset = decoration(Decoration::Offset).filter(|&at| fits(at, &layout))?;
+                    Some((Some(offset), layout))
                 };
-                Some(Layout::structure(
-                    (0..).zip(members).map(member).collect::<Option<Vec<_>>>()?,
-                    4,
-                ))
+                let members = (0..).zip(declarations.members(id)).map(member);
+                Layout::structure(members.collect::<Option<Vec<_>>>()?, padding)
             }
-            _ => Some(Layout::numbers(1)),
-        }
+            _ => Layout::new(module, ty, Rule::Declared, false),
+        })
     }
+}
 
-    /// naga skips the members of an interface block unless each has a location of its own.
-    pub fn member_locations(&self, code: &[Instruction]) -> Vec<Instruction> {
-        let mut added = Vec::new();
-        for (id, _, ty, members) in self.blocks(code) {
-            let Some(mut next) = self.decoration(id, WHOLE, Decoration::Location) else { continue };
-            for (at, &member) in (0..256).zip(members) {
-                next = self.decoration(ty, at, Decoration::Location).unwrap_or(next);
-                added.push(Instruction::new(
-                    Op::MemberDecorate,
-                    &[ty, at, Decoration::Location as u32, next],
-                ));
-                next = next.saturating_add(self.locations(member));
-            }
-        }
-        added
-    }
+/// The size and alignment that naga gives a type.
+fn extent(module: &Module, ty: Handle<Type>) -> (u32, u32) {
+    let align = Layout::new(module, ty, Rule::Declared, false).align;
+    (module.types[ty].inner.size(module.to_ctx()), align)
+}
 
-    fn locations(&self, ty: u32) -> u32 {
-        match self.parts(ty) {
-            (Op::TypeMatrix, &[_, _, columns]) => columns,
-            (Op::TypeArray, &[_, element, count]) => {
-                self.locations(element).saturating_mul(self.constant(count))
-            }
-            (Op::TypeStruct, [_, members @ ..]) => {
-                members.iter().fold(0, |sum, &member| sum.saturating_add(self.locations(member)))
-            }
-            _ => 1,
-        }
+fn check_size(bytes: u64) -> Outcome {
+    if bytes > MAX_TYPE_BYTES {
+        refuse!(Limit: Span::UNDEFINED, "a type takes more than 256 MiB; leave its array without a length");
     }
+    Ok(())
+}
+
+pub fn vector_size(length: u32) -> Outcome<VectorSize> {
+    match length {
+        2 => Ok(VectorSize::Bi),
+        3 => Ok(VectorSize::Tri),
+        4 => Ok(VectorSize::Quad),
+        _ => Err(malformed("a vector or matrix has a bad size")),
+    }
+}
+
+/// `ty`, with the integer that `path` leads to made atomic.
+pub fn with_atomic(module: &mut Module, ty: Handle<Type>, path: &[u32]) -> Outcome<Handle<Type>> {
+    let Type { name, mut inner } = module.types[ty].clone();
+    match (&mut inner, path) {
+        (TypeInner::Atomic(_), []) => return Ok(ty),
+        (&mut TypeInner::Scalar(scalar), []) => {
+            return Ok(add_type(module, TypeInner::Atomic(scalar)));
+        }
+        (TypeInner::Array { base, .. }, [_, rest @ ..]) => {
+            *base = with_atomic(module, *base, rest)?
+        }
+        (TypeInner::Struct { members, .. }, [index, rest @ ..]) => {
+            let member = members.get_mut(*index as usize).ok_or_else(bad_operands)?;
+            member.ty = with_atomic(module, member.ty, rest)?;
+        }
+        _ => return Err(unsupported("atomic operations on the components of a vector")),
+    }
+    Ok(module.types.insert(Type { name, inner }, Span::UNDEFINED))
 }
