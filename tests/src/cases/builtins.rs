@@ -187,19 +187,24 @@ async fn the_sample_mask_tells_and_limits_coverage(cx: &mut Context) -> Outcome 
     let masked = shader(
         "struct Out { @builtin(sample_mask) mask: u32, @location(0) color: vec4f }
         @fragment fn f(@builtin(position) at: vec4f, @builtin(sample_mask) covered: u32) -> Out {
-            let mask = array(0u, 1u, 14u, 0xFFFFFFFFu)[u32(at.x)];
+            let mask = array(0u, 1u, 14u, 0xFFFFFFFFu)[u32(at.x) % 4u];
             return Out(mask, vec4f(1, f32(countOneBits(covered)) / 4.0, 0, 1));
         }",
     )?;
-    // One triangle, whose edge leaves out the last quarter of the last pixel.
-    let corners = [[3.75, -9.0], [-30.0, 0.5], [3.75, 10.0]];
+    // One triangle that no clipping splits. It leaves out the last quarter of the last pixel.
+ let corners = [[7.75, 0.0], [0.0, 3.5], [7.75, 7.0]];
     let options = Figure::white(Topology::Triangles)?.fragment(&masked);
-    let figure = Figure::in_pixels(cx, options, [4, 1], &corners);
+    let figure = Figure::in_pixels(cx, options, [8, 7], &corners);
     let figure = cx.require(Capability::SampleShading, figure)?;
     let one = [BLACK, [255, 64, 0, 255], BLACK, [255, 64, 0, 255]];
     let four = [BLACK, [64, 64, 0, 255], [191, 191, 0, 255], [191, 143, 0, 255]];
-    let expected = |target: &_| by_samples(target, &one, &four);
-    Sweep::new(cx, [4, 1])?.expect(cx, |draw| figure.draw(draw), expected).await
+    let record = |draw: &mut Draw<'_>| {
+        draw.scissor(Rect::new(4, 3, 4, 1));
+        figure.draw(draw);
+    };
+    let expected =
+        |target: &_| [vec![BLACK; 28], by_samples(target, &one, &four), vec![BLACK; 24]].concat();
+    Sweep::new(cx, [8, 7])?.expect(cx, record, expected).await
 }
 
 async fn primitives_are_numbered_in_each_draw(cx: &mut Context) -> Outcome {
@@ -235,8 +240,9 @@ async fn clip_distances_cut_in_the_picture(cx: &mut Context) -> Outcome {
         cut.draw(draw);
         paint.fill(draw, [3, 1, 1, 1], RED, 0.5);
     };
-    let expected = |target: &RenderTarget| {
-        let edge = if target.samples() == 1 { WHITE } else { gray(191) };
+    // SwiftShader tests the distances at each pixel's centre alone, which nothing can mend.
+    let cuts_whole_pixels = cx.caps().device_name.contains("SwiftShader");
+    let expected = |target: &RenderTarget| { let edge = if target.samples() == 1 || cuts_whole_pixels { WHITE } else { gray(191) };
         [vec![WHITE, WHITE, edge], grid(". ...R")].concat()
     };
     Sweep::new(cx, [4, 2])?.expect(cx, record, expected).await

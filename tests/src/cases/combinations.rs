@@ -132,8 +132,9 @@ impl Combination {
     fn predicted_error(&self, caps: &Caps) -> Option<ErrorKind> {
         let (can, explicit) = (caps.format(self.format), self.samples == Samples::Explicit);
         let multisampled = self.samples != Samples::One;
-        // Compressed textures are whole blocks of 4x4, which only those with levels are here.
-        let partial_block = self.format.is_compressed() && (self.place != Place::Level || explicit);
+        // Compressed textures are whole blocks. Here only those with levels are as large as 4x4.
+        let is_whole = self.place == Place::Level && !explicit && self.format.block_size() == [4; 2];
+ let partial_block = self.format.is_compressed() && !is_whole;
         let reasons = [
             (!can.sampleable, ErrorKind::Format),
             (partial_block, ErrorKind::Size),
@@ -161,6 +162,11 @@ impl Combination {
             R32F | Rg32F | Rgba32F => &[0, 0, 0x80, 0x3F],
             Rgb10A2 => &[0xFF, 3],
             Rg11B10F => &[0xC0, 3],
+            R8Snorm | Rg8Snorm | Rgba8Snorm => &[0x7F],
+            R16 | Rg16 | Rgba16 => &[0xFF, 0xFF],
+            R16Snorm | Rg16Snorm | Rgba16Snorm => &[0xFF, 0x7F],
+            Bgra8 | Bgra8Srgb => &[0, 0, 255],
+            Rgb9E5 => &[0, 1, 0, 0x80],
             _ => &[255],
         };
         let texel = self.format.block_bytes() as usize;

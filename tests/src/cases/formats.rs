@@ -12,13 +12,33 @@ cases![
     srgb_blends_and_resolves_in_linear_light,
 ];
 
-/// Clears, draws and uploads one value, and reads and samples each result.
+/// Uploads one value, clears to it and draws it where the format allows, and reads and samples
+/// each result.
 async fn stores(cx: &mut Context, format: Format, value: [f64; 4], texel: &[u8]) -> Outcome {
     let (scalar, bits): (_, fn(f64) -> u32) = match format.scalar() {
         Scalar::Float => ("f32", |value| (value as f32).to_bits()),
         Scalar::Uint => ("u32", |value| value as u32),
         Scalar::Sint => ("i32", |value| (value as i32).cast_unsigned()),
     };
+    let texels = [vec![0; texel.len() * 5], texel.to_vec()].concat();
+    let uploaded = Texture::sized(3, 2).format(format).data(&texels).build(cx);
+    if !cx.caps().format(format).sampleable {
+        return expect_error(uploaded, ErrorKind::Format, &[&format!("{format:?}")]);
+    }
+    let probe = Probe::new(cx, &format!("2d<{scalar}>"), "textureLoad(image, vec2(2, 1), 0)")?;
+    let (nearest, count) = (Sampler::nearest().build(cx)?, format.channels() as usize);
+    let (uploaded, mut seen) = (uploaded?, [0.0, 0.0, 0.0, 1.0]);
+    seen[..count].copy_from_slice(&value.map(|channel| channel as f32)[..count]);
+    probe.at(cx, &uploaded, &nearest, &[[0.0; 4]]).await?.expect_near(&[seen], 2e-3)?;
+    let (read, is_renderable) = (cx.read(&uploaded).await, cx.caps().format(format).renderable);
+    match read {
+        Err(_) if !is_renderable => expect_error(read, ErrorKind::Format, &[])?,
+        _ => assert_eq!(read?.bytes(), texels, "{format:?}"),
+    }
+    if !is_renderable {
+        return Ok(());
+    }
+
     let fill = cx.quad(&format!(
         "var<immediate> value: vec4<{scalar}>;
         @fragment fn f() -> @location(0) vec4<{scalar}> {{ return value; }}"
@@ -36,18 +56,8 @@ async fn stores(cx: &mut Context, format: Format, value: [f64; 4], texel: &[u8])
     let drawn = drawn.await?;
     assert_eq!((drawn.format(), drawn.bytes()), (format, &*texel.repeat(6)));
 
-    let texels = [vec![0; texel.len() * 5], texel.to_vec()].concat();
-    let uploaded = Texture::sized(3, 2).format(format).data(&texels).build(cx)?;
-    assert_eq!(cx.read(&uploaded).await?.bytes(), texels, "{format:?}");
-
-    let probe = Probe::new(cx, &format!("2d<{scalar}>"), "textureLoad(image, vec2(2, 1), 0)")?;
-    let (nearest, count) = (Sampler::nearest().build(cx)?, format.channels() as usize);
-    let mut seen = [0.0, 0.0, 0.0, 1.0];
-    seen[..count].copy_from_slice(&value.map(|channel| channel as f32)[..count]);
-    for texture in [&uploaded, target.color_texture().unwrap()] {
-        probe.at(cx, texture, &nearest, &[[0.0; 4]]).await?.expect_near(&[seen], 2e-3)?;
-    }
-    Ok(())
+    let drawn = target.color_texture().unwrap();
+    probe.at(cx, drawn, &nearest, &[[0.0; 4]]).await?.expect_near(&[seen], 2e-3)
 }
 
 async fn float_formats_store_alike_however_written(cx: &mut Context) -> Outcome {
@@ -58,7 +68,19 @@ async fn float_formats_store_alike_however_written(cx: &mut Context) -> Outcome 
     let floats = wide.map(|value| (value as f32).to_le_bytes()).concat();
     let ten_bits = (341_u32 | 682 << 10 | 1023 << 20 | 1 << 30).to_le_bytes();
     let small_floats = (0x3E0_u32 | 0x400 << 11 | 0x1A0 << 22).to_le_bytes();
-    let table: [(&[Format], _, &[u8]); 6] = [
+    let (signed, signed_bytes) = ([-1.0, 1.0, 25.0 / 127.0, -50.0 / 127.0], [0x81, 127, 25, 0xCE]);
+    let words = |words: [i32; 4]| words.map(|word| (word as u16).to_le_bytes()).concat();
+    let (unsigned_words, signed_words) =
+        (words([13107, 26214, 39321, 52428]), words([-32767, 32767, 4681, -9362]));
+    // Mantissas of 192, 256 and 32, in steps of 2^(17 - 24).
+    let shared_exponent = (192_u32 | 256 << 9 | 32 << 18 | 17 << 27).to_le_bytes();
+    let table: [(&[Format], _, &[u8]); 12] = [
+        (&[R8Snorm, Rg8Snorm, Rgba8Snorm], signed, &signed_bytes),
+        (&[R16, Rg16, Rgba16], unorm, &unsigned_words),
+        (&[R16Snorm, Rg16Snorm, Rgba16Snorm], [-1.0, 1.0, 1.0 / 7.0, -2.0 / 7.0], &signed_words),
+        (&[Bgra8], unorm, &[153, 102, 51, 204]),
+        (&[Bgra8Srgb], [0.1329, 0.0331, 1.0, 0.2], &[255, 51, 102, 51]),
+        (&[Rgb9E5], [1.5, 2.0, 0.25, 1.0], &shared_exponent),
         (&[R8, Rg8, Rgb8, Rgba8], unorm, &bytes),
         (&[Rgba8Srgb], [0.1329, 0.0331, 1.0, 0.2], &[102, 51, 255, 51]),
         (&[R16F, Rg16F, Rgba16F], wide, &halves),
@@ -66,6 +88,9 @@ async fn float_formats_store_alike_however_written(cx: &mut Context) -> Outcome 
         (&[Rgb10A2], [1.0 / 3.0, 2.0 / 3.0, 1.0, 1.0 / 3.0], &ten_bits),
         (&[Rg11B10F], [1.5, 2.0, 0.25, 1.0], &small_floats),
     ];
+    let is_float = |format: &&Format| !(format.is_integer() || format.is_depth() || format.is_compressed());
+    let listed = table.iter().map(|(formats, ..)| formats.len()).sum::<usize>();
+    assert_eq!(listed, Format::ALL.iter().filter(is_float).count());
     for (formats, value, texel) in table {
         for &format in formats {
             let texel = &texel[..format.block_bytes() as usize];
@@ -76,7 +101,10 @@ async fn float_formats_store_alike_however_written(cx: &mut Context) -> Outcome 
 }
 
 async fn integer_formats_store_their_extremes_exactly(cx: &mut Context) -> Outcome {
-    let formats: Vec<_> = Format::ALL.iter().filter(|format| format.is_integer()).collect();
+    let packed = (1023_u32 | 513 << 10 | 2 << 30).to_le_bytes();
+    stores(cx, Format::Rgb10A2Uint, [1023.0, 513.0, 0.0, 2.0], &packed).await.round("packed")?;
+    let is_plain = |format: &&Format| format.is_integer() && **format != Format::Rgb10A2Uint;
+    let formats: Vec<_> = Format::ALL.iter().filter(is_plain).collect();
     assert_eq!(formats.len(), 18);
     for &format in formats {
         let width = (format.block_bytes() / format.channels()) as usize;

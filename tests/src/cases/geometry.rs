@@ -62,7 +62,7 @@ async fn every_vertex_format_reaches_the_shader(cx: &mut Context) -> Outcome {
     use VertexFormat::*;
     use bytemuck::bytes_of;
     let (unsigned, signed) = ([1.0, 0.2, 0.0, 0.6], [1.0, -1.0, 0.0, -1.0]);
-    let table: [(&[VertexFormat], &[u8], [f32; 4]); 10] = [
+    let table: [(&[VertexFormat], &[u8], [f32; 4]); 14] = [
         (&[Float, Float2, Float3, Float4], bytes_of(&[1.5_f32, -2., 3., 4.]), [1.5, -2., 3., 4.]),
         (
             &[Uint, Uint2, Uint3, Uint4],
@@ -70,16 +70,20 @@ async fn every_vertex_format_reaches_the_shader(cx: &mut Context) -> Outcome {
             [2147483648., 2., 3., 4.],
         ),
         (&[Sint, Sint2, Sint3, Sint4], bytes_of(&[-70000_i32, 2, -3, 4]), [-70000., 2., -3., 4.]),
-        (&[Half2, Half4], bytes_of(&[0x3E00_u16, 0xC000, 0x6400, 0x3400]), [1.5, -2., 1024., 0.25]),
-        (&[Unorm8x4], &[255, 51, 0, 153], unsigned),
-        (&[Snorm8x4], bytes_of(&[127_i8, -127, 0, -128]), signed),
-        (&[Uint8x4], &[255, 2, 3, 4], [255., 2., 3., 4.]),
-        (&[Unorm16x2, Unorm16x4], bytes_of(&[65535_u16, 13107, 0, 39321]), unsigned),
-        (&[Snorm16x2, Snorm16x4], bytes_of(&[32767_i16, -32767, 0, -32768]), signed),
-        (&[Uint16x2, Uint16x4], bytes_of(&[65535_u16, 2, 3, 4]), [65535., 2., 3., 4.]),
+        (&[Half, Half2, Half4], bytes_of(&[0x3E00_u16, 0xC000, 0x6400, 0x3400]), [1.5, -2., 1024., 0.25]),
+        (&[Unorm8, Unorm8x2, Unorm8x4], &[255, 51, 0, 153], unsigned),
+        (&[Snorm8, Snorm8x2, Snorm8x4], bytes_of(&[127_i8, -127, 0, -128]), signed),
+        (&[Uint8, Uint8x2, Uint8x4], &[255, 2, 3, 4], [255., 2., 3., 4.]),
+        (&[Unorm16, Unorm16x2, Unorm16x4], bytes_of(&[65535_u16, 13107, 0, 39321]), unsigned),
+        (&[Snorm16, Snorm16x2, Snorm16x4], bytes_of(&[32767_i16, -32767, 0, -32768]), signed),
+        (&[Uint16, Uint16x2, Uint16x4], bytes_of(&[65535_u16, 2, 3, 4]), [65535., 2., 3., 4.]),
+        (&[Sint8, Sint8x2, Sint8x4], bytes_of(&[-128_i8, 2, -3, 127]), [-128., 2., -3., 127.]),
+        (&[Sint16, Sint16x2, Sint16x4], bytes_of(&[-32768_i16, 2, -3, 4]), [-32768., 2., -3., 4.]),
+        (&[Unorm10x3A2], bytes_of(&(1023_u32 | 341 << 10 | 2 << 30)), [1., 1. / 3., 0., 2. / 3.]),
+        (&[Unorm8x4Bgra], &[0, 51, 255, 153], unsigned),
     ];
-    let target = RenderTarget::sized(2, 1).format(Format::Rgba32F).build(cx)?;
-    for (formats, bytes, values) in table {
+    assert_eq!(table.iter().map(|row| row.0.len()).sum::<usize>(), VertexFormat::ALL.len());
+ let target = RenderTarget::sized(2, 1).format(Format::Rgba32F).build(cx)?; for (formats, bytes, values) in table {
         for &format in formats {
             let scalar = match format.scalar() {
                 Scalar::Float => "f32",
@@ -88,7 +92,10 @@ async fn every_vertex_format_reaches_the_shader(cx: &mut Context) -> Outcome {
             };
             let points = Pipeline::builder(&attribute_shader(scalar, "index")?).vertices(&[format]);
             let points = points.topology(Topology::Points).build(cx)?;
-            let vertices = bytes[..format.bytes() as usize].repeat(2);
+            // A stride is a multiple of 4, also where the attribute is smaller.
+            let mut vertex = bytes[..format.bytes() as usize].to_vec();
+            vertex.resize(vertex.len().next_multiple_of(4), 0xEE);
+            let vertices = vertex.repeat(2);
             let vertices = Buffer::vertices(&vertices).build(cx)?;
             let drawn = picture(cx, &target, |draw| {
                 draw.pipeline(&points);

@@ -2,12 +2,14 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-/// A thread that asks for more aborts the tests.
-const CAP: isize = 3 << 29;
+static HELD_BY_ALL: AtomicIsize = AtomicIsize::new(0);
 
 thread_local! {
     static HELD: Cell<isize> = const { Cell::new(0) };
+ /// An allocation past this fails, which aborts the tests unless its caller is ready for that.
+ static CAP: Cell<isize> = const { Cell::new(3 << 29) };
 }
 
 /// What this thread has allocated, less what it has freed.
@@ -15,11 +17,29 @@ pub fn held() -> isize {
     HELD.get()
 }
 
+/// The same for the process, which tells something only in a test that runs alone.
+#[cfg(target_os = "linux")]
+pub fn held_by_all() -> isize {
+    HELD_BY_ALL.load(Relaxed)
+}
+
+/// Does some work while this thread can allocate only so many more bytes.
+#[cfg(target_os = "linux")]
+pub fn with_room<T>(bytes: isize, work: impl FnOnce() -> T) -> T {
+    let usual = CAP.replace(held() + bytes);
+    let result = work();
+    CAP.set(usual);
+    result
+}
+
 struct Capped;
 
 fn admit(change: isize) -> bool {
-    let fits = HELD.get() + change <= CAP;
-    HELD.set(HELD.get() + if fits { change } else { 0 });
+    let fits = change <= 0 || HELD.get() + change <= CAP.get();
+    if fits {
+ HELD.set(HELD.get() + change);
+ HELD_BY_ALL.fetch_add(change, Relaxed);
+ }
     fits
 }
 

@@ -1,7 +1,8 @@
 //! Past each stated limit comes an error, under the heap's cap, and the device goes on.
 
-use super::*;
+use crate::support::*;
 use upright::limits::*;
+use upright_conformance::kit::*;
 
 /// The limits are enforced above the backends, so one will do.
 fn expect_refusal(
@@ -10,6 +11,10 @@ fn expect_refusal(
 ) -> Outcome {
     let mut device = open(Backend::Vulkan)?;
     let target = RenderTarget::sized(1, 1).depth(false).build(&device)?;
+    // These wait for the next submission, and are no part of its frame.
+    let waiting = Texture::sized(2, 2).mipmaps().build(&device)?;
+    waiting.rect(Rect::new(0, 0, 1, 1)).write(&device, &[RED])?;
+    waiting.generate_mipmaps(&device)?;
     let mut frame = device.frame();
     record(&mut frame, &RenderPass::new(&target))?;
     expect_error(frame.submit(), ErrorKind::Limit, &[word])?;
@@ -71,6 +76,24 @@ fn too_many_uploaded_bytes_are_refused_before_any_is_sent() -> Outcome {
     expect_error(built, ErrorKind::Limit, &["atlas", &UPLOAD_BYTES_PER_FRAME.to_string()])?;
     frame.submit()?;
     expect_healthy(&mut device)
+}
+
+#[test]
+fn uploads_outside_a_frame_do_not_count_against_it() -> Outcome {
+    const SIDE: u32 = 4096;
+    let mut device = Device::builder().backend(Backend::Vulkan).debug(false).build()?;
+    let (texture, mut texels) =
+        (Texture::sized(SIDE, SIDE + 1).build(&device)?, vec![0_u32; (SIDE * SIDE) as usize]);
+    let part = texture.rect(Rect::new(0, 0, SIDE, SIDE));
+    for _ in 0..UPLOAD_BYTES_PER_FRAME / (SIDE * SIDE * 4) {
+        part.write(&device, &texels)?;
+    }
+    let mut frame = device.frame();
+    texels[0] = u32::MAX;
+    part.write(&frame, &texels)?;
+    let corner = frame.read(texture.rect(Rect::new(0, 0, 2, 1)));
+    frame.submit()?;
+    corner.wait()?.expect(&[WHITE, ZERO])
 }
 
 #[test]

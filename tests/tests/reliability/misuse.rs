@@ -1,16 +1,8 @@
 //! What safe code can do that no manual would suggest.
 
-use super::*;
+use crate::support::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-fn on_each_backend(test: impl Fn(&mut Device) -> Outcome) -> Outcome {
-    BACKENDS.into_iter().try_for_each(|backend| {
-        let mut device = open(backend)?;
-        test(&mut device)
-            .and_then(|()| expect_healthy(&mut device))
-            .map_err(|stop| stop.during(format!("{backend:?}")))
-    })
-}
+use upright_conformance::kit::*;
 
 #[test]
 fn a_forgotten_frame_is_a_dropped_one() -> Outcome {

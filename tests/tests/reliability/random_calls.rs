@@ -1,7 +1,8 @@
 //! Random calls, valid and not, made alike on both backends. Each gives Ok or a typed error, the
 //! same on both. `UPRIGHT_CALLS` and `UPRIGHT_SEED` set how many and which.
 
-use super::*;
+use crate::support::*;
+use upright_conformance::kit::*;
 
 /// Calls in one session. Each session has its own devices and seed, so that it can be run alone.
 const SESSION: u64 = 10_000;

@@ -1,6 +1,7 @@
 //! Several devices, and handles on other threads.
 
-use super::*;
+use crate::support::*;
+use upright_conformance::kit::*;
 
 #[test]
 fn devices_take_turns_on_one_thread() -> Outcome {
