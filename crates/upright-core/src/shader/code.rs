@@ -79,7 +79,7 @@ pub struct Spilled {
 ///
 /// | Capability | ES and WebGL2 | Desktop |
 /// |---|---|---|
-/// | `SampleShading` + | `OES_sample_variables`, `OES_shader_multisample_interpolation` | 4.3 |
+/// | `SampleShading` | `OES_sample_variables`, `OES_shader_multisample_interpolation` | 4.0 |
 /// | `CubeArrays` + | `EXT_` or `OES_texture_cube_map_array` | 4.3 |
 /// | `CubeArrayShadowLod` + | `EXT_texture_shadow_lod` | the same |
 /// | `DualSourceBlending` | `EXT_` or `WEBGL_blend_func_extended` | 3.3 |

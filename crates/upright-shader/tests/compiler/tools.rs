@@ -106,7 +106,9 @@ fn check_glsl(entry: &EntryPoint) -> Result<(), String> {
         Stage::Compute => "comp",
     };
     let versions = ["300 es", "330 core", "310 es", "320 es", "430 core"];
-    let versions = &versions[if glsl.version == 300 { 0 } else { 2 }..];
+    // glslang knows the extensions for samples only from 310 up, though they are written for 300.
+    let is_old = glsl.version == 300 && !glsl.source.contains("GL_OES_sample_variables");
+    let versions = &versions[if is_old { 0 } else { 2 }..];
     // Older glslangs lack these extensions. The conformance suite gives such shaders to drivers.
     if glsl.source.contains("GL_EXT_texture_shadow_lod") {
         return Ok(());

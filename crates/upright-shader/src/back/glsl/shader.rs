@@ -30,7 +30,9 @@ pub fn glsl(
     words::lower(&mut module, layouts, budget, |global, _| {
         (global.space == AddressSpace::Immediate).then_some(View::Rows)
     })?;
-    let is_old = |need: &_| matches!(need, DualSourceBlending | ClipDistances | DrawParameters);
+    let is_old = |need: &_| {
+        matches!(need, SampleShading | DualSourceBlending | ClipDistances | DrawParameters)
+    };
     let mut glsl = Glsl {
         version: if entry.needs.iter().all(is_old) { 300 } else { 310 },
         source: extensions(&module, entry),
@@ -124,6 +126,10 @@ fn extensions(module: &Module, entry: &EntryPoint) -> String {
     let mut text: String = wanted.into_iter().map(first_of).collect();
     if !text.is_empty() {
         text = format!("#ifdef GL_ES\n{text}#endif\n");
+    }
+    if entry.needs.contains(&SampleShading) {
+        let both = ["ARB_sample_shading", "ARB_gpu_shader5"].map(require).concat();
+        text += &format!("#if __VERSION__ == 330\n{both}#endif\n");
     }
     if entry.needs.contains(&CubeArrayShadowLod) {
         text += &require("EXT_texture_shadow_lod");
