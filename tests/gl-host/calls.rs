@@ -1,19 +1,9 @@
 //! Which calls reach the driver, and what becomes of its failures.
 
-use crate::host::{Call, Host, NEXT_ALLOCATION, RESET, take_calls};
-use crate::{BLUE, GREEN, RED, corner, paint, texels};
+use crate::host::{Host, NEXT_ALLOCATION, NEXT_DRAW, RESET, named, take_calls};
+use crate::{BLUE, GREEN, RED, cleared, corner, paint, texels};
 use upright::gl::glow;
 use upright::*;
-
-fn named<'a>(calls: &'a [Call], name: &str) -> Vec<&'a [u32]> {
-    calls.iter().filter(|call| call.0 == name).map(|call| &call.1[..]).collect()
-}
-
-fn cleared(target: &RenderTarget) -> RenderPass {
-    let mut pass = RenderPass::new(target);
-    pass.set_clear_color(Color::BLUE).unwrap();
-    pass
-}
 
 #[test]
 fn eight_multisampled_layers_are_one_pass_with_one_resolve() {
@@ -31,7 +21,11 @@ fn eight_multisampled_layers_are_one_pass_with_one_resolve() {
         frame.submit().unwrap();
     }
     let mut calls = take_calls();
-    calls.retain(|call| !call.0.starts_with("glGet") && call.0 != "glUniform4uiv");
+    let is_aside =
+        |name| matches!(name, "glUniform4uiv" | "glUseProgram" | "glFlush" | "glPolygonOffset");
+    calls.retain(|call| {
+        !call.0.starts_with("glGet") && !call.0.contains("Debug") && !is_aside(call.0)
+    });
     calls.retain(|call| *call != ("glBindFramebuffer", vec![glow::FRAMEBUFFER, 0]));
     let names: Vec<_> = calls.iter().map(|call| call.0).collect();
     let expected: [&[&str]; 3] = [
@@ -91,32 +85,25 @@ fn neighbouring_writes_become_one() {
 }
 
 #[test]
-fn without_robust_access_an_index_past_the_vertices_never_reaches_the_driver() {
+fn an_error_in_a_frame_fails_its_readbacks_and_the_next_frame_alone() {
     let host = Host::new();
-    let mut device = host.device();
-    assert!(!device.caps().has(Capability::Compute));
-    let source = "@vertex fn place(@location(0) at: vec2f) -> @builtin(position) vec4f {
-            return vec4f(at, 0.0, 1.0);
-        }
-        @fragment fn color() -> @location(0) vec4f { return vec4f(1.0, 0.0, 0.0, 1.0); }";
-    let shader = Shader::compile("mesh.wgsl", source).unwrap();
-    let pipeline =
-        Pipeline::builder(&shader).vertices(&[VertexFormat::Float2]).build(&device).unwrap();
-    let vertices = Buffer::vertices(&[[-1_f32, -1.], [3., -1.], [-1., 3.]]).build(&device).unwrap();
-    let indices = Buffer::indices(&[0_u16, 1, 2]).build(&device).unwrap();
-    let target = RenderTarget::sized(1, 1).build(&device).unwrap();
-    for (last, draws, color) in [(2_u16, 1, RED), (3, 0, BLUE), (u16::MAX, 0, BLUE), (2, 1, RED)] {
-        indices.write(&device, 4, &[last]).unwrap();
-        take_calls();
-        let drawn = cleared(&target).render(&mut device, |draw| {
-            draw.pipeline(&pipeline);
-            draw.vertex_buffer(0, &vertices);
-            draw.index_buffer(&indices);
-            draw.draw_indexed(0..3);
-        });
-        drawn.unwrap();
-        assert_eq!(named(&take_calls(), "glDrawElements").len(), draws, "index {last}");
-        assert_eq!(texels(&mut device, &target), [color]);
+    let mut device = host.adopt(Device::builder());
+    let (target, pipeline) = (RenderTarget::sized(2, 2).build(&device).unwrap(), corner(&device));
+    let pass = cleared(&target);
+    for (code, kind) in [
+        (glow::INVALID_OPERATION, ErrorKind::Driver),
+        (glow::OUT_OF_MEMORY, ErrorKind::OutOfMemory),
+    ] {
+        NEXT_DRAW.set(code);
+        let mut frame = device.frame();
+        frame.run(&pass, |draw| paint(draw, &pipeline, GREEN));
+        let pixels = frame.read(&target);
+        frame.submit().unwrap();
+        assert_eq!(pixels.wait().unwrap_err().kind(), kind);
+        let mut draw = || pass.render(&mut device, |draw| paint(draw, &pipeline, RED));
+        assert_eq!(draw().unwrap_err().kind(), kind);
+        draw().unwrap();
+        assert_eq!(texels(&mut device, &target), [RED, BLUE, BLUE, BLUE]);
     }
 }
 

@@ -1,11 +1,12 @@
-//! A host program: its own EGL context, behind a loader that notes some of the calls.
+//! A host program: its own EGL context, behind a loader that notes some of the calls, and can
+//! make the driver pose as another.
 
 use glutin::api::egl::{context::PossiblyCurrentContext, device::Device, display::Display};
 use glutin::config::{Api, ConfigSurfaceTypes, ConfigTemplateBuilder};
 use glutin::context::{ContextApi, ContextAttributesBuilder, Version};
 use glutin::prelude::*;
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::Arc;
 use upright::gl::glow::{self, HasContext};
 
@@ -19,6 +20,54 @@ thread_local! {
     static ERROR: Cell<u32> = const { Cell::new(glow::NO_ERROR) };
     /// What `glGetGraphicsResetStatus` returns.
     pub static RESET: Cell<u32> = const { Cell::new(glow::NO_ERROR) };
+    /// What `glGetError` returns after the next `glDrawArrays`.
+    pub static NEXT_DRAW: Cell<u32> = const { Cell::new(glow::NO_ERROR) };
+    static POSE: Cell<Pose> = Cell::default();
+}
+
+/// How the driver differs from the real one.
+#[derive(Clone, Copy, Default)]
+pub struct Pose {
+    pub vendor: Option<&'static CStr>,
+    pub renderer: Option<&'static CStr>,
+    pub version: Option<&'static CStr>,
+    /// Extensions whose names hold one of these are not listed.
+    pub hidden: &'static [&'static str],
+    pub claims_robustness: bool,
+    /// What a step of depth bias is multiplied by.
+    pub bias_factor: Option<f32>,
+    /// Pixels that are read into host memory get their alpha as red, as white over nothing would
+    /// after a resolve that did not decode sRGB.
+    pub resolves_encoded_srgb: bool,
+}
+
+fn posed_string(name: u32, real: *const c_char) -> *const c_char {
+    let Pose { vendor, renderer, version, .. } = POSE.get();
+    let posed = [(glow::VENDOR, vendor), (glow::RENDERER, renderer), (glow::VERSION, version)];
+    posed.iter().find(|it| it.0 == name).and_then(|it| it.1).map_or(real, CStr::as_ptr)
+}
+
+fn posed_extension(real: *const c_char) -> *const c_char {
+    // SAFETY: it is one of the driver's strings.
+    let name = unsafe { CStr::from_ptr(real) }.to_string_lossy();
+    if POSE.get().hidden.iter().any(|part| name.contains(part)) { c"".as_ptr() } else { real }
+}
+
+fn posed_integer(name: u32, value: *mut i32) {
+    const CONTEXT_ROBUST_ACCESS: u32 = 0x90F3;
+    if name == CONTEXT_ROBUST_ACCESS && POSE.get().claims_robustness {
+        // SAFETY: the driver has just written there.
+        unsafe { *value = 1 }
+    }
+}
+
+fn posed_pixel(pixel: *mut [u8; 4]) {
+    // SAFETY: it is null for a read into a buffer's start, and else what the driver has written.
+    if POSE.get().resolves_encoded_srgb
+        && let Some(pixel) = unsafe { pixel.as_mut() }
+    {
+        pixel[0] = pixel[3];
+    }
 }
 
 /// The calls since this was last asked.
@@ -26,9 +75,15 @@ pub fn take_calls() -> Vec<Call> {
     CALLS.take()
 }
 
-/// Each function notes its call, runs the driver's, and may change the result.
+/// What was noted of each call of this name.
+pub fn named<'a>(calls: &'a [Call], name: &str) -> Vec<&'a [u32]> {
+    calls.iter().filter(|call| call.0 == name).map(|call| &call.1[..]).collect()
+}
+
+/// Each function notes its call, may change an argument, runs the driver's, and may change the result.
 macro_rules! spies {
-    ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $note:expr $(, $then:expr)?;)+) => {
+    ($($name:ident($($argument:ident: $type:ty $(= $changed:expr)?),*) -> $result:ty
+        = $note:expr $(, $then:expr)?;)+) => {
         #[allow(non_snake_case, clippy::let_and_return)]
         fn spy_on(name: &CStr, real: *const c_void) -> *const c_void {$(
             if name.to_bytes() == stringify!($name).as_bytes() {
@@ -36,7 +91,8 @@ macro_rules! spies {
                 thread_local!(static REAL: Cell<Option<Real>> = const { Cell::new(None) });
                 unsafe extern "system" fn $name($($argument: $type),*) -> $result {
                     CALLS.with_borrow_mut(|calls| calls.push((stringify!($name), $note)));
-                    // SAFETY: the arguments go on as they came.
+                    $($(let $argument = $changed;)?)*
+                    // SAFETY: pointers and sizes go on as they came.
                     let result = unsafe { REAL.get().expect("loaded")($($argument),*) };
                     $(let result = $then(result);)?
                     result
@@ -58,8 +114,26 @@ fn listed(count: i32, items: *const u32) -> Vec<u32> {
 spies! {
     glBindFramebuffer(target: u32, name: u32) -> () = vec![target, name];
     glClearBufferfv(buffer: u32, index: i32, value: *const f32) -> () = vec![buffer];
-    glDrawArrays(mode: u32, first: i32, count: i32) -> () = vec![];
-    glDrawElements(mode: u32, count: i32, kind: u32, at: usize) -> () = vec![];
+    glDrawArrays(mode: u32, first: i32, count: i32) -> () =
+        vec![], |()| ERROR.set(ERROR.get().max(NEXT_DRAW.take()));
+    glDrawElements(mode: u32, count: i32, kind: u32, at: usize) -> () = vec![count as u32];
+    glBufferData(target: u32, size: isize, data: *const u8, hint: u32) -> () = vec![];
+    glCopyBufferSubData(from: u32, to: u32, a: isize, b: isize, size: isize) -> () = vec![];
+    glUseProgram(program: u32) -> () = vec![program];
+    glFinish() -> () = vec![];
+    glFlush() -> () = vec![];
+    glPushDebugGroup(source: u32, id: u32, length: i32, text: *const u8) -> () = vec![];
+    glPushDebugGroupKHR(source: u32, id: u32, length: i32, text: *const u8) -> () = vec![];
+    glPolygonOffset(slope: f32, steps: f32 = steps * POSE.get().bias_factor.unwrap_or(1.0)) -> () =
+        vec![];
+    glReadPixels(
+        x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, pixels: *mut [u8; 4]
+    ) -> () = vec![], |()| posed_pixel(pixels);
+    glGetString(name: u32) -> *const c_char = vec![], |real| posed_string(name, real);
+    glGetStringi(name: u32, index: u32) -> *const c_char = vec![], posed_extension;
+    glGetIntegerv(name: u32, value: *mut i32) -> () = vec![], |()| posed_integer(name, value);
+    glTexStorage3D(target: u32, levels: i32, format: u32, w: i32, h: i32, d: i32) -> () =
+        vec![], |()| ERROR.set(NEXT_ALLOCATION.take());
     glUniform4uiv(location: i32, count: i32, values: *const u32) -> () = vec![];
     glBufferSubData(target: u32, at: isize, size: isize, data: *const u8) -> () =
         vec![at as u32, size as u32];
@@ -70,7 +144,7 @@ spies! {
     glInvalidateFramebuffer(target: u32, count: i32, points: *const u32) -> () =
         listed(count, points);
     glTexStorage2D(target: u32, levels: i32, format: u32, width: i32, height: i32) -> () =
-        vec![], |()| ERROR.set(NEXT_ALLOCATION.take());
+        vec![format], |()| ERROR.set(NEXT_ALLOCATION.take());
     glGetError() -> u32 = vec![], |real: u32| real.max(ERROR.take());
     glGetGraphicsResetStatus() -> u32 = vec![], |real: u32| real.max(RESET.get());
 }
@@ -84,6 +158,11 @@ pub struct Host {
 impl Host {
     /// A context as a toolkit would make it: ES 3 or later, and not robust.
     pub fn new() -> Self {
+        Self::posing(Pose::default())
+    }
+
+    pub fn posing(pose: Pose) -> Self {
+        POSE.set(pose);
         let device = Device::query_devices().unwrap().last().expect("an EGL device");
         let template = ConfigTemplateBuilder::new()
             .with_api(Api::GLES3)

@@ -3,14 +3,22 @@
 
 mod calls;
 mod host;
+mod indices;
 mod sharing;
+mod workarounds;
 
-use upright::{Device, Pipeline, Shader};
+use upright::{Color, Device, Pipeline, RenderPass, RenderTarget, Shader};
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 const GREEN: [u8; 4] = [0, 255, 0, 255];
 const BLUE: [u8; 4] = [0, 0, 255, 255];
 const WHITE: [u8; 4] = [255; 4];
+
+fn cleared(target: &RenderTarget) -> RenderPass {
+    let mut pass = RenderPass::new(target);
+    pass.set_clear_color(Color::BLUE).unwrap();
+    pass
+}
 
 fn quad(device: &Device, source: &str) -> Pipeline {
     Pipeline::quad(&Shader::compile("test.wgsl", source).unwrap()).build(device).unwrap()
@@ -34,6 +42,6 @@ fn paint(draw: &mut upright::Draw<'_>, pipeline: &Pipeline, color: [u8; 4]) {
     draw.draw(0..3);
 }
 
-fn texels(device: &mut Device, target: &upright::RenderTarget) -> Vec<[u8; 4]> {
+fn texels(device: &mut Device, target: &RenderTarget) -> Vec<[u8; 4]> {
     device.read(target).wait().unwrap().to_vec()
 }

@@ -58,8 +58,8 @@ pub(crate) fn query(api: &Api, adapter: Adapter, resolves_encoded_srgb: bool) ->
     let offered = |names: &[&str]| features.desktop() || names.iter().any(|name| api.has(name));
     let cube_arrays =
         es31 && offered(&["EXT_texture_cube_map_array", "OES_texture_cube_map_array"]);
-    let per_sample =
-        offered(&["OES_sample_variables"]) && offered(&["OES_shader_multisample_interpolation"]);
+    let per_sample = features.since(u32::MAX, 40)
+        || api.has("OES_sample_variables") && api.has("OES_shader_multisample_interpolation");
     let clip_distances =
         ["EXT_clip_cull_distance", "ANGLE_clip_cull_distance", "WEBGL_clip_cull_distance"];
     let borders = ["EXT_texture_border_clamp", "OES_texture_border_clamp"];
@@ -90,7 +90,7 @@ pub(crate) fn query(api: &Api, adapter: Adapter, resolves_encoded_srgb: bool) ->
             Capability::PrimitiveIndex,
             es31 && offered(&["EXT_geometry_shader", "OES_geometry_shader"]),
         ),
-        (Capability::SampleShading, es31 && per_sample),
+        (Capability::SampleShading, per_sample),
         (Capability::FragmentStorageWrites, fragment_writes),
         (Capability::BorderColors, features.since(32, 0) || offered(&borders)),
         (Capability::DrawParameters, true),

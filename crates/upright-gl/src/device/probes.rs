@@ -11,12 +11,15 @@ use glow::HasContext;
 use std::sync::{Mutex, PoisonError};
 use upright_core::{Compare, Rect, Result};
 
-/// A rectangle of full height, from `span.x` to `span.y` in clip x, at clip depth `span.z`.
-const VERTEX: &str = "uniform vec3 span;
+/// A rectangle of full height between two clip x, each with a clip depth. As a point, its middle.
+const VERTEX: &str = "uniform vec4 ends;
 void main() {
-    gl_Position = vec4(span[gl_VertexID & 1], float(gl_VertexID & 2) - 1.0, span.z, 1.0);
+    vec2 end = (gl_VertexID & 1) == 0 ? ends.xy : ends.zw;
+    float y = ends.x == ends.z ? 0.0 : float(gl_VertexID & 2) - 1.0;
+    gl_Position = vec4(end.x, y, end.y, 1.0);
+    gl_PointSize = 1.0;
 }";
-const FRAGMENT: &str = "out highp vec4 color;\nvoid main() { color = vec4(1.0); }";
+const WHITE: &str = "vec4(1.0)";
 const WIDTH: usize = 16;
 
 /// A program and targets of one row, which go when it is dropped.
@@ -29,8 +32,10 @@ struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    fn new(api: &'a Api, state: &'a mut State) -> Result<Self> {
-        let program = link::build(api, VERTEX, FRAGMENT)?;
+    /// `color` is the GLSL of what it draws.
+    fn new(api: &'a Api, state: &'a mut State, color: &str) -> Result<Self> {
+        let fragment = format!("out highp vec4 color;\nvoid main() {{ color = {color}; }}");
+        let program = link::build(api, VERTEX, &fragment)?;
         state.use_program(api, program);
         state.set_switches(api, !0, 0);
         state.convert_srgb(api, true);
@@ -70,21 +75,36 @@ impl<'a> Probe<'a> {
         unsafe { self.api.gl.clear_buffer_f32_slice(glow::COLOR, 0, &[0.0; 4]) }
     }
 
-    /// Draws white between two columns, which need not be whole.
-    fn draw(&self, columns: [f32; 2], depth: f32) {
+    /// Draws between two columns, which need not be whole, each at a depth. Equal ones make a point.
+    fn draw(&self, columns: [f32; 2], depths: [f32; 2]) {
         let [left, right] = columns.map(|x| x * 2.0 / WIDTH as f32 - 1.0);
-        let z = if self.api.extensions.has_clip_control() { depth } else { depth * 2.0 - 1.0 };
+        let is_native = self.api.extensions.has_clip_control();
+        let [first, last] = depths.map(|depth| if is_native { depth } else { depth * 2.0 - 1.0 });
+        let (mode, count) =
+            if left == right { (glow::POINTS, 1) } else { (glow::TRIANGLE_STRIP, 4) };
         let gl = &self.api.gl;
         // SAFETY: the context is current, and the program is in use and reads no attribute.
         unsafe {
-            gl.uniform_3_f32(
-                gl.get_uniform_location(self.program, "span").as_ref(),
-                left,
-                right,
-                z,
-            );
-            gl.draw_arrays(glow::TRIANGLE_STRIP, 0, 4);
+            let ends = gl.get_uniform_location(self.program, "ends");
+            gl.uniform_4_f32(ends.as_ref(), left, first, right, last);
+            gl.draw_arrays(mode, 0, count);
         }
+    }
+
+    /// The first pixel, resolved, of one draw into four samples of this sized format.
+    fn multisampled(mut self, format: u32, columns: [f32; 2], depths: [f32; 2]) -> Result<[u8; 4]> {
+        let resolved = self.target(&[(glow::COLOR_ATTACHMENT0, format)], 0)?;
+        let samples = self.target(&[(glow::COLOR_ATTACHMENT0, format)], 4)?;
+        self.draw(columns, depths);
+        self.state.bind_read_framebuffer(self.api, samples);
+        self.state.bind_draw_framebuffer(self.api, resolved);
+        let (width, bits) = (WIDTH as i32, glow::COLOR_BUFFER_BIT);
+        // SAFETY: the context is current, and both framebuffers are bound.
+        unsafe {
+            self.api.gl.blit_framebuffer(0, 0, width, 1, 0, 0, width, 1, bits, glow::NEAREST)
+        };
+        let pixel = self.read(resolved)[0];
+        self.api.check_reset().map(|()| pixel)
     }
 
     fn read(&mut self, framebuffer: glow::Framebuffer) -> [[u8; 4]; WIDTH] {
@@ -116,21 +136,26 @@ pub(crate) fn resolves_encoded_srgb(api: &Api, state: &mut State, driver: &str) 
     if let Some(&(_, encoded)) = known.iter().find(|(name, _)| name == driver) {
         return Ok(encoded);
     }
-    let (mut probe, color) = (Probe::new(api, state)?, glow::COLOR_ATTACHMENT0);
-    let resolved = probe.target(&[(color, glow::SRGB8_ALPHA8)], 0)?;
-    let samples = probe.target(&[(color, glow::SRGB8_ALPHA8)], 4)?;
-    probe.draw([0.0, 0.5], 0.5);
-    probe.state.bind_read_framebuffer(api, samples);
-    probe.state.bind_draw_framebuffer(api, resolved);
-    let (width, bits) = (WIDTH as i32, glow::COLOR_BUFFER_BIT);
-    // SAFETY: the context is current, and both framebuffers are bound.
-    unsafe { api.gl.blit_framebuffer(0, 0, width, 1, 0, 0, width, 1, bits, glow::NEAREST) };
+    let probe = Probe::new(api, state, WHITE)?;
     // Alpha is the share of samples that are white. Encoding it would make red far brighter.
-    let [red, .., alpha] = probe.read(resolved)[0];
+    let [red, .., alpha] = probe.multisampled(glow::SRGB8_ALPHA8, [0.0, 0.5], [0.5; 2])?;
     let encoded = (1..u8::MAX).contains(&alpha) && red.abs_diff(alpha) < 16;
-    api.check_reset()?;
     known.push((driver.to_owned(), encoded));
     Ok(encoded)
+}
+
+/// Whether multisampling moves a point's coordinate to the pixel's far corner, as on llvmpipe
+/// (Mesa 22.3).
+pub(crate) fn point_coord_at_corner(api: &Api, state: &mut State) -> Result<bool> {
+    let probe = Probe::new(api, state, "gl_PointCoord.xxxx")?;
+    Ok(probe.multisampled(glow::RGBA8, [0.5; 2], [0.5; 2])?[0] > 224)
+}
+
+/// Whether a multisampled fragment's z is that of the first sample, three eighths into the pixel, as
+/// on SwiftShader (Chromium 156).
+pub(crate) fn depth_at_first_sample(api: &Api, state: &mut State) -> Result<bool> {
+    let probe = Probe::new(api, state, "gl_FragCoord.zzzz")?;
+    Ok(probe.multisampled(glow::RGBA8, [0.0, 1.0], [0.0, 1.0])?[0].abs_diff(96) < 8)
 }
 
 /// What to multiply the steps of a depth bias by, so that each moves a depth of 0.375 by `step` in
@@ -145,21 +170,21 @@ pub(crate) fn depth_bias_scale(
     const DEPTH: f32 = 0.375;
     const STEPS: f32 = 1024.0;
     const LOWEST_POWER: f32 = -10.0;
-    let mut probe = Probe::new(api, state)?;
+    let mut probe = Probe::new(api, state, WHITE)?;
     let attachments = [(glow::COLOR_ATTACHMENT0, glow::RGBA8), (glow::DEPTH_ATTACHMENT, format)];
     let framebuffer = probe.target(&attachments, 0)?;
     probe.state.set_switches(api, !0, switch::DEPTH | switch::BIAS);
     probe.state.set_depth_write(api, true);
     probe.state.set_depth_compare(api, Compare::Always);
     probe.state.set_depth_bias(api, [STEPS, 0.0]);
-    probe.draw([0.0, WIDTH as f32], DEPTH);
+    probe.draw([0.0, WIDTH as f32], [DEPTH; 2]);
     probe.clear_color();
     // Each column tests for a shift twice as large as the last, halfway between powers of two.
     probe.state.set_switches(api, switch::BIAS, 0);
     probe.state.set_depth_compare(api, Compare::Less);
     for column in (0..WIDTH).map(|column| column as f32) {
         let shift = STEPS * step * (LOWEST_POWER + column + 0.5).exp2();
-        probe.draw([column, column + 1.0], DEPTH + shift);
+        probe.draw([column, column + 1.0], [DEPTH + shift; 2]);
     }
     let passed = probe.read(framebuffer).iter().filter(|pixel| pixel[0] != 0).count();
     api.check_reset()?;

@@ -118,7 +118,10 @@ impl State {
         set_stencil_write(stencil_write: u8) |api| api.gl.stencil_mask(stencil_write.into());
         set_blend_constant(blend_constant: [f32; 4]) |api| {
             let [red, green, blue, alpha] = blend_constant;
-            api.gl.blend_color(red, green, blue, alpha)
+            api.gl.blend_color(red, green, blue, alpha);
+            if api.workarounds.flush_after_blend_constant {
+                api.gl.flush();
+            }
         };
         set_color_mask(color_mask: ColorMask) |api| {
             let [red, green, blue, alpha] = convert::color_mask(color_mask);

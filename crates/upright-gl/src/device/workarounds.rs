@@ -3,7 +3,6 @@
 
 use super::features::NATIVE;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Workarounds {
     /// llvmpipe (Mesa 22.3) reads textures for copies, readbacks, vertex and compute shaders on the
     /// calling thread. It fails to wait for a draw into the texture if an earlier one, also
@@ -26,6 +25,8 @@ pub(crate) struct Workarounds {
     /// NVIDIA (driver 580) checks the program in use at clears too, and reports its shadow samplers
     /// as undefined behaviour once their units hold other textures. Only debug devices listen.
     pub unbind_program_between_steps: bool,
+    /// Zink (Mesa 22.3) gives Vulkan a new blend constant only with a new batch or blend state.
+    pub flush_after_blend_constant: bool,
     /// Firefox (153) makes 16-bit depth renderbuffers 24 bits deep but not such textures, so a
     /// resolve between the two fails.
     pub depth16_as_depth24: bool,
@@ -45,7 +46,8 @@ impl Workarounds {
             misreads_level_ranges: swiftshader,
             never_invalidate: nvidia,
             unbind_program_between_steps: nvidia && debug,
-            depth16_as_depth24: !NATIVE && vendor == "Mozilla",
+            flush_after_blend_constant: NATIVE && renderer.starts_with("zink"),
+            depth16_as_depth24: vendor == "Mozilla",
         }
     }
 }

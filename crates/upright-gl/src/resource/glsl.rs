@@ -7,7 +7,7 @@ use crate::device::api::Api;
 use crate::device::link::version_line;
 use std::fmt::Write;
 use upright_core::backend::ProgramDesc;
-use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Glsl, Slot, Stage};
+use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Glsl, Slot, Stage, Word};
 use upright_core::{Caps, MAX_GROUPS, Result, bail, ensure, error};
 
 /// The draw values that an indirect draw takes from its arguments, and from which of the last two.
@@ -53,12 +53,17 @@ pub(crate) enum Arguments {
     ReadBack,
 }
 
+/// The faults of multisampling that a shader can correct.
+pub(crate) const CORRECTIONS: [Word; 2] = [Word::PointCoordAtCorner, Word::DepthAtFirstSample];
+
 /// What a pipeline changes in the text.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Variant {
     pub flipped: bool,
     /// A bit for each attribute whose first and third numbers are swapped.
     pub bgra: u32,
+    /// Whether the shader is to correct each of `CORRECTIONS`.
+    pub corrected: [bool; 2],
 }
 
 pub(crate) struct StageSource {
@@ -194,16 +199,23 @@ impl Source {
         Ok(source)
     }
 
+    /// Whether any stage's text depends on a word.
+    pub fn uses(&self, word: Word) -> bool {
+        let name = word.name();
+        self.stages.iter().any(|stage| stage.text.contains(&name))
+    }
+
     /// The whole text of each stage, with its kind.
     pub fn texts(&self, api: &Api, variant: Variant) -> Result<Vec<(u32, String)>> {
         let flip = if variant.flipped { " p.y = -p.y;" } else { "" };
         let depth = if api.extensions.has_clip_control() { "" } else { " p.z = p.z * 2.0 - p.w;" };
         let version = version_line(api, self.version);
-        let head = format!(
-            "{version}#define UPRIGHT_POSITION(p) {{{flip}{depth} }}\n#define UPRIGHT_FLIPPED {}u\n{}",
-            u8::from(variant.flipped),
-            self.defines
-        );
+        let mut head = format!("{version}#define UPRIGHT_POSITION(p) {{{flip}{depth} }}\n");
+        head += &Word::Flipped.definition(variant.flipped.into());
+        for (word, _) in CORRECTIONS.into_iter().zip(variant.corrected).filter(|(_, on)| *on) {
+            head += &word.definition(1);
+        }
+        head += &self.defines;
         let mut texts = Vec::new();
         for StageSource { stage, text, .. } in &self.stages {
             let mut text = format!("{head}{text}");

@@ -1,6 +1,6 @@
 //! Pipelines: a linked program with the state that goes with it, in the form that replay wants.
 
-use super::glsl::{Arguments, Source, Variant};
+use super::glsl::{Arguments, CORRECTIONS, Source, Variant};
 use super::image;
 use super::indices::is_strip;
 use super::program::{Linked, Programs};
@@ -128,11 +128,6 @@ impl Setup {
             outputs: Outputs::new(desc.colors),
         }
     }
-
-    fn variant(&self, flipped: bool) -> Variant {
-        let bgra = self.attributes.iter().filter(|it| it.format == VertexFormat::Unorm8x4Bgra);
-        Variant { flipped, bgra: bgra.fold(0, |all, it| all | 1 << it.location) }
-    }
 }
 
 impl Pipeline {
@@ -189,6 +184,8 @@ pub(crate) struct Pipelines {
     linking: FxHashMap<PipelineId, (ProgramId, Variant, Setup)>,
     /// What each depth format's steps of bias are multiplied by.
     bias_scales: FxHashMap<Format, f32>,
+    /// Whether the driver has each fault of `CORRECTIONS`, once a shader has cared.
+    faults: [Option<bool>; 2],
     /// Whether any has ever reordered indices.
     pub have_reordered: bool,
 }
@@ -214,7 +211,12 @@ impl Pipelines {
             setup.raster.depth_bias[0] *= self.bias_scale(device, format)?;
         }
         self.have_reordered |= setup.reorders;
-        let variant = setup.variant(desc.flipped);
+        let bgra = setup.attributes.iter().filter(|it| it.format == VertexFormat::Unorm8x4Bgra);
+        let variant = Variant {
+            flipped: desc.flipped,
+            bgra: bgra.fold(0, |all, it| all | 1 << it.location),
+            corrected: self.corrections(device, programs.source(desc.program), desc.samples)?,
+        };
         let linked = programs.link(device, desc.program, variant, !desc.background)?;
         let id = self.ids.allocate();
         match linked {
@@ -222,6 +224,22 @@ impl Pipelines {
             None => _ = self.linking.insert(id, (desc.program, variant, setup)),
         }
         Ok(id)
+    }
+
+    fn corrections(
+        &mut self,
+        device: &mut Device,
+        source: &Source,
+        samples: u32,
+    ) -> Result<[bool; 2]> {
+        let probes = [probes::point_coord_at_corner, probes::depth_at_first_sample];
+        let mut corrected = [false; 2];
+        for i in (0..2).filter(|&i| samples > 1 && source.uses(CORRECTIONS[i])) {
+            let probe = || probes[i](&device.api, &mut device.state);
+            corrected[i] = self.faults[i].map_or_else(probe, Ok)?;
+            self.faults[i] = Some(corrected[i]);
+        }
+        Ok(corrected)
     }
 
     fn bias_scale(
