@@ -1,7 +1,7 @@
 //! What conformance cases are written with, and what runs them, natively and in a browser.
 //!
 //! The cases themselves belong to the programs: `src/cases` and `screen`.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod kit;
 pub mod runner;

@@ -31,6 +31,7 @@ pub fn linked(vertex: &str, fragment: &str) -> Result<[Shader; 2]> {
 }
 
 #[cfg(target_arch = "wasm32")]
+#[allow(unsafe_code)]
 fn on_server<const N: usize>(names_and_texts: &[&str]) -> Result<[Shader; N]> {
     let answer = web_sys::XmlHttpRequest::new().and_then(|request| {
         request.open_with_async("POST", "/compile", false)?;
