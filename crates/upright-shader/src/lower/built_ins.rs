@@ -123,8 +123,8 @@ impl BuiltIns {
             }
             Some(Binding::BuiltIn(BuiltIn::Position { .. })) if self.moves_depth => {
                 let [x, y, z, w] = [0, 1, 2, 3].map(|at| to.part(value, at));
-                // The first of four samples lies at (0.375, 0.125).
-                let centred = moved(to, z, [0.125, 0.375]);
+                // The first of four samples lies at (0.625, 0.125) there.
+                let centred = moved(to, z, [-0.125, 0.375]);
                 vec![x, y, where_set(to, Word::DepthAtFirstSample, centred, z), w]
             }
             _ => return value,

@@ -15,6 +15,8 @@ use naga::{
 use std::collections::{HashMap, HashSet};
 use upright_core::shader::{Override, OverrideDefault, OverrideType, Size, Word};
 
+const MAX_OVERRIDES: usize = 1024;
+
 /// Each word with what it holds until a pipeline sets it.
 pub type Words = Vec<(Word, u32)>;
 
@@ -51,10 +53,10 @@ pub fn declare(module: &mut Module, budget: &Budget) -> Outcome<Declared> {
         if let Some(id) = declared.id.filter(|&id| !ids.insert(id)) {
             refuse!(span, "two overrides have the id {id}; change one");
         }
-        let Ok(index) = u16::try_from(overrides.len()) else {
-            refuse!(Limit: span, "a file may have at most {} overrides", overrides.len());
-        };
-        module.overrides[handle].id = Some(index);
+        if overrides.len() == MAX_OVERRIDES {
+            refuse!(Limit: span, "a file may have at most {MAX_OVERRIDES} overrides");
+        }
+        module.overrides[handle].id = Some(overrides.len() as u16);
         let default =
             match declared.init.map(|init| ir::bits(module, &module.global_expressions, init)) {
                 None => OverrideDefault::None,

@@ -167,3 +167,18 @@ fn only_shaders_that_may_read_the_fragments_depth_correct_it() {
         assert!(!corrects(parameters, value), "{value}");
     }
 }
+
+#[test]
+fn overrides_are_limited() {
+    let refusal = |count: usize, init: fn(usize) -> String| {
+        let all: String =
+            (1..count).map(|at| format!("override o{at} = {};", init(at - 1))).collect();
+        let last = count - 1;
+        let source =
+            format!("override o0 = 1u; {all} @compute @workgroup_size(o{last}) fn f() {{}}");
+        compile("a.wgsl", source.as_bytes()).err().map(|error| error.kind())
+    };
+    let (chained, doubling) = (|at| format!("o{at}"), |at| format!("min(o{at}, o{at})"));
+    assert_eq!([1024, 1025].map(|count| refusal(count, chained)), [None, Some(ErrorKind::Limit)]);
+    assert_eq!([8, 60].map(|count| refusal(count, doubling)), [None, Some(ErrorKind::Limit)]);
+}

@@ -45,9 +45,7 @@ pub fn specialisation_constants(code: &mut Code, defaults: &Words) -> usize {
             code.push(Op::SpecConstant, &[*ty, id, default.map_or(0, |&(_, value)| value)]);
         }
     });
-    for (word, id) in constants {
-        code.decorate(&[id, Decoration::SpecId as u32, word]);
-    }
+    code.decorate(constants.into_iter().map(|(word, id)| [id, Decoration::SpecId as u32, word]));
     count + variables.len()
 }
 
@@ -155,9 +153,7 @@ pub fn non_uniform_pairs(code: &mut Code) {
         }
         _ => None,
     });
-    for id in pairs.collect::<Vec<_>>() {
-        code.decorate(&[id, Decoration::NonUniform as u32]);
-    }
+    code.decorate(pairs.map(|id| [id, Decoration::NonUniform as u32]).collect::<Vec<_>>());
     if !marked.is_empty() {
         code.require(Capability::SampledImageArrayNonUniformIndexing, None);
     }

@@ -69,23 +69,24 @@ impl Code {
         self.instructions.push(Instruction::new(op, operands));
     }
 
-    /// Puts an instruction before the first of the section that `follows` belongs to.
-    fn insert(&mut self, op: Op, operands: &[u32], follows: impl Fn(Op) -> bool) {
+    /// Puts instructions before the first of the section that `follows` belongs to.
+    fn insert(&mut self, new: impl IntoIterator<Item = Instruction>, follows: impl Fn(Op) -> bool) {
         let at = self.instructions.iter().position(|other| follows(other.op)).unwrap_or(0);
-        self.instructions.insert(at, Instruction::new(op, operands));
+        self.instructions.splice(at..at, new);
     }
 
-    pub fn decorate(&mut self, operands: &[u32]) {
-        self.insert(Op::Decorate, operands, |op| op.is_type());
+    pub fn decorate<const N: usize>(&mut self, all: impl IntoIterator<Item = [u32; N]>) {
+        let all = all.into_iter().map(|operands| Instruction::new(Op::Decorate, &operands));
+        self.insert(all, |op| op.is_type());
     }
 
     pub fn require(&mut self, capability: spirv::Capability, extension: Option<&str>) {
-        self.insert(Op::Capability, &[capability as u32], |_| true);
+        self.insert([Instruction::new(Op::Capability, &[capability as u32])], |_| true);
         if let Some(name) = extension {
             let bytes = [name.as_bytes(), &[0; 4]].concat();
             let words: Vec<_> =
                 bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-            self.insert(Op::Extension, &words, |op| op != Op::Capability);
+            self.insert([Instruction::new(Op::Extension, &words)], |op| op != Op::Capability);
         }
     }
 
