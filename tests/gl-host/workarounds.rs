@@ -147,16 +147,18 @@ fn biased_depth(host: &Host, format: Format) -> f32 {
 
 #[test]
 fn a_step_of_depth_bias_is_the_same_whatever_the_driver_makes_it() {
+    let plain = biased_depth(&Host::new(), Format::Depth16);
+    let units = (plain - 0.375) * 65535.0;
+    assert!([1024.0, 2048.0].iter().any(|right| (units - right).abs() < 1.5), "{units} units");
     for factor in [1.0, 2.0, 4.0] {
         let host = Host::posing(Pose { bias_factor: Some(factor), ..Pose::default() });
         assert_eq!(biased_depth(&host, Format::Depth32F), 0.375 + 2_f32.powi(-15));
-        let units = (biased_depth(&host, Format::Depth16) - 0.375) * 65535.0;
-        assert!((units - 1024.0).abs() < 1.5, "{units} units at {factor}");
+        assert_eq!(biased_depth(&host, Format::Depth16), plain, "at {factor}");
     }
 }
 
 #[test]
-fn firefox_gets_24_bits_for_16_with_the_same_bias() {
+fn firefox_gets_24_bits_for_16_and_still_the_steps_of_16() {
     let host = Host::posing(Pose { vendor: Some(c"Mozilla"), ..Pose::default() });
     let units = (biased_depth(&host, Format::Depth16) - 0.375) * 65535.0;
     assert!((units - 1024.0).abs() < 1.5, "{units} units");

@@ -151,22 +151,16 @@ pub(crate) fn point_coord_at_corner(api: &Api, state: &mut State) -> Result<bool
     Ok(probe.multisampled(glow::RGBA8, [0.5; 2], [0.5; 2])?[0] > 224)
 }
 
-/// Whether a multisampled fragment's z is that of the first sample, three eighths into the pixel, as
-/// on SwiftShader (Chromium 156).
+/// Whether a multisampled fragment's z is taken five eighths into the pixel, the mark of SwiftShader
+/// (Chromium 150 to 156), which works it out for the first sample.
 pub(crate) fn depth_at_first_sample(api: &Api, state: &mut State) -> Result<bool> {
     let probe = Probe::new(api, state, "gl_FragCoord.zzzz")?;
-    Ok(probe.multisampled(glow::RGBA8, [0.0, 1.0], [0.0, 1.0])?[0].abs_diff(96) < 8)
+    Ok(probe.multisampled(glow::RGBA8, [0.0, 1.0], [0.0, 1.0])?[0].abs_diff(159) < 8)
 }
 
-/// What to multiply the steps of a depth bias by, so that each moves a depth of 0.375 by `step` in
-/// this sized format. NVIDIA (driver 580) moves float depth twice as far as Vulkan does, and Zink
-/// (Mesa 22.3) moves 16-bit depth by four units.
-pub(crate) fn depth_bias_scale(
-    api: &Api,
-    state: &mut State,
-    format: u32,
-    step: f32,
-) -> Result<f32> {
+/// How many times `unit`, to the nearest power of two, a step of depth bias moves a depth of 0.375
+/// in this sized format.
+pub(crate) fn depth_bias_step(api: &Api, state: &mut State, format: u32, unit: f32) -> Result<f32> {
     const DEPTH: f32 = 0.375;
     const STEPS: f32 = 1024.0;
     const LOWEST_POWER: f32 = -10.0;
@@ -183,10 +177,10 @@ pub(crate) fn depth_bias_scale(
     probe.state.set_switches(api, switch::BIAS, 0);
     probe.state.set_depth_compare(api, Compare::Less);
     for column in (0..WIDTH).map(|column| column as f32) {
-        let shift = STEPS * step * (LOWEST_POWER + column + 0.5).exp2();
+        let shift = STEPS * unit * (LOWEST_POWER + column + 0.5).exp2();
         probe.draw([column, column + 1.0], [DEPTH + shift; 2]);
     }
     let passed = probe.read(framebuffer).iter().filter(|pixel| pixel[0] != 0).count();
     api.check_reset()?;
-    Ok(if (1..WIDTH).contains(&passed) { (-LOWEST_POWER - passed as f32).exp2() } else { 1.0 })
+    Ok(if (1..WIDTH).contains(&passed) { (LOWEST_POWER + passed as f32).exp2() } else { 1.0 })
 }

@@ -242,24 +242,23 @@ impl Pipelines {
         Ok(corrected)
     }
 
-    fn bias_scale(
-        &mut self,
-        Device { api, state, .. }: &mut Device,
-        format: Format,
-    ) -> Result<f32> {
+    /// Makes a step of bias what it is on Vulkan: the last bit of float depth, and one or two units of
+    /// any other. NVIDIA (driver 580) doubles it on float depth, and Zink (Mesa 22.3) on all.
+    fn bias_scale(&mut self, device: &mut Device, format: Format) -> Result<f32> {
         if let Some(&scale) = self.bias_scales.get(&format) {
             return Ok(scale);
         }
-        let bits = match format {
-            Format::Depth16 => 16,
-            Format::DepthStencil => 24,
+        let (bits, float_scale) = match format {
+            Format::Depth16 => (16, Some(self.bias_scale(device, Format::Depth32F)?)),
+            Format::DepthStencil => (24, Some(self.bias_scale(device, Format::Depth32F)?)),
             // The probe's depth has an exponent of -2, and a mantissa of 23 bits.
-            _ => 25,
+            _ => (25, None),
         };
-        let step = 1.0 / (1_u32 << bits) as f32;
-        let scale = probes::depth_bias_scale(api, state, image::sized(api, format), step)?;
-        self.bias_scales.insert(format, scale);
-        Ok(scale)
+        let (Device { api, state, .. }, unit) = (device, 1.0 / (1_u32 << bits) as f32);
+        let units = probes::depth_bias_step(api, state, image::sized(api, format), unit)?;
+        let wanted = float_scale.map_or(1.0, |scale| (units * scale).clamp(1.0, 2.0));
+        self.bias_scales.insert(format, wanted / units);
+        Ok(wanted / units)
     }
 
     pub fn is_ready(
