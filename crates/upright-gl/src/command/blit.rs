@@ -1,11 +1,12 @@
-//! What moves between framebuffers: resolves, and copies of renderable images.
+//! What the GPU moves from image to image: resolves and copies.
 
 use crate::convert;
 use crate::device::open::Device;
 use crate::resource::framebuffer::FramebufferId;
 use crate::resource::resources::{Resources, first_of};
 use glow::HasContext;
-use upright_core::step::Subimage;
+use upright_core::backend::ImageId;
+use upright_core::step::{Region, Subimage};
 use upright_core::{ColorMask, ImageDesc, Result, TextureKind};
 
 /// Two rectangles of one size.
@@ -89,12 +90,27 @@ pub(crate) fn copy_all_planes(
     }
     // ES blits into no multisampled image.
     let [from, to] = [from, to].map(|it| {
-        let image = &resources.images[it.image];
-        (image.texture(it.layer, false), image.target, 0, [0; 3])
+        (it.image, Region { level: 0, offset: [0, 0, it.layer.into()], size: [width, height, 1] })
+    });
+    copy_image(device, resources, from, to);
+    Ok(())
+}
+
+/// Copies the source's region by `glCopyImageSubData`, which the context has. It takes any format
+/// and any samples, but only complete textures.
+pub(crate) fn copy_image(
+    device: &Device,
+    resources: &Resources,
+    from: (ImageId, Region),
+    to: (ImageId, Region),
+) {
+    let [source, target] = [from, to].map(|(id, Region { level, offset: [x, y, z], .. })| {
+        let image = &resources.images[id];
+        let within = if image.desc.samples > 1 { 0 } else { z };
+        (image.texture(z as u16, false), image.target, level, [x, y, within])
     });
     device.api.wait_for_draws();
-    device.api.extensions.copy_image(from, to, [width, height, 1]);
-    Ok(())
+    device.api.extensions.copy_image(source, target, from.1.size);
 }
 
 /// Copies between two different single-sampled subimages of one format.

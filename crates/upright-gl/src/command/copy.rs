@@ -104,13 +104,8 @@ impl Copier<'_> {
     fn image_to_buffer(&mut self, from: ImageId, region: Region, to: BufferRows) -> Result<()> {
         let format = self.format(from);
         let (row, rows) = rows_of(format, &region);
-        // Reading snorm would turn the lowest number into the one above it.
-        let is_unreadable =
-            !self.device.caps.format(format).renderable || convert::is_snorm(format);
-        let by_alias = is_unreadable && self.device.api.extensions.has_copy_image();
         for (index, (subimage, rect)) in (0..).zip(layers(from, region)) {
-            let (subimage, rect) =
-                if by_alias { self.alias(subimage, rect)? } else { (subimage, rect) };
+            let (subimage, rect) = read::readable(self.device, self.resources, subimage, rect)?;
             let layout = self.reader.layout(self.device, self.resources, subimage)?;
             let (source, offset) = ((subimage, rect, layout), to.offset + index * rows * to.pitch);
             if layout.exact && !convert::is_bgra(format) && !self.is_set_apart(to.buffer) {
@@ -136,38 +131,6 @@ impl Copier<'_> {
         Ok(())
     }
 
-    /// Copies blocks into an integer image with a texel for each, which a framebuffer can read.
-    fn alias(&mut self, from: Subimage, rect: Rect) -> Result<(Subimage, Rect)> {
-        let format = self.format(from.image);
-        let alias = match format.block_bytes() {
-            1 => Format::R8Uint,
-            2 => Format::R16Uint,
-            4 => Format::R32Uint,
-            8 => Format::Rg32Uint,
-            _ => Format::Rgba32Uint,
-        };
-        let [block_width, block_height] = format.block_size();
-        let size = [rect.width.div_ceil(block_width), rect.height.div_ceil(block_height)];
-        let image = self.resources.intermediate(self.device, &ImageDesc::plain(alias, size))?;
-        let offset = [rect.x as u32, rect.y as u32, from.layer.into()];
-        let region =
-            Region { level: from.level.into(), offset, size: [rect.width, rect.height, 1] };
-        self.copy_image(
-            (from.image, region),
-            (image, Region { level: 0, offset: [0; 3], ..region }),
-        );
-        Ok((first_of(image), Rect::covering(size)))
-    }
-
-    fn copy_image(&self, from: (ImageId, Region), to: (ImageId, Region)) {
-        let [source, target] = [from, to].map(|(id, region)| {
-            let image = &self.resources.images[id];
-            (image.texture(0, false), image.target, region.level, region.offset)
-        });
-        self.device.api.wait_for_draws();
-        self.device.api.extensions.copy_image(source, target, from.1.size);
-    }
-
     fn between_images(&mut self, from: (ImageId, Region), to: (ImageId, Region)) -> Result<()> {
         let (format, size) = (self.format(from.0), from.1.size);
         // `glCopyImageSubData` wants complete textures, which a host's need not be.
@@ -175,7 +138,7 @@ impl Copier<'_> {
         if self.device.api.extensions.has_copy_image()
             && (are_ours || !self.device.caps.format(format).renderable)
         {
-            self.copy_image(from, to);
+            blit::copy_image(self.device, self.resources, from, to);
             return Ok(());
         }
         // A blit between colour spaces would convert.

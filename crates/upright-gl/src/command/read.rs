@@ -1,15 +1,16 @@
 //! Reads texels and bytes: into a buffer in the GPU's own time, or into host memory at once.
 
+use super::blit;
 use crate::convert;
 use crate::device::{features::NATIVE, open::Device};
 use crate::resource::readback::Shape;
-use crate::resource::resources::Resources;
+use crate::resource::resources::{Resources, first_of};
 use crate::resource::{memory, repack::Layout};
 use glow::{HasContext, PixelPackData};
 use rustc_hash::FxHashMap;
 use upright_core::backend::{BufferId, ReadId};
-use upright_core::step::Subimage;
-use upright_core::{Format, Rect, Result};
+use upright_core::step::{Region, Subimage};
+use upright_core::{Format, ImageDesc, Rect, Result};
 
 /// Knows which formats the driver reads exactly.
 #[derive(Default)]
@@ -46,9 +47,10 @@ impl Reader {
         &mut self,
         device: &mut Device,
         resources: &mut Resources,
-        from: Subimage,
+        (from, rect): (Subimage, Rect),
         id: ReadId,
     ) -> Result<()> {
+        let from = alias(device, resources, from, rect)?.map_or(from, |(alias, _)| alias);
         resources.framebuffer(device, &[Subimage { reinterpreted: false, ..from }])?;
         let layout = self.layout(device, resources, from)?;
         let read = &mut resources.reads[id];
@@ -56,6 +58,47 @@ impl Reader {
         let size = (read.bytes / layout.format.block_bytes()).saturating_mul(layout.transfer().1);
         resources.reads.prepare(device, id, Shape { size, holds_indices: false })
     }
+}
+
+/// An integer image with a texel for each block of a rectangle, if its own format is not to be
+/// read. Of snorm, a read changes the lowest number, and on Mesa's ES (22.3) all negative ones.
+fn alias(
+    device: &mut Device,
+    resources: &mut Resources,
+    of: Subimage,
+    rect: Rect,
+) -> Result<Option<(Subimage, Rect)>> {
+    let format = resources.images[of.image].desc.format;
+    let is_readable = device.caps.format(format).renderable && !convert::is_snorm(format);
+    if is_readable || !device.api.extensions.has_copy_image() {
+        return Ok(None);
+    }
+    let alias = match format.block_bytes() {
+        1 => Format::R8Uint,
+        2 => Format::R16Uint,
+        4 => Format::R32Uint,
+        8 => Format::Rg32Uint,
+        _ => Format::Rgba32Uint,
+    };
+    let [block_width, block_height] = format.block_size();
+    let size = [rect.width.div_ceil(block_width), rect.height.div_ceil(block_height)];
+    let image = resources.intermediate(device, &ImageDesc::plain(alias, size))?;
+    Ok(Some((first_of(image), Rect::covering(size))))
+}
+
+/// Where a framebuffer can read the bytes of a rectangle: there, or in a copy that this makes.
+pub(crate) fn readable(
+    device: &mut Device,
+    resources: &mut Resources,
+    from: Subimage,
+    rect: Rect,
+) -> Result<(Subimage, Rect)> {
+    let Some(alias) = alias(device, resources, from, rect)? else { return Ok((from, rect)) };
+    let offset = [rect.x as u32, rect.y as u32, from.layer.into()];
+    let source = Region { level: from.level.into(), offset, size: [rect.width, rect.height, 1] };
+    let target = Region { level: 0, offset: [0; 3], ..source };
+    blit::copy_image(device, resources, (from.image, source), (alias.0.image, target));
+    Ok(alias)
 }
 
 pub(crate) fn prepare_buffer(
@@ -79,6 +122,7 @@ pub(crate) fn image(
 ) -> Result<()> {
     let read = &resources.reads[id];
     let (Some((raw, _)), Some(layout)) = (read.buffer, read.texels) else { return Ok(()) };
+    let (from, rect) = readable(device, resources, from, rect)?;
     into_buffer(device, resources, (from, rect, layout), (raw, 0), None)
 }
 

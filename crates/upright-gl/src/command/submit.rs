@@ -50,8 +50,8 @@ impl Queue {
                 Step::Render(ref render) => {
                     self.targets.push(pass::prepare(device, resources, submission, render)?)
                 }
-                Step::ReadImage(from, _, id) => {
-                    self.reader.prepare_image(device, resources, from, id)?
+                Step::ReadImage(from, rect, id) => {
+                    self.reader.prepare_image(device, resources, (from, rect), id)?
                 }
                 Step::ReadBuffer(from, _, id) => read::prepare_buffer(device, resources, from, id)?,
                 Step::Begin(_) => timers += 1,

@@ -34,7 +34,11 @@ pub(crate) fn query(api: &Api, format: Format, resolves_encoded_srgb: bool) -> F
         R16F | Rg16F | Rgba16F => float_targets() || api.has("EXT_color_buffer_half_float"),
         R32F | Rg32F | Rgba32F | Rg11B10F => float_targets(),
         Rgb9E5 => false,
-        _ if convert::is_snorm(format) => offered("EXT_render_snorm"),
+        // Mesa's ES (22.3) reads negative texels as zero, so there they are read from a copy.
+        _ if convert::is_snorm(format) => {
+            features.desktop()
+                || api.has("EXT_render_snorm") && (!NATIVE || api.extensions.has_copy_image())
+        }
         _ => true,
     };
     let sample_counts = match renderable {
