@@ -4,6 +4,8 @@
 struct Job {
     source_size: vec2u,
     size: vec2u,
+    // The slices of both levels of a volume.
+    depths: vec2u,
     layer: u32,
 }
 
@@ -12,7 +14,9 @@ var<immediate> job: Job;
 @group(0) @binding(0) var picture: texture_2d<f32>;
 @group(0) @binding(1) var layers: texture_2d_array<f32>;
 @group(0) @binding(2) var cube: texture_cube<f32>;
-@group(0) @binding(3) var nearest: sampler;
+@group(0) @binding(3) var cubes: texture_cube_array<f32>;
+@group(0) @binding(4) var volume: texture_3d<f32>;
+@group(0) @binding(5) var nearest: sampler;
 
 struct Footprint {
     first: vec2u,
@@ -42,11 +46,12 @@ fn centre(texel: vec2u) -> vec2f {
 // Cubes cannot be loaded by texel, so this is the direction through the texel's centre.
 fn direction(texel: vec2u) -> vec3f {
     let p = centre(texel) * 2.0 - 1.0;
-    let side = 1.0 - 2.0 * f32(job.layer & 1u);
-    if job.layer < 2u {
+    let face = job.layer % 6u;
+    let side = 1.0 - 2.0 * f32(face & 1u);
+    if face < 2u {
         return vec3f(side, -p.y, -side * p.x);
     }
-    if job.layer < 4u {
+    if face < 4u {
         return vec3f(p.x, side, side * p.y);
     }
     return vec3f(side * p.x, -p.y, side);
@@ -91,6 +96,34 @@ fn from_cube(@builtin(position) position: vec4f) -> @location(0) vec4f {
     for (var i = 0u; i < under.count.x * under.count.y; i++) {
         let texel = under.first + vec2u(i % under.count.x, i / under.count.x);
         sum += weight(under, texel) * textureSampleLevel(cube, nearest, direction(texel), 0.0);
+    }
+    return sum;
+}
+
+@fragment
+fn from_cubes(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let under = footprint(position);
+    var sum = vec4f(0.0);
+    for (var i = 0u; i < under.count.x * under.count.y; i++) {
+        let texel = under.first + vec2u(i % under.count.x, i / under.count.x);
+        sum += weight(under, texel) * textureSampleLevel(cubes, nearest, direction(texel), job.layer / 6u, 0.0);
+    }
+    return sum;
+}
+
+@fragment
+fn from_volume(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let under = footprint(position);
+    // As for the footprint, in units of 1 / depths.y of a source slice.
+    let start = job.layer * job.depths.x;
+    let end = start + job.depths.x;
+    var sum = vec4f(0.0);
+    for (var z = start / job.depths.y; z * job.depths.y < end; z++) {
+        let share = f32(min((z + 1u) * job.depths.y, end) - max(z * job.depths.y, start)) / f32(job.depths.x);
+        for (var i = 0u; i < under.count.x * under.count.y; i++) {
+            let texel = under.first + vec2u(i % under.count.x, i / under.count.x);
+            sum += share * weight(under, texel) * textureLoad(volume, vec3u(texel, z), 0);
+        }
     }
     return sum;
 }

@@ -226,7 +226,9 @@ impl Caps {
 
     /// What the device can do with this format.
     pub fn format(&self, format: Format) -> FormatCaps {
-        self.formats[format.stored() as usize]
+        let stored = self.formats[format.stored() as usize];
+        // Shaders would write the alpha that `Rgb8` must read as 1.
+        FormatCaps { storage: stored.storage && format != Format::Rgb8, ..stored }
     }
 
     /// The row order of [`Origin::Native`](crate::Origin::Native).

@@ -1,6 +1,6 @@
 //! The command stream: small, already checked, plain data.
 
-use crate::backend::{BufferId, GroupId, ListId, PipelineId};
+use crate::ids::{BufferId, GroupId, ListId, PipelineId};
 use crate::{IndexFormat, Rect, Scalar};
 use std::ops::Range;
 

@@ -10,6 +10,7 @@ mod caps;
 pub mod command;
 mod error;
 mod format;
+mod ids;
 mod image;
 mod origin;
 pub mod plan;

@@ -1,7 +1,7 @@
 //! A finished frame, as a backend receives it.
 
-use crate::backend::{BufferId, ImageId, ReadId, Staged, SurfaceId};
 use crate::command::{ClearColor, Stream};
+use crate::ids::{BufferId, ImageId, ReadId, Staged, SurfaceId};
 use crate::{DepthResolveMode, Rect};
 use smol_str::SmolStr;
 use std::{any::Any, cell::Cell, ops::Range};

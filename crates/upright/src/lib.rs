@@ -28,54 +28,78 @@
 //! |---|---|---|
 //! | `vulkan` | yes | the Vulkan backend |
 //! | `gl` | yes | the OpenGL ES 3, desktop OpenGL and WebGL2 backend |
-//! | `shader-compiler` | no | `Shader::compile`, for shaders that arrive at run time |
+//! | `wgsl-compiler` | no | `Shader::compile`, for WGSL and SPIR-V that arrive at run time |
+//! | `shader-compiler` | no | the same, and GLSL; it needs a C++ compiler |
 #![deny(unsafe_code)]
+#![warn(clippy::missing_errors_doc, clippy::missing_panics_doc)]
 
+mod api;
 mod builtin;
-mod device;
+mod command;
+mod debug;
+mod gpu;
 mod graph;
+mod handle;
 mod host;
 pub mod limits;
-mod lower;
 mod name;
 mod number;
 pub mod plan;
-mod record;
 mod resource;
-mod target;
+mod submit;
 
-pub use device::{
-    BackBufferOptions, Counters, Device, DeviceBuilder, Diagnostics, MemoryEntry, MemoryReport,
-    PassTime, live_render_target_count, texture_memory_bytes,
-};
+pub use api::back_buffer::BackBufferOptions;
+pub use api::bindings::BindingsBuilder;
+pub use api::buffer::BufferBuilder;
+pub use api::compute::Compute;
+pub use api::device::Device;
+pub use api::device_builder::DeviceBuilder;
+#[cfg(feature = "testing")]
+pub use api::diagnostics::Diagnostics;
+pub use api::draw::Draw;
+pub use api::frame::Frame;
+pub use api::loader::{Factory, Loader};
+pub use api::pipeline::{ComputePipelineBuilder, PipelineBuilder};
+pub use api::readback::Readback;
+pub use api::render_pass::{RenderPass, ResizeSource};
+pub use api::reports::{MemoryEntry, MemoryReport, live_render_target_count, texture_memory_bytes};
+pub use api::sampler::SamplerBuilder;
+pub use api::target_builder::RenderTargetBuilder;
+pub use api::texture::TextureBuilder;
+pub use command::copy::CopyPart;
+pub use command::indirect::DrawCount;
 pub use graph::{
     ComputePass, DrawStep, ForwardPass, FrameGraph, FramePass, GrabPass, Hook, Node, QuadPass,
     Setup,
 };
+pub use handle::bindings::Bindings;
+pub use handle::buffer::{Buffer, BufferPart, Index, Mesh};
+pub use handle::color::Color;
+pub use handle::list::DrawList;
+pub use handle::pipeline::{ComputePipeline, Pipeline};
+pub use handle::pixels::Pixels;
+pub use handle::resource::Resource;
+pub use handle::sampler::Sampler;
+pub use handle::shader::Shader;
+#[cfg(feature = "wgsl-compiler")]
+pub use handle::shader::ShaderCompiler;
+pub use handle::target::{Aspects, RenderTarget, RenderTargetId};
+pub use handle::texture::Texture;
+pub use handle::texture_part::TexturePart;
 #[cfg(feature = "gl")]
 pub use host::gl;
 #[cfg(all(feature = "vulkan", not(target_arch = "wasm32")))]
 pub use host::vulkan;
 pub use plan::Plan;
-pub use record::{
-    Color, Compute, Draw, DrawList, Frame, Pixels, Readback, RenderPass, ResizeSource,
-};
-#[cfg(feature = "wgsl-compiler")]
-pub use resource::ShaderCompiler;
-pub use resource::{
-    Bindings, BindingsBuilder, Buffer, BufferBuilder, ComputePipeline, ComputePipelineBuilder,
-    Index, Mesh, Pipeline, PipelineBuilder, Resource, Sampler, SamplerBuilder, Shader, Texture,
-    TextureBuilder, TexturePart,
-};
-pub use target::{Aspects, RenderTarget, RenderTargetBuilder, RenderTargetId};
+pub use submit::{Counters, PassTime};
 pub use upright_core::backend::{DriverUsage, Window};
 pub use upright_core::shader::{Block, Member};
 pub use upright_core::{
-    Backend, Blend, BlendEquation, BlendFactor, BlendOp, BufferUsage, Capability, Caps, ColorMask,
-    ColorSpace, Compare, CubeFace, Cull, Depth, DepthResolveMode, Error, ErrorKind, Filter, Format,
-    FormatCaps, FrontFace, IndexFormat, Limits, Origin, Rect, Result, RowOrder, Scalar, Stencil,
-    StencilFace, StencilOp, TextureKind, Topology, VertexAttribute, VertexFormat, VertexLayout,
-    Wrap,
+    Adapter, AdapterKind, Backend, Blend, BlendEquation, BlendFactor, BlendOp, BorderColor,
+    BufferUsage, Capability, Caps, ColorMask, ColorSpace, Compare, CubeFace, Cull, Depth,
+    DepthResolveMode, Error, ErrorKind, Filter, Format, FormatCaps, FrontFace, IndexFormat, Limits,
+    Origin, Power, Rect, Result, RowOrder, Scalar, Stencil, StencilFace, StencilOp, TextureKind,
+    Topology, VertexAttribute, VertexFormat, VertexLayout, Wrap,
 };
 #[cfg(all(feature = "gl", target_arch = "wasm32"))]
 pub use upright_gl::Canvas;

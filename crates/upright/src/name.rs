@@ -1,8 +1,11 @@
-//! Names that are given again every frame.
+//! Names of resources and passes. Those that are given again every frame are interned.
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 use std::cell::RefCell;
+
+/// What nameless resources are called.
+pub(crate) const UNTITLED: SmolStr = SmolStr::new_static("Untitled");
 
 /// A name that allocates only when it is long and new to this thread.
 #[inline]

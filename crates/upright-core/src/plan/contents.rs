@@ -1,14 +1,13 @@
 //! What every level and layer of every image holds, across frames.
+//!
+//! Planning writes here as it goes, and logs each change, so that a frame that fails can be rolled
+//! back. The slices of a volume count as layers.
 
-use super::{Part, Plane};
+use super::recording::{ImageKey, Part, Plane};
 use crate::step::Region;
 use crate::{ImageDesc, RowOrder, Slab, TextureKind};
 use smol_str::SmolStr;
-use std::ops::{Index, Range};
-
-/// An image as the planner knows it. Memory comes later: it may be pooled, or never needed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ImageKey(pub u32);
+use std::ops::Index;
 
 /// What an image is to its user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,12 +49,10 @@ pub(super) enum Held {
     Nothing,
     /// Never written; the memory holds zeros.
     Zeros,
+    /// What was drawn, copied or uploaded.
     Picture,
-    /// The last writer was this slot of that frame's schedule.
-    Discarded {
-        frame: u64,
-        slot: u32,
-    },
+    /// Nothing, unless the last writer, this slot of that frame's schedule, is made to store it.
+    Discarded { frame: u64, slot: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,9 +73,9 @@ impl Cell {
 /// Every image of a device.
 #[derive(Debug, Default)]
 pub struct Contents {
-    images: Slab<Image>,
+    images: Slab<Image, ImageKey>,
     undo: Vec<(Part, Plane, Cell)>,
-    spare_cells: Vec<(Vec<Cell>, Vec<u16>)>,
+    free_cells: Vec<(Vec<Cell>, Vec<u16>)>,
     clock: u64,
     /// Counts plans, so that a discard knows whether it can still be taken back.
     pub(super) frame: u64,
@@ -87,36 +84,49 @@ pub struct Contents {
 impl Contents {
     /// Adds an image that nothing has written.
     pub fn insert(&mut self, desc: ImageDesc, name: SmolStr, role: Role, local: bool) -> ImageKey {
-        let spare = if local { self.spare_cells.pop() } else { None };
-        let (mut cells, mipmaps_due) = spare.unwrap_or_default();
-        let count = desc.levels * desc.layers();
-        let (held, unreadable) =
+        let recycled = if local { self.free_cells.pop() } else { None };
+        let (mut cells, mipmaps_due) = recycled.unwrap_or_default();
+        let count = desc.levels * desc.depth;
+        let (held, mut unreadable) =
             if role == Role::Foreign { (Held::Picture, 0) } else { (Held::Nothing, count) };
         let planes = 1 + usize::from(desc.format.has_stencil());
         cells.clear();
         // A texture that a resize has replaced is newer than any samples that were drawn for it.
         self.clock += 1;
         cells.resize(count as usize * planes, Cell { held, row_order: None, stamp: self.clock });
+        // The lower levels of a volume have fewer slices. Their other cells never need work.
+        for level in (1..desc.levels).filter(|_| desc.kind == TextureKind::D3) {
+            let missing = level * desc.depth + desc.level_depth(level)..(level + 1) * desc.depth;
+            for cell in &mut cells[missing.start as usize..missing.end as usize] {
+                unreadable -= u32::from(!cell.is_readable());
+                cell.held = Held::Zeros;
+            }
+        }
         let image =
             Image { desc, name, role, local, cells, unreadable, mipmaps_due, marked: false };
-        ImageKey(self.images.insert(image))
+        self.images.insert(image)
     }
 
     /// Forgets an image that no recording names.
     pub fn remove(&mut self, key: ImageKey) {
-        let image = self.images.remove(key.0);
+        let image = self.images.remove(key);
         if image.local {
-            self.spare_cells.push((image.cells, image.mipmaps_due));
+            self.free_cells.push((image.cells, image.mipmaps_due));
         }
+    }
+
+    /// Makes a frame-local image an ordinary one.
+    pub fn keep_beyond_frame(&mut self, key: ImageKey) {
+        self.image_mut(key).local = false;
     }
 
     /// Every image.
     pub fn iter(&self) -> impl Iterator<Item = (ImageKey, &Image)> {
-        self.images.iter().map(|(index, image)| (ImageKey(index), image))
+        self.images.iter()
     }
 
     /// Whether shaders may see all of an image as it is.
-    pub fn is_settled(&self, key: ImageKey) -> bool {
+    pub fn is_readable(&self, key: ImageKey) -> bool {
         self[key].unreadable == 0
     }
 
@@ -141,6 +151,12 @@ impl Contents {
         }
     }
 
+    /// Frees the memory that large frames have left behind.
+    pub fn shrink(&mut self) {
+        self.undo.shrink_to_fit();
+        self.free_cells = Vec::new();
+    }
+
     /// Accepts what the last plan did.
     pub fn commit(&mut self) {
         self.undo.clear();
@@ -155,7 +171,7 @@ impl Contents {
     }
 
     pub(super) fn image_mut(&mut self, key: ImageKey) -> &mut Image {
-        &mut self.images[key.0]
+        &mut self.images[key]
     }
 
     #[inline]
@@ -213,7 +229,7 @@ impl Index<ImageKey> for Contents {
 
     #[inline]
     fn index(&self, key: ImageKey) -> &Image {
-        &self.images[key.0]
+        &self.images[key]
     }
 }
 
@@ -221,14 +237,12 @@ impl Image {
     #[inline]
     fn cell_index(&self, part: Part, plane: Plane) -> usize {
         let first = if plane == Plane::Stencil { self.cells.len() / 2 } else { 0 };
-        first + usize::from(part.level) * self.desc.layers() as usize + usize::from(part.layer)
+        first + usize::from(part.level) * self.desc.depth as usize + usize::from(part.layer)
     }
 
     /// Whether a region leaves out nothing of the parts that it touches.
     pub(super) fn is_filled_by(&self, region: &Region) -> bool {
-        let [width, height, depth] = region.size;
-        [width, height] == self.desc.level_size(region.level)
-            && (self.desc.kind != TextureKind::D3 || depth == self.desc.level_depth(region.level))
+        region.size[..2] == self.desc.level_size(region.level)
     }
 
     pub(super) fn parts_in(
@@ -237,11 +251,14 @@ impl Image {
         region: &Region,
     ) -> impl Iterator<Item = Part> + use<> {
         let level = region.level as u16;
-        let layers: Range<u32> = match self.desc.kind {
-            TextureKind::D3 => 0..1,
-            _ => region.offset[2]..region.offset[2] + region.size[2],
-        };
+        let layers = region.offset[2]..region.offset[2] + region.size[2];
         layers.map(move |layer| Part { image, level, layer: layer as u16 })
+    }
+
+    /// The layer that stands for this one among those whose mipmaps are due. The slices of a
+    /// volume are averaged together, so the first stands for all.
+    pub(super) fn chain_of(&self, layer: u16) -> u16 {
+        if self.desc.kind == TextureKind::D3 { 0 } else { layer }
     }
 
     /// The plane that shaders and copies see.

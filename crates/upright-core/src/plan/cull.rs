@@ -1,6 +1,8 @@
 //! Drops work whose only outputs are frame-local and unread.
 
-use super::*;
+use super::contents::Contents;
+use super::lifetimes;
+use super::recording::*;
 
 /// Walks backwards, with each frame-local image marked while later work needs what it holds.
 pub(super) fn drop_unread(recording: &Recording, contents: &mut Contents, dropped: &mut Vec<bool>) {
@@ -19,7 +21,9 @@ pub(super) fn drop_unread(recording: &Recording, contents: &mut Contents, droppe
                 walk.need(transfer.texture.unwrap_or(transfer.from).image);
             }
             Op::Transfer(_) => *dropped = true,
-            Op::ReadImage(part, ..) => walk.need(part.image),
+            Op::ReadImage(Part { image, .. }, ..) | Op::CopyRegion(Place::Image(image, _), _) => {
+                walk.need(*image)
+            }
             _ => {}
         }
     }
@@ -35,7 +39,8 @@ impl Walk<'_> {
     fn pass(&mut self, recording: &Recording, pass: &Pass) -> bool {
         let attachments = part_of(&recording.attachments, &pass.attachments);
         let outputs = || attachments.iter().flat_map(|drawn| [drawn.part, drawn.result()]);
-        if !outputs().any(|part| self.is_needed(part)) {
+        let has_other_outputs = pass.effects.intersects(Effects::WRITES_STORAGE | Effects::QUERIES);
+        if !has_other_outputs && !outputs().any(|part| self.is_needed(part)) {
             return false;
         }
         for part in outputs() {
@@ -68,6 +73,6 @@ impl Walk<'_> {
     fn overwrite(&mut self, part: Part) {
         let image = self.contents.image_mut(part.image);
         let desc = image.desc;
-        image.marked &= desc.levels * desc.layers() > 1 || desc.format.has_stencil();
+        image.marked &= desc.levels * desc.depth > 1 || desc.format.has_stencil();
     }
 }

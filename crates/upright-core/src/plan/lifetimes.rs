@@ -1,6 +1,8 @@
 //! When each frame-local image can give its memory to the next.
 
-use super::*;
+use super::contents::Contents;
+use super::recording::*;
+use super::schedule::{Planned, Schedule};
 
 pub(super) fn find_last_uses(
     recording: &Recording,
@@ -46,6 +48,9 @@ fn each_image(recording: &Recording, op: &Op, visit: &mut impl FnMut(ImageKey)) 
         Op::Transfer(transfer) => {
             let parts = [Some(transfer.from), transfer.texture, Some(transfer.to)];
             parts.into_iter().flatten().for_each(|part| visit(part.image));
+        }
+        Op::CopyRegion(from, to) => {
+            from.image().into_iter().chain(to.image()).for_each(&mut *visit)
         }
         Op::WriteImage(image, ..) | Op::ReadImage(Part { image, .. }, ..) => visit(*image),
         _ => {}

@@ -1,6 +1,7 @@
 //! Whether a pass can join the physical pass before it.
 
-use super::*;
+use super::recording::*;
+use super::schedule::Schedule;
 
 /// Why `pass` cannot join the schedule's last run, if it cannot.
 pub(super) fn obstacle(recording: &Recording, schedule: &Schedule, pass: &Pass) -> Option<Split> {
@@ -17,6 +18,13 @@ pub(super) fn obstacle(recording: &Recording, schedule: &Schedule, pass: &Pass) 
     if first.depth_mode != pass.depth_mode {
         return Some(Split::DepthResolveMode);
     }
+    if (first.effects | pass.effects).contains(Effects::WRITES_STORAGE) {
+        return Some(Split::StorageWrites);
+    }
+    // Depth is read-only for the whole of a physical pass, or for none of it.
+    if (first.effects ^ pass.effects).contains(Effects::SAMPLES_DEPTH) {
+        return Some(Split::SamplesResult);
+    }
     let accesses = |pass: &Pass| part_of(&recording.accesses, &pass.accesses).iter();
     for (slot, later) in part_of(&schedule.slots, &run.slots).iter().zip(attachments) {
         let wanted = &slot.attachment;
@@ -27,7 +35,9 @@ pub(super) fn obstacle(recording: &Recording, schedule: &Schedule, pass: &Pass) 
                 && access.layers.contains(&result.layer);
             access.covers(result) || (wanted.mipmaps && lower_levels)
         };
-        if accesses(pass).any(samples_result) {
+        let read_only =
+            wanted.plane != Plane::Color && pass.effects.contains(Effects::SAMPLES_DEPTH);
+        if !read_only && accesses(pass).any(samples_result) {
             return Some(Split::SamplesResult);
         }
         match (wanted.resolve, later.resolve) {

@@ -1,11 +1,15 @@
 //! A frame as the user recorded it.
 
-use super::{ImageKey, Split};
 use crate::backend::{BufferId, ReadId, Staged, SurfaceId};
-use crate::step::Region;
+use crate::step::{BufferRows, Region};
 use crate::{DepthResolveMode, Orientation, Rect, RowOrder};
 use smol_str::SmolStr;
 use std::ops::Range;
+
+crate::define_ids! {
+    /// An image as the planner knows it. Memory comes later: it may be pooled, or never needed.
+    pub ImageKey,
+}
 
 /// One level of one layer or face of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +18,7 @@ pub struct Part {
     pub image: ImageKey,
     /// The mip level.
     pub level: u16,
-    /// The layer or face.
+    /// The layer, face or slice.
     pub layer: u16,
 }
 
@@ -36,7 +40,7 @@ pub struct Access {
     pub image: ImageKey,
     /// The levels.
     pub levels: Range<u16>,
-    /// The layers or faces.
+    /// The layers, faces or slices.
     pub layers: Range<u16>,
     /// Whether it is a storage texture that the shader may write.
     pub writes: bool,
@@ -100,7 +104,12 @@ pub struct Pass {
     pub orientation: Orientation,
     /// How depth is resolved.
     pub depth_mode: DepthResolveMode,
-    /// Its part of [`Recording::attachments`]: the colours, then any depth, then any stencil.
+    /// How many views its target has.
+    pub views: u16,
+    /// The colour attachments, a bit each, that are drawn into in their other colour space.
+    pub reinterpreted: u8,
+    /// Its part of [`Recording::attachments`]: for each view the colours, then any depth, then any
+    /// stencil.
     pub attachments: Range<u32>,
     /// Its part of [`Recording::accesses`].
     pub accesses: Range<u32>,
@@ -108,13 +117,30 @@ pub struct Pass {
     pub commands: Range<u32>,
     /// How many draws it makes.
     pub draws: u32,
-    /// Whether any of its commands can change stencil.
-    pub writes_stencil: bool,
-    /// Whether it runs a draw list.
-    pub has_lists: bool,
+    /// What its commands do.
+    pub effects: Effects,
 }
 
-/// One dispatch of a compute pass.
+bitflags::bitflags! {
+    /// What the commands of a pass do, as far as planning and barriers care.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Effects: u8 {
+        /// They can change depth.
+        const WRITES_DEPTH = 1;
+        /// They can change stencil.
+        const WRITES_STENCIL = 2;
+        /// Their fragment shaders can write storage.
+        const WRITES_STORAGE = 4;
+        /// They sample the pass's own depth texture.
+        const SAMPLES_DEPTH = 8;
+        /// They run a draw list.
+        const LISTS = 16;
+        /// They hold an occlusion query.
+        const QUERIES = 32;
+    }
+}
+
+/// One dispatch of a compute pass, or one run of raw commands.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dispatch {
     /// The pass's name.
@@ -123,6 +149,27 @@ pub struct Dispatch {
     pub accesses: Range<u32>,
     /// Its span of the command stream.
     pub commands: Range<u32>,
+    /// The index of the raw commands that it runs instead.
+    pub raw: Option<u32>,
+}
+
+/// One side of a region copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Bytes of a buffer. Between buffers, they are one row as long as the pitch.
+    Buffer(BufferRows),
+    /// Texels of an image.
+    Image(ImageKey, Region),
+}
+
+impl Place {
+    /// Its image, unless it is in a buffer.
+    pub fn image(&self) -> Option<ImageKey> {
+        match self {
+            Self::Buffer(_) => None,
+            Self::Image(image, _) => Some(*image),
+        }
+    }
 }
 
 /// Why a whole part moves into another of its size.
@@ -157,6 +204,44 @@ pub struct Transfer {
     pub mipmaps: bool,
 }
 
+/// Why two neighbouring passes did not merge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Split {
+    /// They draw into different targets.
+    OtherTarget,
+    /// The later one clears.
+    Clears,
+    /// An `on_before` or `on_after` hook runs between them.
+    Hook,
+    /// One of them has a child pass on that side.
+    ChildPass,
+    /// A pass without a target, or a dispatch, runs between them.
+    Pass,
+    /// A copy comes between them.
+    Copy,
+    /// A resolve comes between them.
+    Resolve,
+    /// A readback comes between them.
+    Readback,
+    /// An upload comes between them.
+    Upload,
+    /// A resize comes between them.
+    Resize,
+    /// One samples what the other resolves or mipmaps.
+    SamplesResult,
+    /// The later one turns off a resolve that is wanted.
+    ResolveOff,
+    /// The later one turns off mipmaps that are wanted.
+    MipmapsOff,
+    /// Their depth resolve modes differ.
+    DepthResolveMode,
+    /// One of them writes storage from its fragment shaders.
+    StorageWrites,
+    /// Optimisations are switched off.
+    NotOptimized,
+}
+
 /// One thing that the user asked for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Op {
@@ -166,6 +251,10 @@ pub enum Op {
     Dispatch(Dispatch),
     /// A copy or resolve.
     Transfer(Transfer),
+    /// A copy from one region to another.
+    CopyRegion(Place, Place),
+    /// Zeros a buffer from a byte offset, for so many bytes.
+    ClearBuffer(BufferId, u32, u32),
     /// An upload into a buffer, from a byte offset.
     WriteBuffer(BufferId, u32, Staged),
     /// An upload into an image.
@@ -173,7 +262,7 @@ pub enum Op {
     /// Rebuilds every layer's lower levels now.
     Mipmaps(ImageKey),
     /// Makes all of an image readable, for readers that are not recorded.
-    Settle(ImageKey),
+    Initialize(ImageKey),
     /// A readback of colour or depth.
     ReadImage(Part, Rect, DepthResolveMode, ReadId),
     /// A readback of a buffer, from a byte offset.
@@ -191,7 +280,7 @@ impl Op {
     pub fn outlives_failure(&self) -> bool {
         matches!(
             self,
-            Self::WriteBuffer(..) | Self::WriteImage(..) | Self::Mipmaps(_) | Self::Settle(_)
+            Self::WriteBuffer(..) | Self::WriteImage(..) | Self::Mipmaps(_) | Self::Initialize(_)
         )
     }
 }
@@ -232,4 +321,10 @@ impl Recording {
             _ => unreachable!("runs hold only passes"),
         }
     }
+}
+
+/// The part of a list that a range of the planner's names.
+#[inline]
+pub fn part_of<'a, T>(list: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &list[range.start as usize..range.end as usize]
 }

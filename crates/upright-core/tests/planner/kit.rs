@@ -134,8 +134,9 @@ impl Frames {
             accesses: starts[1]..accesses.len() as u32,
             commands: 0..0,
             draws: 1,
-            writes_stencil: draft.writes_stencil,
-            has_lists: false,
+            views: 1,
+            reinterpreted: 0,
+            effects: if draft.writes_stencil { Effects::WRITES_STENCIL } else { Effects::empty() },
         };
         self.op(Op::Pass(pass))
     }

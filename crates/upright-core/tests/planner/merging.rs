@@ -65,7 +65,7 @@ fn a_resolve_does_not_join_a_run_that_samples_its_texture() {
 fn any_work_between_two_passes_separates_them() {
     let mut frames = Frames::default();
     let [a, b, c, samples] = [PLAIN, PLAIN, PLAIN, SAMPLES].map(|desc| frames.texture(desc));
-    let dispatch = Dispatch { name: "dispatch".into(), accesses: 0..0, commands: 0..0 };
+    let dispatch = Dispatch { name: "dispatch".into(), accesses: 0..0, commands: 0..0, raw: None };
     for (split, op) in [
         (Split::Pass, Op::Dispatch(dispatch)),
         (Split::Copy, copy(b, c)),

@@ -31,7 +31,7 @@ impl<F> ComputePass<F> {
 
 impl<C: ?Sized, F: FnMut(&mut Compute<'_>, &mut C) + 'static> FramePass<C> for ComputePass<F> {
     fn post_init(&mut self, _: &mut crate::RenderPass) -> Result<()> {
-        super::refuse_target("ComputePass")
+        super::node::refuse_target("ComputePass")
     }
 
     fn record(&mut self, name: &str, frame: &mut Frame<'_>, context: &mut C) -> Result<()> {

@@ -1,7 +1,8 @@
 //! The ready-made grab passes.
 
-use crate::resource::debug_as;
-use crate::target::WeakTarget;
+use crate::command::transfer::transfer;
+use crate::debug::debug_as;
+use crate::handle::target::WeakTarget;
 use crate::{Device, Frame, FramePass, RenderPass, RenderTarget, Setup, Texture};
 use upright_core::plan::{Op, Split, TransferKind};
 use upright_core::{Format, Result, ensure, error};
@@ -18,11 +19,18 @@ pub struct GrabPass {
 
 impl GrabPass {
     /// Grabs the first colour buffer, resolved. The texture has mipmaps unless it is integer.
+    ///
+    /// # Errors
+    /// `Invalid` if the source has no colour or is multiview, and `Format` if its samples cannot
+    /// be averaged.
     pub fn color(device: &Device, source: &RenderTarget) -> Result<Self> {
         Self::new(device, source, false)
     }
 
     /// Grabs depth into an `R32F` texture; of several samples, by the source's depth resolve mode.
+    ///
+    /// # Errors
+    /// `Invalid` if the source has no depth or is multiview.
     pub fn depth(device: &Device, source: &RenderTarget) -> Result<Self> {
         Self::new(device, source, true)
     }
@@ -34,6 +42,9 @@ impl GrabPass {
 
     /// Grabs from another target of the same colour format and row order, such as this frame's
     /// local one.
+    ///
+    /// # Errors
+    /// `Format` if it has another, and those of the constructors.
     pub fn set_source(&mut self, source: &RenderTarget) -> Result<()> {
         let new = (grabbed(source, self.depth)?.1, source.row_order());
         let old = (self.texture().format(), self.snapshot.row_order());
@@ -48,7 +59,7 @@ impl GrabPass {
     }
 
     fn new(device: &Device, source: &RenderTarget, depth: bool) -> Result<Self> {
-        source.check_usable(&device.state())?;
+        source.check_usable(device.shared.id)?;
         let format = grabbed(source, depth)?.1;
         let snapshot = RenderTarget::sized(source.width(), source.height())
             .name(if depth { "depth grab" } else { "colour grab" })
@@ -73,6 +84,12 @@ impl GrabPass {
 /// What is grabbed of a target, and the format that holds it.
 fn grabbed(source: &RenderTarget, depth: bool) -> Result<(&Texture, Format)> {
     source.check_not_destroyed()?;
+    ensure!(
+        source.views() == 1,
+        Invalid,
+        "target \"{}\" is multiview; copy it into another that is",
+        source.name()
+    );
     let lacks = |what| error!(Invalid, "target \"{}\" has no {what} to grab", source.name());
     if depth {
         let depth = source.0.depth.as_ref().ok_or_else(|| lacks("depth"))?;
@@ -95,7 +112,7 @@ impl<C: ?Sized> FramePass<C> for GrabPass {
     }
 
     fn post_init(&mut self, _: &mut RenderPass) -> Result<()> {
-        super::refuse_target("GrabPass")
+        super::node::refuse_target("GrabPass")
     }
 
     fn frame_update(&mut self, _: &mut Setup<C>, frame: &mut Frame<'_>, _: &mut C) -> Result<()> {
@@ -108,12 +125,11 @@ impl<C: ?Sized> FramePass<C> for GrabPass {
         // A pass that was updated later may have resized the source.
         let source = self.follow(frame)?;
         let from = (&source, grabbed(&source, self.depth)?.0);
-        frame.record(|state| {
+        frame.record(|recorder| {
             if !source.is_visible() {
-                return state.push_op(Op::Separate(Split::Copy));
+                return recorder.commands.push(Op::Separate(Split::Copy));
             }
-            let grab =
-                self.snapshot.record_transfer(state, TransferKind::Copy, from, self.texture());
+            let grab = transfer(recorder, &self.snapshot, TransferKind::Copy, from, self.texture());
             grab.map_err(|error| error.within("pass", name))
         });
         Ok(())

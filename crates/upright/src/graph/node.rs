@@ -1,13 +1,82 @@
-//! A pass object's place in a graph.
+//! A pass object and its place in a graph. They are defined together, as a pass changes its own
+//! children, which hold passes.
 
-use super::FramePass;
-use super::walk::Walk;
-use crate::{Device, Draw, Frame, RenderPass, RenderTarget};
+use crate::{Draw, Frame, RenderPass, RenderTarget};
 use smol_str::SmolStr;
 use std::any::{Any, type_name};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use upright_core::{Result, error};
+use upright_core::{Result, bail, ensure, error};
+
+/// A reusable pass. Every method has a default that does nothing, and an error fails the frame.
+///
+/// A [`Node`] holds it with its target, children and hooks. `C` is your scene, or whatever else
+/// you lend to [`FrameGraph::render`](crate::FrameGraph::render). `()` is a pass that only holds children.
+///
+/// Each frame, after every pass's [`frame_update`](Self::frame_update), a pass gets
+/// [`before`](Self::before), then [`execute`](Self::execute) if it has a target or
+/// [`record`](Self::record) if not, then [`after`](Self::after).
+#[allow(unused_variables, clippy::missing_errors_doc, reason = "the errors are the implementor's")]
+pub trait FramePass<C: ?Sized = ()> {
+    /// Its node's first name; by default its type's.
+    fn name(&self) -> &str {
+        without_path(std::any::type_name::<Self>())
+    }
+
+    /// Sets clears, stores and resizing, after [`Node::init`] has reset them.
+    fn post_init(&mut self, pass: &mut RenderPass) -> Result<()> {
+        Ok(())
+    }
+
+    /// Prepares this frame: changes its settings and children, or makes frame-local targets.
+    /// Its target follows any resize source both before and after this.
+    fn frame_update(
+        &mut self,
+        setup: &mut Setup<C>,
+        frame: &mut Frame<'_>,
+        context: &mut C,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs before the pass begins; the place for uploads.
+    fn before(&mut self, frame: &mut Frame<'_>, context: &mut C) -> Result<()> {
+        Ok(())
+    }
+
+    /// Draws into its node's target.
+    fn execute(&mut self, draw: &mut Draw<'_>, context: &mut C) {
+        draw.decline();
+    }
+
+    /// Records dispatches, copies or passes, if its node has no target. `name` is the node's.
+    /// By default it fails the frame if the pass has an `execute`, as that would never draw.
+    fn record(&mut self, name: &str, frame: &mut Frame<'_>, context: &mut C) -> Result<()> {
+        ensure!(
+            Draw::is_declined_by(|draw| self.execute(draw, context)),
+            Invalid,
+            "it has no target to draw into; make its node with Node::on, or call init"
+        );
+        Ok(())
+    }
+
+    /// Runs after the pass has ended.
+    fn after(&mut self, frame: &mut Frame<'_>, context: &mut C) -> Result<()> {
+        Ok(())
+    }
+
+    /// Its node was switched on.
+    fn on_enable(&mut self) {}
+
+    /// Its node was switched off.
+    fn on_disable(&mut self) {}
+}
+
+impl<C: ?Sized> FramePass<C> for () {
+    fn name(&self) -> &str {
+        "FramePass"
+    }
+}
 
 /// A closure that runs just before or after a pass. An error fails the frame.
 pub type Hook<C> = Box<dyn FnMut(&mut Frame<'_>, &mut C) -> Result<()>>;
@@ -54,6 +123,9 @@ impl<C: ?Sized> Node<C> {
     }
 
     /// Holds a pass that draws into a target or back buffer; see [`init`](Self::init).
+    ///
+    /// # Errors
+    /// That of the pass's `post_init`.
     pub fn on(target: &RenderTarget, pass: impl FramePass<C> + 'static) -> Result<Self> {
         let mut node = Self::new(pass);
         node.init(target).map(|()| node)
@@ -84,6 +156,9 @@ impl<C: ?Sized> Node<C> {
 
     /// Gives it a target, which it does not own. This resets clears, stores, resolves, mipmaps
     /// and resizing, then calls [`FramePass::post_init`].
+    ///
+    /// # Errors
+    /// That of `post_init`. The node is then unchanged.
     pub fn init(&mut self, target: &RenderTarget) -> Result<()> {
         let mut pass = self.setup.render_pass.clone().unwrap_or_else(|| RenderPass::new(target));
         pass.init(target);
@@ -95,6 +170,9 @@ impl<C: ?Sized> Node<C> {
 
     /// Moves it to a target of equal formats and samples, such as this frame's local one, and
     /// keeps its settings. With no target yet, this is [`init`](Self::init).
+    ///
+    /// # Errors
+    /// As for [`RenderPass::set_render_target`].
     pub fn set_render_target(&mut self, target: &RenderTarget) -> Result<()> {
         match &mut self.setup.render_pass {
             Some(pass) => pass.set_render_target(target),
@@ -118,38 +196,35 @@ impl<C: ?Sized> Node<C> {
     }
 
     /// Its pass, if that is a `P`.
+    ///
+    /// # Errors
+    /// `Invalid` if it is of another type.
     pub fn pass<P: FramePass<C> + 'static>(&self) -> Result<&P> {
         self.pass.as_any().downcast_ref().ok_or_else(|| other_type(&self.name, type_name::<P>()))
     }
 
     /// Its pass to change, if that is a `P`.
+    ///
+    /// # Errors
+    /// `Invalid` if it is of another type.
     pub fn pass_mut<P: FramePass<C> + 'static>(&mut self) -> Result<&mut P> {
         self.pass
             .as_any_mut()
             .downcast_mut()
             .ok_or_else(|| other_type(&self.name, type_name::<P>()))
     }
-
-    /// Runs this pass and its hooks alone, now, if it is enabled: no update, resize or children.
-    pub fn render(&mut self, device: &mut Device, context: &mut C) -> Result<()> {
-        if !self.enabled {
-            return Ok(());
-        }
-        let mut frame = Frame::begin(device, true);
-        if let Err(error) = (Walk { frame: &mut frame, context }).run(self) {
-            frame.record(|_| Err(error));
-        }
-        frame.submit()
-    }
 }
 
 fn other_type(name: &str, wanted: &str) -> upright_core::Error {
-    let wanted = super::without_path(wanted);
+    let wanted = without_path(wanted);
     error!(Invalid, "pass \"{name}\" is no {wanted}; ask for the type that its node was made with")
 }
 
 impl<C: ?Sized> Setup<C> {
     /// Its [`render_pass`](Self::render_pass), to set clears, stores and resizing.
+    ///
+    /// # Errors
+    /// `Invalid` if it has no target.
     pub fn settings(&mut self) -> Result<&mut RenderPass> {
         self.render_pass.as_mut().ok_or_else(|| {
             error!(Invalid, "a pass without a target has no clears or stores; call init first")
@@ -221,4 +296,15 @@ impl<C: ?Sized, F: FnMut(&mut Draw<'_>, &mut C) + 'static> FramePass<C> for Draw
     fn execute(&mut self, draw: &mut Draw<'_>, context: &mut C) {
         (self.0)(draw, context);
     }
+}
+
+/// A type's name without its modules and parameters.
+fn without_path(name: &str) -> &str {
+    let path = name.split('<').next().unwrap_or_default();
+    path.rsplit("::").next().unwrap_or(path)
+}
+
+/// What a pass that never draws says when it is given a target.
+pub(super) fn refuse_target(pass: &str) -> Result<()> {
+    bail!(Invalid, "a {pass} draws into no target; make its node with Node::new")
 }

@@ -1,6 +1,7 @@
 //! The ready-made shader-quad pass.
 
-use crate::resource::{Owned, debug_as};
+use crate::debug::debug_as;
+use crate::handle::resource::OwnedResource;
 use crate::{Draw, FramePass, Pipeline, Resource};
 use bytemuck::NoUninit;
 use upright_core::{Error, Rect, Result};
@@ -22,7 +23,7 @@ pub struct QuadPass {
     pub pipeline: Pipeline,
     /// Where it draws; `None` is the whole target.
     pub viewport: Option<Rect>,
-    inputs: Vec<((u32, u32), Owned)>,
+    inputs: Vec<((u32, u32), OwnedResource)>,
     uniforms: Vec<u8>,
     refusal: Option<Error>,
 }
@@ -40,13 +41,16 @@ impl QuadPass {
     }
 
     /// Sets an input, as [`Draw::set`] does, and keeps it alive.
+    ///
+    /// # Errors
+    /// `Destroyed` or `OutOfRange` for a target that is gone or has no such colour buffer.
     pub fn set<'r>(
         &mut self,
         group: u32,
         binding: u32,
         resource: impl Into<Resource<'r>>,
     ) -> Result<()> {
-        let (place, input) = ((group, binding), resource.into().owned()?);
+        let (place, input) = ((group, binding), resource.into().to_owned_resource()?);
         match self.inputs.iter_mut().find(|(known, _)| *known == place) {
             Some((_, old)) => *old = input,
             None => self.inputs.push((place, input)),

@@ -1,11 +1,28 @@
 //! The two walks over a graph: update, then execution.
 
-use super::node::Held;
-use super::{Hook, Node};
+use super::node::{Held, Hook, Node};
+use crate::command::buffer::FrameKind;
 use crate::limits::PASS_NESTING;
-use crate::{Frame, RenderPass};
+use crate::{Device, Frame, RenderPass};
 use upright_core::plan::{Op, Split};
 use upright_core::{Result, ensure};
+
+impl<C: ?Sized> Node<C> {
+    /// Runs this pass and its hooks alone, now, if it is enabled: no update, resize or children.
+    ///
+    /// # Errors
+    /// The first of the pass, a hook or [`Frame::submit`].
+    pub fn render(&mut self, device: &mut Device, context: &mut C) -> Result<()> {
+        if !self.enabled {
+            return Ok(());
+        }
+        let mut frame = Frame::begin(device, FrameKind::Standalone);
+        if let Err(error) = (Walk { frame: &mut frame, context }).run(self) {
+            frame.record(|_| Err(error));
+        }
+        frame.submit()
+    }
+}
 
 pub(super) struct Walk<'a, 'd, C: ?Sized> {
     pub frame: &'a mut Frame<'d>,
@@ -95,14 +112,14 @@ impl<C: ?Sized> Walk<'_, '_, C> {
     }
 
     fn separate(&mut self, split: Split) {
-        self.frame.record(|state| match state.recording.ops.last() {
+        self.frame.record(|recorder| match recorder.commands.recording.ops.last() {
             Some(Op::Separate(_)) => Ok(()),
-            _ => state.push_op(Op::Separate(split)),
+            _ => recorder.commands.push(Op::Separate(split)),
         });
     }
 
     fn check(&self) -> Result<()> {
-        self.frame.state().frame.check()
+        self.frame.context().recorder.commands.check()
     }
 }
 

@@ -6,26 +6,19 @@
 //! the layout that it found it in.
 #![allow(unsafe_code)]
 
-use crate::{Buffer, Device, DeviceBuilder, Texture, TextureBuilder};
+use super::common::{lend_buffer, lend_texture, record_raw, with_backend, wrap};
+use crate::{Buffer, Device, DeviceBuilder, Frame, Resource, Texture, TextureBuilder};
 use ash::vk;
 use upright_core::{Backend, Result, ensure};
 use upright_vulkan::Vulkan;
 
-pub use upright_vulkan::{Enabled, Handles, ash};
-
-/// The Vulkan image of a [`Texture`].
-#[derive(Clone, Copy, Debug)]
-pub struct Image {
-    /// The handle.
-    pub raw: vk::Image,
-    /// The format that it really has.
-    pub format: vk::Format,
-    /// The layout of all its levels and layers between submissions.
-    pub layout: vk::ImageLayout,
-}
+pub use upright_vulkan::{Enabled, Handles, Image, RawPass, ash};
 
 impl DeviceBuilder {
     /// Opens the best GPU through these entry points, in place of the system's Vulkan loader.
+    ///
+    /// # Errors
+    /// `NoDevice` if there is no GPU with Vulkan 1.1 and what upright needs of it.
     ///
     /// # Safety
     /// The entry's functions implement Vulkan, and stay callable until the device is dropped.
@@ -39,6 +32,9 @@ impl DeviceBuilder {
 
     /// Draws with a host's Vulkan device, which upright never destroys.
     ///
+    /// # Errors
+    /// `NoDevice` if there is no GPU with Vulkan 1.1 and what upright needs of it.
+    ///
     /// # Safety
     /// The handles belong together, were made as `enabled` says, and outlive the [`Device`].
     /// Nothing else uses the queue during a call that takes the `Device`, one of its frames or one
@@ -50,17 +46,43 @@ impl DeviceBuilder {
             Ok(Box::new(unsafe { upright_vulkan::adopt(handles, enabled, &options) }?))
         })
     }
+
+    /// Like [`adopt_vulkan`](Self::adopt_vulkan), and also uses what the chain of features that the
+    /// device was made with has turned on: multiview, 16-bit floats and more.
+    ///
+    /// # Errors
+    /// `NoDevice` if there is no GPU with Vulkan 1.1 and what upright needs of it.
+    ///
+    /// # Safety
+    /// As there, and `features` is the head of that chain.
+    pub unsafe fn adopt_vulkan_with_features(
+        self,
+        handles: Handles,
+        enabled: &Enabled<'_>,
+        features: &vk::PhysicalDeviceFeatures2<'_>,
+    ) -> Result<Device> {
+        self.finish(|builder| {
+            let options = builder.options_for(Backend::Vulkan);
+            // SAFETY: the caller's promise.
+            Ok(Box::new(unsafe {
+                upright_vulkan::adopt_with_features(handles, enabled, features, &options)
+            }?))
+        })
+    }
 }
 
 impl Device {
     /// The Vulkan objects under this device.
+    ///
+    /// # Errors
+    /// `Invalid` if the device is not on Vulkan, or if this cannot be shared, as during a frame.
     ///
     /// # Safety
     /// The caller destroys none of them, destroys all that it makes with them before this device
     /// is dropped, and uses the queue only between calls to upright, as the
     /// [module](crate::vulkan) describes.
     pub unsafe fn vulkan_handles(&self) -> Result<Handles> {
-        Ok(self.state().driver_as::<Vulkan>()?.handles())
+        with_backend(self, |vulkan: &mut Vulkan| Ok(vulkan.handles()))
     }
 }
 
@@ -71,6 +93,9 @@ impl TextureBuilder<'_> {
     ///
     /// `layout` is `GENERAL` for a storage texture, and that or `SHADER_READ_ONLY_OPTIMAL` for one
     /// that is sampled or has mipmaps. One that is only drawn into or copied can have any other.
+    ///
+    /// # Errors
+    /// `Invalid` if the device is not on Vulkan, or if this cannot be shared, as during a frame.
     ///
     /// # Safety
     /// The image is this device's, has memory and optimal tiling, has the shape, format, levels
@@ -83,14 +108,14 @@ impl TextureBuilder<'_> {
         image: vk::Image,
         layout: vk::ImageLayout,
     ) -> Result<Texture> {
-        self.wrap(device, |state, desc| {
+        wrap(&self, device, |vulkan: &mut Vulkan, desc| {
             ensure!(
                 !matches!(layout, vk::ImageLayout::UNDEFINED | vk::ImageLayout::PREINITIALIZED),
                 Invalid,
                 "no image can be left in the layout {layout:?}; move it to GENERAL first"
             );
             // SAFETY: the caller's promise.
-            Ok(unsafe { state.driver_as::<Vulkan>()?.wrap_image(image, desc, layout) })
+            Ok(unsafe { vulkan.wrap_image(image, desc, layout) })
         })
     }
 }
@@ -98,26 +123,52 @@ impl TextureBuilder<'_> {
 impl Texture {
     /// Its Vulkan image, after submitting all uploads to it. What was never written is zero.
     ///
+    /// # Errors
+    /// `Invalid` if the device is not on Vulkan, or if this cannot be shared, as during a frame.
+    ///
     /// # Safety
     /// The caller never destroys the image, and its work on the image has finished before the
     /// texture is dropped, resized or destroyed. See also the [module](crate::vulkan).
     pub unsafe fn vulkan_image(&self, device: &Device) -> Result<Image> {
-        device.state().driver_as::<Vulkan>()?;
-        let id = self.image_for_host(device)?;
-        let (raw, format, layout) = device.state().driver_as::<Vulkan>()?.raw_image(id);
-        Ok(Image { raw, format, layout })
+        lend_texture(self, device, |vulkan: &mut Vulkan, id| {
+            let (raw, format, layout) = vulkan.raw_image(id);
+            Ok(Image { raw, format, layout })
+        })
     }
 }
 
 impl Buffer {
     /// Its Vulkan buffer, after submitting all uploads to it.
     ///
+    /// # Errors
+    /// `Invalid` if the device is not on Vulkan, or if this cannot be shared, as during a frame.
+    ///
     /// # Safety
     /// The caller never destroys the buffer, and its work on the buffer has finished before this
     /// one is dropped. See also the [module](crate::vulkan).
     pub unsafe fn vulkan_buffer(&self, device: &Device) -> Result<vk::Buffer> {
-        let state = &mut *device.state();
-        let id = self.id_for_host(state)?;
-        Ok(state.driver_as::<Vulkan>()?.raw_buffer(id))
+        lend_buffer(self, device, |vulkan: &mut Vulkan, id| Ok(vulkan.raw_buffer(id)))
+    }
+}
+
+impl Frame<'_> {
+    /// Records Vulkan calls of your own between two passes, as for an upscaler or for ray tracing.
+    ///
+    /// `calls` runs inside [`submit`](Self::submit), and sees all that was written before it. It is
+    /// given the textures and buffers of `reads`, then those of `writes`. Its command
+    /// buffer is outside any render pass.
+    ///
+    /// # Safety
+    /// The commands are valid, use no object of upright's but those, write only those of `writes`,
+    /// and leave each image in the layout that they found it in. The closure neither ends nor
+    /// submits the command buffer. What else the commands use lives until the GPU has run them.
+    pub unsafe fn raw_vulkan(
+        &mut self,
+        name: &str,
+        reads: &[Resource<'_>],
+        writes: &[Resource<'_>],
+        calls: impl FnOnce(&RawPass) + 'static,
+    ) {
+        record_raw::<Vulkan, _>(self, name, [reads, writes], calls);
     }
 }

@@ -1,97 +1,121 @@
 //! Checks bound resources against what a pipeline's shaders declare.
 
-use super::groups::LayoutKey;
-use super::interface::with_layout;
-use super::pipeline_table::PipelineSlot;
-use super::{Bound, BoundSet, TextureSlot, Wanted};
+use super::bind_groups::PlannedEntry;
+use super::layouts::LayoutKey;
+use super::pipelines::PipelineSlot;
+use super::textures::Textures;
+use crate::handle::link::with_layout;
+use crate::handle::resource::{Bound, BoundSet, BoundTexture};
+use crate::handle::sampler::SamplerTraits;
 use upright_core::backend::{Entry, ImageId, View};
 use upright_core::plan::{Access, Contents};
 use upright_core::shader::{BindingKind, Slot};
 use upright_core::{
-    BufferUsage, Caps, Error, ImageDesc, ImageUsage, Result, Slab, TextureKind, bail, ensure, error,
+    BufferUsage, Caps, Error, ImageDesc, ImageUsage, Result, TextureKind, bail, ensure, error,
 };
 
 pub(crate) struct Matcher<'a> {
     pub caps: &'a Caps,
-    pub textures: &'a Slab<TextureSlot>,
+    pub textures: &'a Textures,
     pub contents: &'a Contents,
     pub pipeline: &'a PipelineSlot,
 }
 
-/// What a group's resources turned out to be.
-#[derive(Default)]
-pub(crate) struct Matched {
-    /// Whether the GPU may write one of its textures.
-    pub tracked: bool,
-    /// Whether it shows only some levels of one.
-    pub ranged: bool,
+/// Where a group's match is written.
+pub(crate) struct Matches<'a> {
+    /// Gets one for each element of each binding of the layout.
+    pub entries: &'a mut Vec<PlannedEntry>,
+    /// Gets one for each tracked texture.
+    pub accesses: &'a mut Vec<Access>,
+    /// Whether untracked textures are known to be readable. If not, they get an access too.
+    pub is_initialized: bool,
 }
 
-fn find(set: &BoundSet, binding: u32) -> Option<Bound> {
-    set.iter().find(|(known, _)| *known == binding).map(|(_, bound)| *bound)
+/// What is at a binding: nothing, one resource, or the elements of an array.
+#[inline]
+fn find(set: &BoundSet, binding: u32) -> &[(u32, Bound)] {
+    let rest = &set[set.iter().position(|(known, _)| *known == binding).unwrap_or(set.len())..];
+    &rest[..rest.iter().take_while(|(known, _)| *known == binding).count()]
 }
 
 impl Matcher<'_> {
-    /// Appends an entry for each binding of the layout, and an access for each texture.
+    /// Matches one group, and tells whether the rules of [`across`](Self::across) now matter.
     pub fn group(
         &self,
         group: u32,
         layout: &LayoutKey,
         set: &BoundSet,
-        entries: &mut Vec<Wanted>,
-        accesses: &mut Vec<Access>,
-    ) -> Result<Matched> {
-        let mut matched = Matched::default();
-        for &(binding, kind) in &layout.bindings {
-            let slot = Slot { group, binding };
+        out: Matches<'_>,
+    ) -> Result<bool> {
+        let mut is_restricted = false;
+        for &(binding, kind, count) in &layout.bindings {
+            let (slot, given) = (Slot { group, binding }, find(set, binding));
             let at = |error| self.at(slot, error);
-            let bound = find(set, binding).ok_or_else(|| {
-                at(error!(MissingBinding, "nothing is bound; bind or set it before the draw"))
-            })?;
-            let wanted = match bound {
-                Bound::Texture { slot, levels, layer } => {
-                    let (view, access) = self.texture(kind, slot, levels, layer).map_err(at)?;
-                    matched.tracked |= self.textures[slot].tracked;
-                    matched.ranged |=
-                        u32::from(view.levels) != self.contents[access.image].desc.levels;
-                    let wanted = Wanted::Image(access.image, view);
-                    accesses.push(access);
-                    wanted
+            if !(1..=count as usize).contains(&given.len()) {
+                return Err(at(wrong_count(given.len(), count)));
+            }
+            for (index, (_, bound)) in (1..).zip(given) {
+                let entry = match *bound {
+                    Bound::Texture(texture) => {
+                        let (view, access) = self.texture(kind, texture).map_err(at)?;
+                        if view.first_level > 0
+                            && view.levels > 1
+                            && layout.needs_first_level >> binding & 1 != 0
+                        {
+                            return Err(at(misread_levels()));
+                        }
+                        is_restricted |= access.writes
+                            || u32::from(view.levels) != self.contents[access.image].desc.levels;
+                        let entry = PlannedEntry::Image(access.image, view);
+                        if !out.is_initialized || self.textures.slots[texture.id].tracked {
+                            out.accesses.push(access);
+                        }
+                        entry
+                    }
+                    _ => PlannedEntry::Ready(self.other(slot, kind, *bound).map_err(at)?),
+                };
+                out.entries.push(entry);
+                if index == given.len() {
+                    out.entries.extend(std::iter::repeat_n(entry, count as usize - index));
                 }
-                _ => Wanted::Ready(self.other(slot, kind, bound).map_err(at)?),
-            };
-            entries.push(wanted);
+            }
         }
         for &(binding, sampler) in &layout.pairs {
-            self.pair(find(set, binding), find(set, sampler))
+            self.pairs(find(set, binding), find(set, sampler))
                 .map_err(|error| self.at(Slot { group, binding }, error))?;
         }
-        Ok(matched)
+        Ok(is_restricted)
     }
 
     /// The rules that span groups. `sets` are the bound resources of the groups in use.
     pub fn across(&self, sets: &[Option<(&LayoutKey, &BoundSet)>]) -> Result<()> {
-        let bound = |slot: Slot| find(sets[slot.group as usize]?.1, slot.binding);
+        let bound =
+            |slot: Slot| sets[slot.group as usize].map_or(&[][..], |it| find(it.1, slot.binding));
         for &(texture, sampler) in &self.pipeline.split_pairs {
-            self.pair(bound(texture), bound(sampler)).map_err(|error| self.at(texture, error))?;
+            self.pairs(bound(texture), bound(sampler)).map_err(|error| self.at(texture, error))?;
         }
         let textures = || {
             let used = sets.iter().flatten().flat_map(|(layout, set)| {
-                layout
-                    .bindings
-                    .iter()
-                    .filter_map(|(binding, kind)| Some((*kind, find(set, *binding)?)))
+                layout.bindings.iter().flat_map(|(binding, kind, _)| {
+                    find(set, *binding).iter().map(move |(_, bound)| (kind, bound))
+                })
             });
             used.filter_map(|(kind, bound)| {
-                let Bound::Texture { slot, levels, .. } = bound else { return None };
-                let all = (0, self.contents[self.textures[slot].image?].desc.levels as u8);
-                Some((slot, levels.unwrap_or(all), matches!(kind, BindingKind::Texture { .. })))
+                let Bound::Texture(BoundTexture { id, levels, .. }) = *bound else { return None };
+                let all = (0, self.contents[self.textures.slots.get(id)?.image?].desc.levels as u8);
+                let sampled = matches!(kind, BindingKind::Texture { .. });
+                Some((
+                    id,
+                    levels.unwrap_or(all),
+                    sampled,
+                    !sampled || levels.is_some_and(|it| it != all),
+                ))
             })
         };
         // GL keeps the range of levels in the texture itself.
-        for (slot, levels, _) in textures().filter(|(.., sampled)| *sampled) {
-            for (_, other, sampled) in textures().filter(|other| other.0 == slot) {
-                let name = &self.textures[slot].name;
+        for (id, levels, sampled, _) in textures().filter(|(.., is_special)| *is_special) {
+            for (_, other, ..) in textures().filter(|other| other.0 == id && other.2) {
+                let name = &self.textures.slots[id].name;
                 ensure!(
                     sampled,
                     Feedback,
@@ -115,7 +139,7 @@ impl Matcher<'_> {
 
     #[cold]
     fn at(&self, slot: Slot, error: Error) -> Error {
-        let pipeline = self.pipeline;
+        let pipeline = &self.pipeline.info;
         let at = format_args!("{}: {error}", pipeline.describe(slot));
         Error::from_arguments(error.kind(), at).within("pipeline", &pipeline.key.name)
     }
@@ -123,11 +147,10 @@ impl Matcher<'_> {
     fn texture(
         &self,
         declared: BindingKind,
-        slot: u32,
-        levels: Option<(u8, u8)>,
-        layer: Option<u16>,
+        BoundTexture { id, levels, layer, reinterpreted }: BoundTexture,
     ) -> Result<(View, Access)> {
-        let (name, image) = (&self.textures[slot].name, self.textures[slot].live_image(false)?);
+        let slot = &self.textures.slots[id];
+        let (name, image) = (&slot.name, slot.live_image()?);
         let desc = self.contents[image].desc;
         let ImageDesc { format, samples, .. } = desc;
         let shape = if layer.is_some() { TextureKind::D2 } else { desc.kind };
@@ -173,15 +196,18 @@ impl Matcher<'_> {
             layer: layer.unwrap_or(0),
             first_level: first,
             levels: end - first,
-            reinterpreted: false,
+            reinterpreted,
         };
-        let layers = layer.map_or(0..desc.layers() as u16, |layer| layer..layer + 1);
+        let layers = layer.map_or(0..desc.depth as u16, |layer| layer..layer + 1);
         Ok((view, Access { image, levels: first.into()..end.into(), layers, writes }))
     }
 
     fn other(&self, slot: Slot, declared: BindingKind, bound: Bound) -> Result<Entry> {
         let (id, offset, size, usage) = match (bound, declared) {
-            (Bound::Sampler { id, compares, .. }, BindingKind::Sampler { comparison }) => {
+            (
+                Bound::Sampler(SamplerTraits { id, compares, .. }),
+                BindingKind::Sampler { comparison },
+            ) => {
                 let needed = if comparison {
                     "compares; build it with compare(..)"
                 } else {
@@ -210,7 +236,7 @@ impl Matcher<'_> {
         );
         if size < needed {
             let error = error!(Binding, "the buffer gives {size} bytes, and {needed} are needed");
-            return Err(with_layout(error, self.pipeline.block(slot)));
+            return Err(with_layout(error, self.pipeline.info.block(slot)));
         }
         let limit = self.caps.limits.storage_block_bytes;
         ensure!(
@@ -221,22 +247,51 @@ impl Matcher<'_> {
         Ok(Entry::Buffer(id, offset, seen))
     }
 
-    fn pair(&self, texture: Option<Bound>, sampler: Option<Bound>) -> Result<()> {
-        let (
-            Some(Bound::Texture { slot, .. }),
-            Some(Bound::Sampler { filters: true, compares, .. }),
-        ) = (texture, sampler)
-        else {
-            return Ok(());
-        };
-        let (name, image) = (&self.textures[slot].name, self.textures[slot].live_image(false)?);
-        let format = self.contents[image].desc.format;
+    fn pairs(&self, textures: &[(u32, Bound)], samplers: &[(u32, Bound)]) -> Result<()> {
+        for (_, sampler) in samplers {
+            for (_, texture) in textures {
+                if let (Bound::Texture(texture), Bound::Sampler(sampler)) = (texture, sampler)
+                    && (sampler.filters || sampler.has_border)
+                {
+                    self.pair(texture, sampler)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn pair(&self, texture: &BoundTexture, sampler: &SamplerTraits) -> Result<()> {
+        let slot = &self.textures.slots[texture.id];
+        let (name, format) = (&slot.name, self.contents[slot.live_image()?].desc.format);
         ensure!(
-            self.caps.format(format).filterable && (compares || !format.is_depth()),
+            !sampler.filters
+                || self.caps.format(format).filterable && (sampler.compares || !format.is_depth()),
             Binding,
             "texture \"{name}\" is {format:?}, which this sampler cannot filter; use \
              Sampler::nearest()"
         );
+        ensure!(
+            !sampler.has_border || !format.is_integer(),
+            Binding,
+            "texture \"{name}\" is {format:?}, and integers have no border colour; use Wrap::Clamp"
+        );
         Ok(())
     }
+}
+
+#[cold]
+fn wrong_count(given: usize, count: u32) -> Error {
+    match given {
+        0 => error!(MissingBinding, "nothing is bound; bind or set it before the draw"),
+        _ => error!(Binding, "{given} are bound, and the shader takes at most {count}"),
+    }
+}
+
+#[cold]
+fn misread_levels() -> Error {
+    error!(
+        Binding,
+        "this driver loads from the wrong level of a range that starts above level 0; bind one \
+         level, or all from 0"
+    )
 }

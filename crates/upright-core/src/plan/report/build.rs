@@ -1,6 +1,7 @@
 //! From a schedule to a [`Plan`].
 
 use super::{Attachment, Image, Part, Plan, Step, StepKind, Stored};
+use crate::Format;
 use crate::plan::{
     self, Access, Contents, ImageKey, Need, Op, Plane, Planned, Recording, Run, Schedule, Slot,
     TransferKind, Use, part_of,
@@ -61,7 +62,8 @@ impl Builder<'_> {
         };
         match &self.recording.ops[op as usize] {
             Op::Dispatch(dispatch) => {
-                let mut step = self.plain(StepKind::Dispatch, None, None);
+                let kind = if dispatch.raw.is_some() { StepKind::Raw } else { StepKind::Dispatch };
+                let mut step = self.plain(kind, None, None);
                 step.passes.push(dispatch.name.to_string());
                 self.add_accesses(&mut step, &dispatch.accesses);
                 step
@@ -71,6 +73,8 @@ impl Builder<'_> {
                 let kind = if copies { StepKind::Copy } else { StepKind::Resolve };
                 self.plain(kind, source, Some(transfer.to.image))
             }
+            Op::CopyRegion(from, to) => self.plain(StepKind::Copy, from.image(), to.image()),
+            Op::ClearBuffer(..) => self.plain(StepKind::Zero, None, None),
             Op::WriteImage(key, ..) => self.plain(StepKind::Upload, None, Some(*key)),
             Op::ReadImage(part, ..) => self.plain(StepKind::Readback, Some(part.image), None),
             Op::ReadBuffer(..) => self.plain(StepKind::Readback, None, None),
@@ -112,7 +116,9 @@ impl Builder<'_> {
         let [width, height] = desc.level_size(part.level.into()).map(u64::from);
         let texel = match plane {
             Plane::Stencil => 1,
-            _ => desc.format.stored().block_bytes() - u32::from(desc.format.has_stencil()),
+            _ if desc.format == Format::DepthStencil => 3,
+            _ if desc.format == Format::Depth32FStencil => 4,
+            _ => desc.format.stored().block_bytes(),
         };
         let stored = match slot.needed_by {
             _ if store => Stored::ByPass,

@@ -49,6 +49,8 @@ pub enum StepKind {
     Render,
     /// A dispatch.
     Dispatch,
+    /// A user's own driver calls.
+    Raw,
     /// A copy or grab.
     Copy,
     /// A resolve on demand.
@@ -57,7 +59,7 @@ pub enum StepKind {
     Upload,
     /// A readback of a texture, or of a buffer if it reads no image.
     Readback,
-    /// Zeros for what is read before it is written.
+    /// Zeros for what is read before it is written, or for a buffer if it writes no image.
     Zero,
     /// One texture's mipmaps are built.
     Mipmaps,
@@ -87,6 +89,7 @@ pub struct Attachment {
 
 /// Whether an attachment is kept when its physical pass ends, and why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Stored {
     /// It is discarded.
     No,

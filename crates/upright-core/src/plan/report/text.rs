@@ -43,10 +43,12 @@ impl Plan {
         match step.kind {
             StepKind::Render => format!("render {names}, {}", counted(step.draws, "draw", "s")),
             StepKind::Dispatch => format!("dispatch {names}"),
+            StepKind::Raw => format!("run the raw commands {names}"),
             StepKind::Copy => format!("copy {from} into {to}"),
             StepKind::Resolve => format!("resolve {from} into {to}"),
             StepKind::Upload => format!("upload into {to}"),
             StepKind::Readback => format!("read back {from}"),
+            StepKind::Zero if step.writes.is_empty() => "clear a buffer".into(),
             StepKind::Zero => format!("zero {to}, which nothing has written"),
             StepKind::Mipmaps => format!("build the mipmaps of {to}"),
             StepKind::Present => format!("present {from}"),
@@ -131,6 +133,7 @@ impl Display for Split {
             Self::ResolveOff => "it turns off a resolve that the one before wants",
             Self::MipmapsOff => "it turns off mipmaps that the one before wants",
             Self::DepthResolveMode => "it has another depth resolve mode",
+            Self::StorageWrites => "one writes storage from its fragment shaders",
             Self::NotOptimized => "optimisations are off",
         })
     }

@@ -1,0 +1,467 @@
+//! Checks the draws of one pass and turns them into commands. This is the hot path.
+//!
+//! Most draws bring only uniforms of the same size as before, and one group that the binder finds
+//! by a table lookup. Setters check those at once, and the draw is one `Command::Item`. Any other
+//! change sets a dirty bit, and the next draw first emits what those name. The first error sets a
+//! bit that is never cleared, so valid draws never test for one.
+
+use super::binder::Binder;
+use super::dynamic_state::{Clears, DynamicState};
+use super::jobs;
+use super::recorder::Recorder;
+pub(crate) use super::shape::Shape;
+use super::vertex_state::VertexState;
+use crate::gpu::{DeviceId, PipelineIndex, wrong_device};
+use crate::handle::bindings::Bindings;
+use crate::handle::buffer::Buffer;
+use crate::handle::list::{
+    CallSite, DrawCall, StateCall, located, too_many_draws, too_many_uniforms, uniforms_fit,
+};
+use crate::handle::pipeline::Pipeline;
+use crate::handle::resource::Resource;
+use crate::limits;
+use crate::resource::pipelines::PipelineSlot;
+use std::ops::Range;
+use upright_core::backend::GroupId;
+use upright_core::command::Command;
+use upright_core::plan::Effects;
+use upright_core::{Capability, Error, MAX_GROUPS, Result, bail};
+
+const GROUPS: u32 = (1 << MAX_GROUPS) - 1;
+const UNIFORMS: u32 = 1 << 4;
+const PIPELINE: u32 = 1 << 5;
+const VERTICES: u32 = 1 << 6;
+const INDICES: u32 = 1 << 7;
+const RECTANGLES: u32 = 1 << 8;
+const REFERENCE: u32 = 1 << 9;
+const CONSTANT: u32 = 1 << 10;
+const STATE: u32 = PIPELINE | VERTICES | INDICES | RECTANGLES | REFERENCE | CONSTANT;
+
+/// What a span of commands came to.
+pub(crate) struct Span {
+    pub commands: Range<u32>,
+    pub accesses: Range<u32>,
+    pub draws: u32,
+    pub effects: Effects,
+}
+
+/// What has been set and checked since the last draw, with no dirty bit.
+#[derive(Clone, Copy, Default)]
+#[repr(align(4))]
+struct Pending {
+    /// The index that [`Encoder::pending_group`] is to be bound at.
+    bind: Option<u8>,
+    uniforms: bool,
+}
+
+/// Counts against the frame's limit. A plain draw only decrements `left`, and the other counts are
+/// worked out from that.
+struct Tally {
+    left: u32,
+    left_at_start: u32,
+    /// What has been counted since then, less the draw calls among it.
+    not_calls: u32,
+    /// The same, less the draws that were really made.
+    not_draws: u32,
+}
+
+pub(crate) struct Encoder<'a> {
+    pub(super) recorder: &'a mut Recorder,
+    pub(super) shape: Shape,
+    pub(super) effects: Effects,
+    pub(super) vertices: VertexState,
+    device: DeviceId,
+    error: Option<Error>,
+    /// The first command and access of the span.
+    start: (u32, u32),
+    tally: Tally,
+    dirty: u32,
+    /// The dirty bits of the groups and uniforms that the pipeline takes.
+    needs: u32,
+    pending: Pending,
+    pending_group: GroupId,
+    pipeline: Option<PipelineIndex>,
+    binder: Binder,
+    dynamic: DynamicState,
+    uniforms_at: u32,
+    uniforms_length: u32,
+    uniforms_needed: u32,
+}
+
+impl<'a> Encoder<'a> {
+    #[inline]
+    pub fn new(recorder: &'a mut Recorder, shape: Shape) -> Self {
+        let commands = &recorder.commands;
+        let left = limits::DRAWS_PER_FRAME - commands.usage.draws;
+        Self {
+            effects: Effects::empty(),
+            vertices: VertexState::default(),
+            device: recorder.gpu.shared.id,
+            error: None,
+            start: (commands.stream.position(), commands.recording.accesses.len() as u32),
+            tally: Tally { left, left_at_start: left, not_calls: 0, not_draws: 0 },
+            dirty: PIPELINE,
+            needs: 0,
+            pending: Pending::default(),
+            pending_group: GroupId(0),
+            pipeline: None,
+            binder: Binder::new(&mut recorder.resources.groups, shape.signature.is_none()),
+            dynamic: DynamicState::new(shape.size),
+            uniforms_at: 0,
+            uniforms_length: 0,
+            uniforms_needed: 0,
+            shape,
+            recorder,
+        }
+    }
+
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        self.error.clone().map_or(Ok(()), Err)
+    }
+
+    /// The commands so far, or the first error.
+    #[inline]
+    pub fn finish(&mut self) -> Result<Span> {
+        self.check()?;
+        let commands = &mut self.recorder.commands;
+        commands.usage.draws = limits::DRAWS_PER_FRAME - self.tally.left;
+        Ok(Span {
+            commands: self.start.0..commands.stream.position(),
+            accesses: self.start.1..commands.recording.accesses.len() as u32,
+            draws: self.tally.left_at_start - self.tally.left - self.tally.not_draws,
+            effects: self.effects,
+        })
+    }
+
+    /// What is set stays set, but goes into a new span.
+    pub(super) fn start_span(&mut self) {
+        let Recorder { commands, resources, .. } = &mut *self.recorder;
+        self.start = (commands.stream.position(), commands.recording.accesses.len() as u32);
+        self.binder.start_span(&mut resources.groups);
+        self.dirty |= PIPELINE;
+    }
+
+    /// After the driver's state has gone back to the default.
+    pub(super) fn emit_everything_again(&mut self) {
+        (self.dirty, self.vertices.stale) = (STATE | GROUPS | UNIFORMS, u32::MAX);
+    }
+
+    /// Counts `total` against the frame's limit, of which so many are draw calls and real draws.
+    #[inline]
+    pub(super) fn count(&mut self, total: u32, calls: u32, draws: u32) -> Result<()> {
+        self.tally.left = self.tally.left.checked_sub(total).ok_or_else(too_many_draws)?;
+        self.tally.not_calls += total - calls;
+        self.tally.not_draws += total - draws;
+        Ok(())
+    }
+
+    /// Keeps the first error, with the number of the draw that it is about.
+    #[cold]
+    #[inline(never)]
+    pub fn fail(&mut self, error: Error, site: CallSite) {
+        let what = if self.shape.signature.is_some() { "draw" } else { "dispatch" };
+        let number = self.tally.left_at_start - self.tally.left - self.tally.not_calls;
+        self.error.get_or_insert_with(|| located(&error, what, number, site));
+        self.dirty |= PIPELINE;
+    }
+
+    #[inline]
+    pub fn attempt(&mut self, result: Result<()>, site: CallSite) {
+        if let Err(error) = result {
+            self.fail(error, site);
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, command: Command) {
+        self.recorder.commands.stream.commands.push(command);
+    }
+
+    /// The pipeline, once it has been emitted.
+    pub(super) fn pipeline(&self) -> Option<&PipelineSlot> {
+        self.recorder.resources.pipelines.slots.get(self.pipeline?)
+    }
+
+    #[inline]
+    pub fn set_pipeline(&mut self, pipeline: &Pipeline, site: CallSite) {
+        if pipeline.device != self.device {
+            self.fail(wrong_device("pipeline", pipeline.name()), site);
+        } else if self.pipeline.replace(pipeline.id) != Some(pipeline.id) {
+            self.dirty |= PIPELINE;
+        }
+    }
+
+    #[inline(always)]
+    pub fn bind(&mut self, bindings: &Bindings, site: CallSite) {
+        if bindings.device != self.device {
+            return self.fail(wrong_device("a group of bindings", "Untitled"), site);
+        }
+        let group = bindings.group as usize % MAX_GROUPS;
+        if self.binder.bound[group].replace(bindings.id) == Some(bindings.id) {
+            return;
+        }
+        match self.binder.fast(&self.recorder.resources.groups, group) {
+            Some(id) if self.pending.bind.is_none() => {
+                (self.pending.bind, self.pending_group) = (Some(group as u8), id);
+            }
+            _ => self.dirty |= 1 << group,
+        }
+    }
+
+    pub fn set(&mut self, group: u32, binding: u32, resource: &Resource<'_>, site: CallSite) {
+        match self.binder.set(self.recorder, group, binding, resource) {
+            Ok(()) => self.dirty |= 1 << group,
+            Err(error) => self.fail(error, site),
+        }
+    }
+
+    #[inline]
+    pub fn set_uniforms(&mut self, bytes: &[u8], site: CallSite) {
+        let stream = &mut self.recorder.commands.stream;
+        if !uniforms_fit(bytes.len(), stream.data.len()) {
+            return self.fail(too_many_uniforms(bytes.len()), site);
+        }
+        (self.uniforms_at, self.pending.uniforms) = (stream.push_uniforms(bytes), true);
+        if self.uniforms_length != bytes.len() as u32 {
+            self.uniforms_length = bytes.len() as u32;
+            self.dirty |= UNIFORMS;
+        }
+    }
+
+    #[inline]
+    pub fn set_vertex_buffer(&mut self, slot: u32, buffer: &Buffer, offset: u32, site: CallSite) {
+        match self.vertices.set_vertices(self.device, slot, buffer, offset) {
+            Ok(true) => self.dirty |= VERTICES,
+            Ok(false) => {}
+            Err(error) => self.fail(error, site),
+        }
+    }
+
+    #[inline]
+    pub fn set_index_buffer(&mut self, buffer: &Buffer, site: CallSite) {
+        match self.vertices.set_indices(self.device, buffer) {
+            Ok(true) => self.dirty |= INDICES,
+            Ok(false) => {}
+            Err(error) => self.fail(error, site),
+        }
+    }
+
+    pub fn set_state(&mut self, call: &StateCall, site: CallSite) {
+        let (mut result, mut dirty) = (Ok(()), 0);
+        match *call {
+            StateCall::Viewport(rect) => {
+                let most = self.recorder.gpu.caps().limits.texture_size;
+                (result, dirty) = (self.dynamic.set_viewport(&self.shape, rect, most), RECTANGLES);
+            }
+            StateCall::Scissor(rect) => {
+                self.dynamic.set_scissor(&self.shape, rect);
+                dirty = RECTANGLES;
+            }
+            StateCall::StencilReference(value) => {
+                (self.dynamic.stencil_reference, dirty) = (value, REFERENCE)
+            }
+            StateCall::BlendConstant(color) => {
+                (result, dirty) = (self.dynamic.set_blend_constant(color), CONSTANT)
+            }
+            StateCall::ClearColor(color) => result = self.clear((Some(color), None, None)),
+            StateCall::ClearDepth(depth) => result = self.clear((None, Some(depth), None)),
+            StateCall::ClearStencil(stencil) => result = self.clear((None, None, Some(stencil))),
+            StateCall::Reset => {
+                (self.pipeline, self.uniforms_length) = (None, 0);
+                (self.vertices, self.dynamic) =
+                    (VertexState::default(), DynamicState::new(self.shape.size));
+                self.binder.reset();
+                self.emit_everything_again();
+            }
+        }
+        self.dirty |= dirty;
+        self.attempt(result, site);
+    }
+
+    fn clear(&mut self, clears: Clears) -> Result<()> {
+        self.count(1, 0, 0)?;
+        let Recorder { commands, resources, .. } = &mut *self.recorder;
+        if let Some(target) = self.shape.signature.map(|id| resources.pipelines.signature(id)) {
+            self.effects |=
+                self.dynamic.clear(&self.shape, target, &mut commands.stream, clears)?;
+        }
+        Ok(())
+    }
+
+    /// One instance, with no base vertex.
+    #[inline(always)]
+    pub fn draw(&mut self, elements: Range<u32>, indexed: bool, site: CallSite) {
+        let is_item = (self.dirty == 0 || self.prepare_item(site))
+            && self.pending.uniforms
+            && self.vertices.holds(&DrawCall {
+                elements: elements.clone(),
+                instances: 0..1,
+                base_vertex: 0,
+                indexed,
+            })
+            && self.tally.left > 0;
+        if !is_item {
+            return self.draw_one(elements, indexed, site);
+        }
+        self.tally.left -= 1;
+        let (bind, group) = (std::mem::take(&mut self.pending).bind, self.pending_group);
+        let (first, count) = (elements.start, elements.end - elements.start);
+        self.push(Command::Item { bind, group, uniforms: self.uniforms_at, indexed, first, count });
+    }
+
+    /// Emits changed state, and tells whether that leaves nothing dirty that matters.
+    #[inline(always)]
+    fn prepare_item(&mut self, site: CallSite) -> bool {
+        (self.dirty & STATE == 0 || self.prepare_state(site))
+            && self.dirty & (self.needs | UNIFORMS) == 0
+    }
+
+    #[inline(never)]
+    fn draw_one(&mut self, elements: Range<u32>, indexed: bool, site: CallSite) {
+        self.draw_call(&DrawCall { elements, instances: 0..1, base_vertex: 0, indexed }, site);
+    }
+
+    #[inline(always)]
+    pub fn draw_call(&mut self, call: &DrawCall, site: CallSite) {
+        if !self.prepare(site) {
+            return;
+        }
+        if !self.vertices.holds(call) || self.tally.left == 0 {
+            // State was emitted even for an empty draw, so it counts against the limit.
+            let counted = self.vertices.check(call).and_then(|()| self.count(1, 1, 0));
+            return self.attempt(counted, site);
+        }
+        self.tally.left -= 1;
+        let (first, count) = (call.elements.start, call.elements.end - call.elements.start);
+        let (first_instance, instances) =
+            (call.instances.start, call.instances.end - call.instances.start);
+        self.push(match call.indexed {
+            true => Command::DrawIndexed {
+                first,
+                count,
+                instances,
+                first_instance,
+                base_vertex: call.base_vertex,
+            },
+            false => Command::Draw { first, count, instances, first_instance },
+        });
+    }
+
+    /// Emits what has changed; false if a draw cannot follow.
+    #[inline(always)]
+    pub(super) fn prepare(&mut self, site: CallSite) -> bool {
+        (self.dirty & STATE == 0 || self.prepare_state(site)) && self.emit_bindings(site)
+    }
+
+    #[inline(always)]
+    fn emit_bindings(&mut self, site: CallSite) -> bool {
+        let Pending { bind, uniforms } = std::mem::take(&mut self.pending);
+        let pending = bind.map_or(0, |group| 1 << group) | if uniforms { UNIFORMS } else { 0 };
+        // An item has uniforms, so with a pipeline that takes none, they stay dirty.
+        let dirty =
+            (std::mem::replace(&mut self.dirty, UNIFORMS & !self.needs) | pending) & self.needs;
+        let mut groups = dirty & GROUPS;
+        while groups != 0 {
+            let group = groups.trailing_zeros() as usize % MAX_GROUPS;
+            groups &= groups - 1;
+            match self.binder.fast(&self.recorder.resources.groups, group) {
+                Some(id) => self.push(Command::Bind(group as u32, id)),
+                None if self.bind_slowly(group, site) => {}
+                None => return false,
+            }
+        }
+        if dirty & UNIFORMS != 0 {
+            // Up to the next multiple of 16, a surplus is taken for padding.
+            let suitable = self.uniforms_needed..=self.uniforms_needed.next_multiple_of(16);
+            if !suitable.contains(&self.uniforms_length) {
+                self.refuse_uniforms(site);
+                return false;
+            }
+            self.push(Command::Uniforms(self.uniforms_at));
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn bind_slowly(&mut self, group: usize, site: CallSite) -> bool {
+        let Some(pipeline) = self.pipeline else { return false };
+        let bound = jobs::catch_up(self.recorder)
+            .and_then(|()| self.binder.bind(self.recorder, &self.shape, pipeline, group));
+        bound.map(|effects| self.effects |= effects).map_err(|error| self.fail(error, site)).is_ok()
+    }
+
+    #[cold]
+    fn refuse_uniforms(&mut self, site: CallSite) {
+        if let Some(pipeline) = self.pipeline() {
+            self.fail(pipeline.info.refuse_uniforms(self.uniforms_length), site);
+        }
+    }
+
+    #[inline(never)]
+    fn prepare_state(&mut self, site: CallSite) -> bool {
+        self.error.is_none() && self.emit_state().map_err(|error| self.fail(error, site)).is_ok()
+    }
+
+    #[inline]
+    fn emit_state(&mut self) -> Result<()> {
+        let Some(index) = self.pipeline else {
+            bail!(MissingBinding, "no pipeline is set; call pipeline(..) first")
+        };
+        if self.dirty & PIPELINE != 0 {
+            self.emit_pipeline(index)?;
+        }
+        let Recorder { commands, resources, gpu, .. } = &mut *self.recorder;
+        let (commands, pipeline) =
+            (&mut commands.stream.commands, &resources.pipelines.slots[index]);
+        if self.dirty & VERTICES != 0 {
+            self.vertices.emit(pipeline, commands)?;
+        }
+        if let (Some((buffer, format)), true) = (self.vertices.indices, self.dirty & INDICES != 0) {
+            commands.push(Command::IndexBuffer(buffer, format));
+        }
+        if pipeline.reorders_indices && self.vertices.has_storage_indices {
+            gpu.caps().require(Capability::FirstVertexFlat, FLAT_WITH_STORAGE_INDICES)?;
+        }
+        if self.dirty & (RECTANGLES | REFERENCE | CONSTANT) != 0 {
+            if self.dirty & RECTANGLES != 0 {
+                self.dynamic.emit_rectangles(commands);
+            }
+            commands.extend(
+                (self.dirty & REFERENCE != 0)
+                    .then_some(Command::StencilReference(self.dynamic.stencil_reference)),
+            );
+            commands.extend(
+                (self.dirty & CONSTANT != 0)
+                    .then_some(Command::BlendConstant(self.dynamic.blend_constant)),
+            );
+        }
+        self.dirty &= !STATE;
+        Ok(())
+    }
+
+    fn emit_pipeline(&mut self, index: PipelineIndex) -> Result<()> {
+        let Recorder { commands, resources, .. } = &mut *self.recorder;
+        let Some((pipeline, id)) = resources.pipelines.find(index, self.shape.signature) else {
+            return self.make_and_emit_pipeline(index);
+        };
+        commands.stream.commands.push(Command::Pipeline(id));
+        self.uniforms_needed = pipeline.uniform_size;
+        self.needs = pipeline.used_groups | if pipeline.uniform_size > 0 { UNIFORMS } else { 0 };
+        self.effects |= pipeline.effects;
+        self.binder.switch_pipeline(pipeline);
+        self.dirty |= GROUPS | UNIFORMS | VERTICES;
+        Ok(())
+    }
+
+    #[cold]
+    fn make_and_emit_pipeline(&mut self, index: PipelineIndex) -> Result<()> {
+        jobs::catch_up(self.recorder)?;
+        let Recorder { gpu, resources, .. } = &mut *self.recorder;
+        resources.pipelines.variant(gpu, index, self.shape.signature)?;
+        self.emit_pipeline(index)
+    }
+}
+
+const FLAT_WITH_STORAGE_INDICES: &str = "a shader that takes flat varyings from the first vertex, not from either, while the index \
+     buffer is also for storage,";

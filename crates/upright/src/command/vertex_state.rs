@@ -1,0 +1,172 @@
+//! The vertex and index buffers that a pass has bound, and how much can be drawn from them.
+
+use crate::gpu::DeviceId;
+use crate::handle::buffer::Buffer;
+use crate::handle::list::DrawCall;
+use crate::resource::pipelines::{PipelineSlot, VertexNeed};
+use upright_core::backend::BufferId;
+use upright_core::command::Command;
+use upright_core::{BufferUsage, Error, IndexFormat, MAX_VERTEX_BUFFERS, Result, ensure, error};
+
+/// GL counts in signed integers.
+const MOST_ELEMENTS: u32 = i32::MAX as u32;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Source {
+    buffer: BufferId,
+    offset: u32,
+    /// From the offset to the buffer's end.
+    bytes: u32,
+    element: u32,
+}
+
+#[derive(Default)]
+pub(super) struct VertexState {
+    sources: [Option<Source>; MAX_VERTEX_BUFFERS],
+    /// The slots, a bit each, that have changed since they were last emitted.
+    pub stale: u32,
+    pub most_vertices: u32,
+    pub most_instances: u32,
+    pub indices: Option<(BufferId, IndexFormat)>,
+    pub most_indices: u32,
+    /// Whether shaders may write the index buffer, so that the CPU cannot know its values.
+    pub has_storage_indices: bool,
+}
+
+impl VertexState {
+    /// Tells whether that changes anything.
+    #[inline]
+    pub fn set_vertices(
+        &mut self,
+        device: DeviceId,
+        slot: u32,
+        buffer: &Buffer,
+        offset: u32,
+    ) -> Result<bool> {
+        let fits = (slot as usize) < MAX_VERTEX_BUFFERS
+            && offset < buffer.size
+            && offset.is_multiple_of(4);
+        if !fits || buffer.device != device || !buffer.usage.contains(BufferUsage::VERTEX) {
+            return Err(refuse_vertices(device, slot, buffer, offset));
+        }
+        let source = Some(Source {
+            buffer: buffer.id,
+            offset,
+            bytes: buffer.size - offset,
+            element: buffer.element,
+        });
+        let changed = std::mem::replace(&mut self.sources[slot as usize], source) != source;
+        self.stale |= u32::from(changed) << slot;
+        Ok(changed)
+    }
+
+    /// Tells whether that changes anything.
+    #[inline]
+    pub fn set_indices(&mut self, device: DeviceId, buffer: &Buffer) -> Result<bool> {
+        if buffer.device != device || !buffer.usage.contains(BufferUsage::INDEX) {
+            buffer.check_usage(device, BufferUsage::INDEX)?;
+        }
+        let indices = Some((buffer.id, buffer.index_format));
+        let changed = std::mem::replace(&mut self.indices, indices) != indices;
+        self.most_indices = buffer.size >> buffer.index_format.bytes().ilog2();
+        self.has_storage_indices = buffer.usage.contains(BufferUsage::STORAGE);
+        Ok(changed)
+    }
+
+    /// Pushes the slots that a pipeline reads and that have changed.
+    #[inline]
+    pub fn emit(&mut self, pipeline: &PipelineSlot, commands: &mut Vec<Command>) -> Result<()> {
+        (self.most_vertices, self.most_instances) = (MOST_ELEMENTS, MOST_ELEMENTS);
+        for need in &pipeline.vertex_needs {
+            let source = self.sources[need.slot];
+            let fits = |source: &Source| {
+                need.stride == source.element || need.stride.is_multiple_of(source.element)
+            };
+            let Some(Source { buffer, offset, bytes, .. }) = source.filter(fits) else {
+                return Err(refuse_source(need, source).within("pipeline", &pipeline.info.key.name));
+            };
+            let elements = bytes.checked_sub(need.extent).map_or(0, |rest| rest / need.stride + 1);
+            let most =
+                if need.per_instance { &mut self.most_instances } else { &mut self.most_vertices };
+            *most = elements.min(*most);
+            if self.stale & 1 << need.slot != 0 {
+                self.stale &= !(1 << need.slot);
+                commands.push(Command::VertexBuffer(need.slot as u32, buffer, offset));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn most_elements(&self, indexed: bool) -> u32 {
+        if indexed { self.most_indices } else { self.most_vertices }
+    }
+
+    /// Whether there is something to draw, and what is bound holds it.
+    #[inline(always)]
+    pub fn holds(&self, DrawCall { elements, instances, indexed, .. }: &DrawCall) -> bool {
+        elements.start < elements.end
+            && elements.end <= self.most_elements(*indexed)
+            && instances.start < instances.end
+            && instances.end <= self.most_instances
+    }
+
+    /// Says why it does not [hold](Self::holds) a draw. Nothing to draw is no error.
+    #[cold]
+    pub fn check(&self, DrawCall { elements, instances, indexed, .. }: &DrawCall) -> Result<()> {
+        self.check_indices(*indexed)?;
+        let (what, most) =
+            (if *indexed { "indices" } else { "vertices" }, self.most_elements(*indexed));
+        ensure!(
+            elements.start <= elements.end && elements.end <= most,
+            OutOfRange,
+            "{what} {elements:?} are drawn, and what is bound has 0..{most}"
+        );
+        ensure!(
+            instances.start <= instances.end && instances.end <= self.most_instances,
+            OutOfRange,
+            "{} instances are drawn, {instances:?}, and what is bound has {}",
+            instances.len(),
+            self.most_instances
+        );
+        Ok(())
+    }
+
+    pub fn check_indices(&self, indexed: bool) -> Result<()> {
+        ensure!(
+            !indexed || self.indices.is_some(),
+            MissingBinding,
+            "no index buffer is bound; call index_buffer(..)"
+        );
+        Ok(())
+    }
+}
+
+#[cold]
+fn refuse_vertices(device: DeviceId, slot: u32, buffer: &Buffer, offset: u32) -> Error {
+    buffer.check_usage(device, BufferUsage::VERTEX).err().unwrap_or_else(|| {
+        error!(
+            OutOfRange,
+            "buffer \"{}\" cannot be bound to vertex slot {slot} from byte {offset}; slots are \
+             0..{MAX_VERTEX_BUFFERS}, and offsets are multiples of 4 below its {} bytes",
+            buffer.name(),
+            buffer.size
+        )
+    })
+}
+
+#[cold]
+fn refuse_source(VertexNeed { slot, stride, .. }: &VertexNeed, source: Option<Source>) -> Error {
+    match source {
+        None => error!(
+            MissingBinding,
+            "nothing is bound to vertex slot {slot}; call vertex_buffer(..) or mesh(..), or for a \
+             quad use Pipeline::quad"
+        ),
+        Some(Source { element, .. }) => error!(
+            Binding,
+            "vertex slot {slot} steps by {stride} bytes, and its buffer has items of {element}; \
+             give one vertex per item, and list even the attributes that go unread"
+        ),
+    }
+}

@@ -1,0 +1,114 @@
+//! All that a user says about a pipeline. Equal keys share one pipeline.
+
+use super::shader::Shader;
+use smol_str::SmolStr;
+use std::hash::{Hash, Hasher};
+use upright_core::shader::{EntryPoint, Stage, specialize};
+use upright_core::{Blend, ColorMask, MAX_COLOR_BUFFERS, RasterState, Result, VertexLayout, bail};
+
+/// One entry point of a shader.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Entry {
+    pub shader: Shader,
+    index: usize,
+}
+
+impl Entry {
+    pub fn exists(shader: &Shader, stage: Stage) -> bool {
+        shader.module.entry_points.iter().any(|entry| entry.stage == stage)
+    }
+
+    /// The entry point with this name, or the stage's only one.
+    pub fn find(shader: &Shader, stage: Stage, name: Option<&str>) -> Result<Self> {
+        let of_stage = || {
+            shader.module.entry_points.iter().enumerate().filter(|(_, entry)| entry.stage == stage)
+        };
+        let mut found = of_stage().filter(|(_, entry)| name.is_none_or(|name| entry.name == name));
+        if let (Some((index, _)), None) = (found.next(), found.next()) {
+            return Ok(Self { shader: shader.clone(), index });
+        }
+        let names = of_stage().map(|(_, entry)| &*entry.name).collect::<Vec<_>>().join(", ");
+        let file = shader.name();
+        let (kind, method) = match stage {
+            Stage::Vertex => ("vertex", "vertex_entry"),
+            Stage::Fragment => ("fragment", "fragment_entry"),
+            Stage::Compute => ("compute", "entry"),
+        };
+        match name {
+            _ if names.is_empty() => {
+                let hint = if stage == Stage::Vertex {
+                    "; to run it over the viewport, use Pipeline::quad"
+                } else {
+                    ""
+                };
+                bail!(Shader, "shader \"{file}\" has no {kind} entry point{hint}")
+            }
+            Some(name) => bail!(
+                Shader,
+                "shader \"{file}\" has no {kind} entry point \"{name}\", only {names}"
+            ),
+            None => bail!(
+                Shader,
+                "shader \"{file}\" has several {kind} entry points; choose among {names} with \
+                 {method}(..)"
+            ),
+        }
+    }
+
+    /// The same entry point with its overrides set, where it has any.
+    pub fn specialized(self, constants: &[(SmolStr, f64)]) -> Result<Self> {
+        if self.get().overrides.is_empty() && constants.is_empty() {
+            return Ok(self);
+        }
+        let module = specialize(&self.shader.module, self.index, constants)?;
+        Ok(Self { shader: Shader::new(module), index: 0 })
+    }
+
+    pub fn get(&self) -> &EntryPoint {
+        &self.shader.module.entry_points[self.index]
+    }
+}
+
+#[derive(PartialEq)]
+pub(crate) struct PipelineKey {
+    pub name: SmolStr,
+    pub stages: Vec<Entry>,
+    pub vertex_buffers: Vec<VertexLayout>,
+    pub raster: RasterState,
+    pub colors: [(Option<Blend>, ColorMask); MAX_COLOR_BUFFERS],
+}
+
+impl PipelineKey {
+    pub fn plain(name: SmolStr, stages: Vec<Entry>) -> Self {
+        let colors = [(None, ColorMask::all()); MAX_COLOR_BUFFERS];
+        Self { name, stages, vertex_buffers: Vec::new(), raster: RasterState::default(), colors }
+    }
+
+    pub fn fragment(&self) -> Option<&EntryPoint> {
+        self.stages.get(1).map(Entry::get)
+    }
+
+    /// Of every field, so that pipelines which differ in any one of them spread out.
+    pub fn hash(&self) -> u64 {
+        let Self { name, stages, vertex_buffers, raster, colors } = self;
+        let RasterState {
+            topology,
+            front_face,
+            cull,
+            depth,
+            depth_bias,
+            stencil,
+            alpha_to_coverage,
+            depth_clamp,
+            wireframe,
+            only_sample,
+        } = raster;
+        let mut hasher = rustc_hash::FxHasher::default();
+        stages.iter().for_each(|entry| (entry.shader.hash, entry.index).hash(&mut hasher));
+        (name, vertex_buffers, colors, topology, front_face, cull, depth, stencil)
+            .hash(&mut hasher);
+        (depth_bias.map(f32::to_bits), alpha_to_coverage, depth_clamp, wireframe, only_sample)
+            .hash(&mut hasher);
+        hasher.finish()
+    }
+}
