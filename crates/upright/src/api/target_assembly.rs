@@ -94,9 +94,6 @@ impl Assembly<'_> {
         if self.purpose == Purpose::Ordinary {
             gpu.shared.account(|totals| _ = totals.targets.fetch_add(1, Relaxed));
         }
-        for hidden in target.attachments().flat_map(|attached| &attached.hidden) {
-            hidden.inner.sharers.fetch_add(1, Relaxed);
-        }
         target.textures().for_each(|texture| resources.track(gpu, texture.id()));
         Ok(target)
     }
@@ -168,7 +165,7 @@ impl Assembly<'_> {
         let is_local = |samples: &Texture| samples.inner.backing == Backing::Local;
         let local = match found {
             Some(found) if self.purpose == Purpose::Local || !is_local(&found.0) => {
-                if found.0.size() == self.checked.size {
+                if found.0.size() == self.checked.size && found.0.add_sharer() {
                     return Ok(found);
                 }
                 None

@@ -322,13 +322,8 @@ impl RenderTarget {
     /// Dropping the last handle does the same, but spares textures that others still hold.
     pub fn destroy(&self) {
         if self.0.end() {
-            for attached in self.attachments() {
-                let hidden =
-                    attached.hidden.iter().filter(|it| it.inner.sharers.load(Relaxed) == 0);
-                hidden
-                    .chain(attached.buffer.iter().filter(|_| attached.made))
-                    .for_each(Texture::destroy);
-            }
+            let made = self.attachments().filter(|attached| attached.made);
+            made.flat_map(|attached| &attached.buffer).for_each(Texture::destroy);
         }
     }
 
@@ -435,7 +430,7 @@ impl TargetInner {
         if first {
             let hidden =
                 self.colors.iter().chain(&self.depth).flat_map(|attached| &attached.hidden);
-            hidden.for_each(|samples| _ = samples.inner.sharers.fetch_sub(1, Relaxed));
+            hidden.for_each(Texture::remove_sharer);
         }
         if first && self.purpose == Purpose::Ordinary {
             self.shared.account(|totals| _ = totals.targets.fetch_sub(1, Relaxed));

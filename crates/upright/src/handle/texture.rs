@@ -39,8 +39,8 @@ pub(crate) struct TextureInner {
     memoryless: bool,
     version: AtomicU32,
     destroyed: AtomicBool,
-    /// For hidden samples, how many live targets draw into them.
-    pub sharers: AtomicU32,
+    /// For a hidden attachment, how many live targets draw into it.
+    sharers: AtomicU32,
     /// The bytes that it has added to the totals.
     counted: AtomicU64,
     guard: DropGuard,
@@ -213,6 +213,18 @@ impl Texture {
         }
     }
 
+    /// Counts one more target that draws into these hidden samples, unless the last has just ended.
+    pub(crate) fn add_sharer(&self) -> bool {
+        self.inner.sharers.fetch_update(Relaxed, Relaxed, |count| (count > 0).then(|| count + 1)).is_ok()
+    }
+
+    /// A hidden attachment ends with its last target, or if it is frame-local, with its frame.
+    pub(crate) fn remove_sharer(&self) {
+        if self.inner.sharers.fetch_sub(1, Relaxed) == 1 && self.inner.backing != Backing::Local {
+            self.destroy();
+        }
+    }
+
     /// Brings the totals up to date.
     pub(crate) fn recount(&self) {
         if self.inner.backing == Backing::Counted {
@@ -244,7 +256,7 @@ impl TextureInner {
                 && !resolved_by_shader(),
             version: AtomicU32::new(0),
             destroyed: AtomicBool::new(false),
-            sharers: AtomicU32::new(0),
+            sharers: AtomicU32::new(1),
             counted: AtomicU64::new(0),
             guard: DropGuard::new(shared, Dropped::Texture(id)),
         }
