@@ -108,6 +108,8 @@ capabilities! {
     TextureAtomics,
     /// Shaders compare an array of cubes at a level, bias or gradient of their own.
     CubeArrayShadowLod,
+    /// A pass that reads the passes before it only at its own pixel stays on the tile with them.
+    TileReads,
 }
 
 /// What a device can do with one format.

@@ -40,6 +40,9 @@ pub enum ImageUsage {
     Storage,
     /// Only attached; never loaded or stored. It gets lazily allocated memory where that exists.
     Transient,
+    /// A `Transient` that the later steps of its chain also read as an input. Bind groups may name
+    /// it, at bindings that are only read as inputs.
+    Tile,
 }
 
 /// Everything that allocating an image needs.

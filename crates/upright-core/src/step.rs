@@ -2,6 +2,7 @@
 
 use crate::command::{ClearColor, Stream};
 use crate::ids::{BufferId, ImageId, ReadId, Staged, SurfaceId};
+use crate::shader::Slot;
 use crate::{DepthResolveMode, Rect};
 use smol_str::SmolStr;
 use std::{any::Any, cell::Cell, ops::Range};
@@ -42,6 +43,8 @@ pub struct ColorAttachment {
     pub store: bool,
     /// What receives the average of its samples.
     pub resolve: Option<Subimage>,
+    /// Whether that is kept after the chain. It is always so outside one.
+    pub store_resolve: bool,
 }
 
 /// The depth and stencil attachment of a [`Render`] step.
@@ -90,7 +93,35 @@ pub struct Render {
     /// one index, and steps share their spans. A query then counts as the index of its command
     /// plus the view's.
     pub views: Range<u32>,
+    /// Its part of [`Submission::inputs`]. If that is not empty, it is joined to the render step
+    /// just before it; see [`TileInput`].
+    pub inputs: Range<u32>,
 }
+
+/// An attachment of an earlier render step that a later one reads at its own pixel. Needs
+/// `TileReads`.
+///
+/// A *chain* is a render step and the joined ones that follow it, with no other step between them.
+/// They have one size and flip, one view, and no queries, storage writes, depth resolves or sampled
+/// depth attachment. No step of a chain samples what any of them attaches, but through its inputs,
+/// of which it has at most [`MAX_TILE_INPUTS`] and none that it attaches itself. A subimage that
+/// several steps attach is loaded by the later ones.
+///
+/// In a chain, `store` says whether an attachment is kept after the whole chain, and the last step
+/// that attaches it decides. Later steps of the chain see it either way. A backend may run the
+/// steps apart, and then keeps what they need.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TileInput {
+    /// The binding. Every binding of the step's pipelines that is read `at_own_pixel` is among its
+    /// inputs. The bind group has a view of the subimage there too.
+    pub slot: Slot,
+    /// A single-sampled colour or depth attachment, or a resolve target, of an earlier step of the
+    /// chain. It is not reinterpreted.
+    pub source: Subimage,
+}
+
+/// The most inputs of a joined render step. Every Vulkan device has so many input attachments.
+pub const MAX_TILE_INPUTS: usize = 4;
 
 /// A box of texels in one level. `z` counts layers, faces or slices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -183,7 +214,11 @@ pub enum Step {
     ReadBuffer(BufferId, u32, ReadId),
     /// Shows an `Rgba8` or `Rgba8Srgb` image, top row first, with its bytes unchanged and opaque.
     /// These steps come last. One whose surface is not ready is skipped, without an error.
-    Present(SurfaceId, ImageId),
+    ///
+    /// With the flag, nothing needs the image itself: it is only the colour attachment or resolve
+    /// target of this submission's render steps, the first of which does not load it. The backend
+    /// may then draw into the window in its place.
+    Present(SurfaceId, ImageId, bool),
     /// Opens a debugger marker, and a timer if the submission is timed. They do not nest.
     Begin(SmolStr),
     /// Closes them.
@@ -199,6 +234,8 @@ pub struct Submission {
     pub colors: Vec<ColorAttachment>,
     /// The render steps' spans of `stream`.
     pub spans: Vec<Range<u32>>,
+    /// The joined render steps' inputs.
+    pub inputs: Vec<TileInput>,
     /// The commands.
     pub stream: Stream,
     /// Whether to time each `Begin`..`End`.
@@ -215,6 +252,12 @@ impl Submission {
     #[inline]
     pub fn colors(&self, render: &Render) -> &[ColorAttachment] {
         &self.colors[render.colors.start as usize..render.colors.end as usize]
+    }
+
+    /// The inputs of a render step.
+    #[inline]
+    pub fn inputs(&self, render: &Render) -> &[TileInput] {
+        &self.inputs[render.inputs.start as usize..render.inputs.end as usize]
     }
 
     /// The command spans of a render step.

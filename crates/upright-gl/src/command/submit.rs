@@ -129,7 +129,7 @@ impl Queue {
                 Step::ReadBuffer(from, offset, id) => {
                     read::buffer(device, resources, from, offset, id)
                 }
-                Step::Present(surface, image) => {
+                Step::Present(surface, image, _) => {
                     done = windows.present(device, resources, surface, image)
                 }
                 Step::Begin(ref name) => {

@@ -51,13 +51,20 @@ fn draw(gpu: &Gpu, queue: &mut Queue, resources: &mut Resources) -> Result<u8> {
     let read = resources.reads.create(gpu, 4)?;
     let load = Load::Clear(ClearColor::Float([0.0; 4]));
     let mut submission = Submission::default();
-    submission.colors.push(ColorAttachment { target, load, store: false, resolve: Some(resolved) });
+    submission.colors.push(ColorAttachment {
+        store_resolve: true,
+        target,
+        load,
+        store: false,
+        resolve: Some(resolved),
+    });
     submission.stream.commands = vec![
         Command::Pipeline(pipeline(gpu, resources)?),
         Command::Draw { first: 0, count: 1, instances: 1, first_instance: 0 },
     ];
     submission.spans.push(0..2);
     let render = Render {
+        inputs: 0..0,
         size: [1, 1],
         flipped: false,
         colors: 0..1,

@@ -181,7 +181,7 @@ fn create_info(gpu: &Gpu, desc: &ImageDesc) -> vk::ImageCreateInfo<'static> {
     let mut usage = match desc.usage {
         ImageUsage::Texture => TEXTURE_USAGE,
         ImageUsage::Storage => TEXTURE_USAGE | Usage::STORAGE,
-        ImageUsage::Transient => Usage::TRANSIENT_ATTACHMENT,
+        ImageUsage::Transient | ImageUsage::Tile => Usage::TRANSIENT_ATTACHMENT,
     };
     let attached =
         gpu.formats.caps(desc.format).renderable && (!volume || gpu.features.can_attach_slices());

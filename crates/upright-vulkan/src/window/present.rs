@@ -43,10 +43,10 @@ impl Presents {
         self.waits.clear();
         self.signals.clear();
         for (index, step) in steps.iter().enumerate() {
-            let &Step::Present(surface, back_buffer) = step else { continue };
+            let &Step::Present(surface, back_buffer, _) = step else { continue };
             if steps[index + 1..]
                 .iter()
-                .any(|later| matches!(later, Step::Present(id, _) if *id == surface))
+                .any(|later| matches!(later, Step::Present(id, ..) if *id == surface))
             {
                 continue;
             }

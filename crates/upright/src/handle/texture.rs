@@ -215,7 +215,10 @@ impl Texture {
 
     /// Counts one more target that draws into these hidden samples, unless the last has just ended.
     pub(crate) fn add_sharer(&self) -> bool {
-        self.inner.sharers.fetch_update(Relaxed, Relaxed, |count| (count > 0).then(|| count + 1)).is_ok()
+        self.inner
+            .sharers
+            .fetch_update(Relaxed, Relaxed, |count| (count > 0).then(|| count + 1))
+            .is_ok()
     }
 
     /// A hidden attachment ends with its last target, or if it is frame-local, with its frame.

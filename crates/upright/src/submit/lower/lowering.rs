@@ -131,6 +131,7 @@ impl Lowering<'_> {
             has_queries: false,
             writes_storage: false,
             views: 0..1,
+            inputs: 0..0,
         }));
     }
 

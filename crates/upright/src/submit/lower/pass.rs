@@ -136,6 +136,7 @@ fn render(
         has_queries: commands.effects.contains(Effects::QUERIES),
         writes_storage: commands.effects.contains(Effects::WRITES_STORAGE),
         views,
+        inputs: 0..0,
     }));
     for (from, to) in &mut later {
         for _ in 0..layers {
@@ -184,6 +185,7 @@ fn color_attachment(
         ),
         store: stores(cx, slot) || by_shader,
         resolve: native,
+        store_resolve: true,
     })
 }
 

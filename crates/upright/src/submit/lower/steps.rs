@@ -177,7 +177,7 @@ fn present(cx: &mut Lowering<'_>) -> Result<()> {
     for (image, surface) in shown {
         let image = cx.image(image, true)?.0;
         cx.counters.presents += 1;
-        cx.push(Step::Present(surface, image));
+        cx.push(Step::Present(surface, image, false));
     }
     Ok(())
 }

@@ -67,7 +67,13 @@ pub(super) struct Output {
 
 impl Output {
     pub fn color(image: Subresource, load: Load<ClearColor>) -> Self {
-        let color = ColorAttachment { target: image.at, load, store: true, resolve: None };
+        let color = ColorAttachment {
+            target: image.at,
+            load,
+            store: true,
+            resolve: None,
+            store_resolve: true,
+        };
         Self { color: Some((image, color)), depth: None }
     }
 
