@@ -53,12 +53,16 @@ pub static DRIVERS: &[Driver] = &[
     Driver {
         name: "llvmpipe-es30",
         backend: "gl",
-        about: "llvmpipe as ES 3.0 without clip control",
+        about: "llvmpipe as ES 3.0 with few extensions, like WebGL2",
         needs: system::LLVMPIPE,
         select: |command| {
             llvmpipe(command);
             command.env("MESA_GLES_VERSION_OVERRIDE", "3.0");
-            command.env("MESA_EXTENSION_OVERRIDE", "-GL_EXT_clip_control");
+            command.env(
+                "MESA_EXTENSION_OVERRIDE",
+                "-GL_EXT_clip_control -GL_ARB_draw_elements_base_vertex -GL_ARB_copy_image \
+                 -GL_OES_copy_image",
+            );
         },
     },
     Driver {

@@ -58,9 +58,21 @@ async fn groups_stay_bound_across_pipelines_and_single_changes(cx: &mut Context)
 }
 
 async fn a_pipeline_samples_as_many_textures_as_the_limit_says(cx: &mut Context) -> Outcome {
-    let most = cx.caps().limits.textures;
+    let limit = cx.caps().limits.textures;
+    // Only an array of textures reaches a higher limit.
+    let most = limit.min(128);
     let slots: Vec<_> = (0..=most).map(|index| (index % 4, index / 4)).collect();
-    assert!(most >= 16 && sum_of(cx, &slots).is_err());
+    let too_many = match limit > most {
+        false => sum_of(cx, &slots),
+        true => cx.quad(&format!(
+            "enable wgpu_binding_array;
+            @group(0) @binding(0) var all: binding_array<texture_2d<f32>, {}>;
+            @fragment fn f() -> @location(0) vec4f {{ return textureLoad(all[0], vec2(0), 0); }}",
+            limit + 1
+        )),
+    };
+    assert!(most >= 16);
+    expect_error(too_many, ErrorKind::Limit, &[])?;
     let (slots, target) = (&slots[..most as usize], RenderTarget::sized(1, 1).build(cx)?);
     let textures = (0..most).map(|index| texel(cx, [1, (index % 3 == 0).into(), 0, 255]));
     let (textures, sum) = (textures.collect::<Result<Vec<_>>>()?, sum_of(cx, slots)?);

@@ -48,16 +48,23 @@ async fn the_fragment_position_has_depth_and_one_over_w(cx: &mut Context) -> Out
             return vec4f(at.xy * 20.0 / 255.0, at.zw);
         }",
     )?;
-    // Depth runs from 0 at the top to 1 at the bottom, and 1 / w from 1 to 1/5.
-    let corners = [[-1., 1., 0., 1.], [-5., -5., 5., 5.], [1., 1., 0., 1.], [5., -5., 5., 5.]];
-    let ramp = Figure::new(cx, Figure::white(Topology::TriangleStrip)?.fragment(&show), &corners)?;
-    let expected = |target: &RenderTarget| {
-        tabulate([2, 4], |x, y| {
-            let [depth, inverse_w] = [[32, 230], [96, 179], [159, 128], [223, 77]][y as usize];
-            [10 + 20 * x as u8, 10 + 20 * stored_row(target, y) as u8, depth, inverse_w]
-        })
-    };
-    Sweep::new(cx, [2, 4])?.expect(cx, |draw| ramp.draw(draw), expected).await
+    // Depth runs from 0 to 1 down the picture or across it, and 1 / w from 1 to 1/5.
+    let down = [[-1., 1., 0., 1.], [-5., -5., 5., 5.], [1., 1., 0., 1.], [5., -5., 5., 5.]];
+    let across = down.map(|[x, y, z, w]: [f32; 4]| [-y, -x, z, w]);
+    let sweep = Sweep::new(cx, [4, 4])?;
+    for (axis, corners) in [across, down].into_iter().enumerate() {
+        let options = Figure::white(Topology::TriangleStrip)?.fragment(&show);
+        let ramp = Figure::new(cx, options, &corners)?;
+        let expected = |target: &RenderTarget| {
+            tabulate([4, 4], |x, y| {
+                let step = [x, y][axis] as usize;
+                let [depth, inverse_w] = [[32, 230], [96, 179], [159, 128], [223, 77]][step];
+                [10 + 20 * x as u8, 10 + 20 * stored_row(target, y) as u8, depth, inverse_w]
+            })
+        };
+        sweep.expect(cx, |draw| ramp.draw(draw), expected).await.round(axis)?;
+    }
+    Ok(())
 }
 
 async fn derivatives_follow_stored_rows(cx: &mut Context) -> Outcome {
@@ -187,24 +194,22 @@ async fn the_sample_mask_tells_and_limits_coverage(cx: &mut Context) -> Outcome 
     let masked = shader(
         "struct Out { @builtin(sample_mask) mask: u32, @location(0) color: vec4f }
         @fragment fn f(@builtin(position) at: vec4f, @builtin(sample_mask) covered: u32) -> Out {
-            let mask = array(0u, 1u, 14u, 0xFFFFFFFFu)[u32(at.x) % 4u];
+            let is_shown = u32(at.y) == 3u && at.x > 4.0;
+            let mask = array(0u, 1u, 14u, 0xFFFFFFFFu)[u32(at.x) % 4u] * u32(is_shown);
             return Out(mask, vec4f(1, f32(countOneBits(covered)) / 4.0, 0, 1));
         }",
     )?;
     // One triangle that no clipping splits. It leaves out the last quarter of the last pixel.
- let corners = [[7.75, 0.0], [0.0, 3.5], [7.75, 7.0]];
+    let corners = [[7.75, 0.0], [0.0, 3.5], [7.75, 7.0]];
     let options = Figure::white(Topology::Triangles)?.fragment(&masked);
     let figure = Figure::in_pixels(cx, options, [8, 7], &corners);
     let figure = cx.require(Capability::SampleShading, figure)?;
     let one = [BLACK, [255, 64, 0, 255], BLACK, [255, 64, 0, 255]];
     let four = [BLACK, [64, 64, 0, 255], [191, 191, 0, 255], [191, 143, 0, 255]];
-    let record = |draw: &mut Draw<'_>| {
-        draw.scissor(Rect::new(4, 3, 4, 1));
-        figure.draw(draw);
-    };
+
     let expected =
         |target: &_| [vec![BLACK; 28], by_samples(target, &one, &four), vec![BLACK; 24]].concat();
-    Sweep::new(cx, [8, 7])?.expect(cx, record, expected).await
+    Sweep::new(cx, [8, 7])?.expect(cx, |draw| figure.draw(draw), expected).await
 }
 
 async fn primitives_are_numbered_in_each_draw(cx: &mut Context) -> Outcome {
@@ -214,10 +219,8 @@ async fn primitives_are_numbered_in_each_draw(cx: &mut Context) -> Outcome {
             return vec4f(f32(index == 0u), f32(index == 1u), f32(index == 2u), 1);
         }",
     )?;
-    // Triangle n of this tall strip covers pixel n.
-    let zigzag = tabulate([6, 1], |n, _| [n as f32 - 0.5, if n % 2 == 0 { -8.0 } else { 9.0 }]);
     let options = Figure::white(Topology::TriangleStrip)?.fragment(&numbered);
-    let figure = Figure::in_pixels(cx, options, [4, 1], &zigzag);
+    let figure = Figure::in_pixels(cx, options, [4, 1], &zigzag(6));
     let figure = cx.require(Capability::PrimitiveIndex, figure)?;
     let record = |draw: &mut Draw<'_>| {
         figure.bind(draw);
@@ -241,8 +244,9 @@ async fn clip_distances_cut_in_the_picture(cx: &mut Context) -> Outcome {
         paint.fill(draw, [3, 1, 1, 1], RED, 0.5);
     };
     // SwiftShader tests the distances at each pixel's centre alone, which nothing can mend.
-    let cuts_whole_pixels = cx.caps().device_name.contains("SwiftShader");
-    let expected = |target: &RenderTarget| { let edge = if target.samples() == 1 || cuts_whole_pixels { WHITE } else { gray(191) };
+    let cuts_whole_pixels = is_swiftshader(cx);
+    let expected = |target: &RenderTarget| {
+        let edge = if target.samples() == 1 || cuts_whole_pixels { WHITE } else { gray(191) };
         [vec![WHITE, WHITE, edge], grid(". ...R")].concat()
     };
     Sweep::new(cx, [4, 2])?.expect(cx, record, expected).await

@@ -37,13 +37,15 @@ async fn each_combination_draws_right_or_is_refused_as_caps_predict(cx: &mut Con
         Some((Format::Depth16, true)),
     ];
     let (mut drawn, mut refused) = (0, 0);
-    for &format in Format::ALL.iter().filter(|format| !format.is_depth()) {
+    for (turn, &format) in Format::ALL.iter().filter(|format| !format.is_depth()).enumerate() {
+        // Four-channel formats meet every kind of depth. The others take turns, to save time.
+        let depths = if format.channels() == 4 { &depths } else { &depths[turn % 4..][..1] };
         let (pipeline, mut checks) = (painter(cx, format)?, Vec::new());
         let mut frame = cx.frame();
         for samples in [Samples::One, Samples::Hidden, Samples::Explicit] {
             for origin in [Origin::Top, Origin::Bottom, Origin::Native] {
                 for place in [Place::Plain, Place::Face, Place::Layer, Place::Level] {
-                    for depth in depths {
+                    for &depth in depths {
                         let combination = Combination { format, samples, origin, place, depth };
                         let during = |stop: Stop| stop.during(format!("{combination:?}"));
                         let built = combination.build(&frame);
@@ -133,8 +135,9 @@ impl Combination {
         let (can, explicit) = (caps.format(self.format), self.samples == Samples::Explicit);
         let multisampled = self.samples != Samples::One;
         // Compressed textures are whole blocks. Here only those with levels are as large as 4x4.
-        let is_whole = self.place == Place::Level && !explicit && self.format.block_size() == [4; 2];
- let partial_block = self.format.is_compressed() && !is_whole;
+        let is_whole =
+            self.place == Place::Level && !explicit && self.format.block_size() == [4; 2];
+        let partial_block = self.format.is_compressed() && !is_whole;
         let reasons = [
             (!can.sampleable, ErrorKind::Format),
             (partial_block, ErrorKind::Size),

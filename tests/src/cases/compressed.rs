@@ -3,7 +3,11 @@
 use crate::kit::*;
 use Format::*;
 
-cases![blocks_decode_and_unwritten_ones_are_zero, small_levels_and_layers_take_whole_blocks, each_astc_block_covers_its_own_size];
+cases![
+    blocks_decode_and_unwritten_ones_are_zero,
+    small_levels_and_layers_take_whole_blocks,
+    each_astc_block_covers_its_own_size
+];
 
 /// A block, and what a shader sees of its texels (0, 0) and (0, 1), and of its texel (1, 0).
 fn block(format: Format) -> (Vec<u8>, [f32; 4], [f32; 4]) {
@@ -15,7 +19,9 @@ fn block(format: Format) -> (Vec<u8>, [f32; 4], [f32; 4]) {
             ([two_values(66, -127), two_values(127, -66)].concat(), [0.52, 1.0], [-1.0, -0.52])
         }
         EacR11 | EacRg11 => ([eac(128), eac(32)].concat(), [0.408, 0.033], [0.94, 0.565]),
-        EacR11Snorm | EacRg11Snorm => ([eac(0xC0), eac(32)].concat(), [-0.688, 0.063], [0.375, 1.0]),
+        EacR11Snorm | EacRg11Snorm => {
+            ([eac(0xC0), eac(32)].concat(), [-0.688, 0.063], [0.375, 1.0])
+        }
         Bc6hSigned => {
             // The endpoints are -247 and 247.
             let bits: u128 = 3 | 777 << 5 | 247 << 55 | 15 << 68;
@@ -26,7 +32,8 @@ fn block(format: Format) -> (Vec<u8>, [f32; 4], [f32; 4]) {
             return (bytes, as_seen(format, most), as_seen(format, marked));
         }
     };
-    let seen = |[red, green]: [f32; 2]| [red, if format.channels() > 1 { green } else { 0. }, 0., 1.];
+    let seen =
+        |[red, green]: [f32; 2]| [red, if format.channels() > 1 { green } else { 0. }, 0., 1.];
     (bytes[..format.block_bytes() as usize].to_vec(), seen(most), seen(marked))
 }
 
@@ -50,7 +57,7 @@ fn byte_block(format: Format) -> (Vec<u8>, Rgba, Rgba) {
         }
         Etc2Rgb8 | Etc2Rgb8Srgb => (etc.to_vec(), [89, 0, 0, 255], [255, 183, 183, 255]),
         Etc2Rgb8A1 | Etc2Rgb8A1Srgb => (vec![0x80, 0, 0, 0, 0, 0x10, 0, 0], red, ZERO),
-_ => ([[88, 0x10, 0, 0, 0, 0, 0, 0], etc].concat(), [89, 0, 0, 85], [255, 183, 183, 85]),
+        _ => ([[88, 0x10, 0, 0, 0, 0, 0, 0], etc].concat(), [89, 0, 0, 85], [255, 183, 183, 85]),
     }
 }
 
@@ -66,13 +73,14 @@ fn as_seen(format: Format, texel: Rgba) -> [f32; 4] {
 /// Those that the device has, having seen that it refuses the others.
 fn formats(cx: &Context, are_astc: bool) -> Outcome<Vec<Format>> {
     let mut formats = Vec::new();
-    let is_wanted = |format: &&Format| format.is_compressed() && format.astc_index().is_some() == are_astc;
- for &format in Format::ALL.iter().filter(is_wanted) {
+    let is_wanted =
+        |format: &&Format| format.is_compressed() && format.astc_index().is_some() == are_astc;
+    for &format in Format::ALL.iter().filter(is_wanted) {
         if cx.caps().format(format).sampleable {
             formats.push(format);
         } else {
             let [width, height] = format.block_size();
- let refused = Texture::sized(width, height).format(format).build(cx);
+            let refused = Texture::sized(width, height).format(format).build(cx);
             expect_error(refused, ErrorKind::Format, &[&format!("{format:?}")])?;
         }
     }
@@ -140,7 +148,7 @@ async fn small_levels_and_layers_take_whole_blocks(cx: &mut Context) -> Outcome 
 
 async fn each_astc_block_covers_its_own_size(cx: &mut Context) -> Outcome {
     // A block of one colour, with 16 bits to a channel.
-    let bytes = [[0xFC, 0xFD, 255, 255, 255, 255, 255, 255], [132, 132, 0, 0, 255, 255, 85, 85]];
+    let bytes = [[0xFC_u8, 0xFD, 255, 255, 255, 255, 255, 255], [132, 132, 0, 0, 255, 255, 85, 85]];
     let probe = Probe::new(cx, "2d<f32>", "textureLoad(image, vec2i(at.xy), i32(at.z))")?;
     let nearest = Sampler::nearest().build(cx)?;
     for format in formats(cx, true)? {

@@ -88,7 +88,8 @@ async fn float_formats_store_alike_however_written(cx: &mut Context) -> Outcome 
         (&[Rgb10A2], [1.0 / 3.0, 2.0 / 3.0, 1.0, 1.0 / 3.0], &ten_bits),
         (&[Rg11B10F], [1.5, 2.0, 0.25, 1.0], &small_floats),
     ];
-    let is_float = |format: &&Format| !(format.is_integer() || format.is_depth() || format.is_compressed());
+    let is_float =
+        |format: &&Format| !(format.is_integer() || format.is_depth() || format.is_compressed());
     let listed = table.iter().map(|(formats, ..)| formats.len()).sum::<usize>();
     assert_eq!(listed, Format::ALL.iter().filter(is_float).count());
     for (formats, value, texel) in table {

@@ -70,7 +70,11 @@ async fn every_vertex_format_reaches_the_shader(cx: &mut Context) -> Outcome {
             [2147483648., 2., 3., 4.],
         ),
         (&[Sint, Sint2, Sint3, Sint4], bytes_of(&[-70000_i32, 2, -3, 4]), [-70000., 2., -3., 4.]),
-        (&[Half, Half2, Half4], bytes_of(&[0x3E00_u16, 0xC000, 0x6400, 0x3400]), [1.5, -2., 1024., 0.25]),
+        (
+            &[Half, Half2, Half4],
+            bytes_of(&[0x3E00_u16, 0xC000, 0x6400, 0x3400]),
+            [1.5, -2., 1024., 0.25],
+        ),
         (&[Unorm8, Unorm8x2, Unorm8x4], &[255, 51, 0, 153], unsigned),
         (&[Snorm8, Snorm8x2, Snorm8x4], bytes_of(&[127_i8, -127, 0, -128]), signed),
         (&[Uint8, Uint8x2, Uint8x4], &[255, 2, 3, 4], [255., 2., 3., 4.]),
@@ -83,18 +87,22 @@ async fn every_vertex_format_reaches_the_shader(cx: &mut Context) -> Outcome {
         (&[Unorm8x4Bgra], &[0, 51, 255, 153], unsigned),
     ];
     assert_eq!(table.iter().map(|row| row.0.len()).sum::<usize>(), VertexFormat::ALL.len());
- let target = RenderTarget::sized(2, 1).format(Format::Rgba32F).build(cx)?; for (formats, bytes, values) in table {
+    let target = RenderTarget::sized(2, 1).format(Format::Rgba32F).build(cx)?;
+    for (formats, bytes, values) in table {
         for &format in formats {
             let scalar = match format.scalar() {
                 Scalar::Float => "f32",
                 Scalar::Uint => "u32",
                 Scalar::Sint => "i32",
             };
-            let points = Pipeline::builder(&attribute_shader(scalar, "index")?).vertices(&[format]);
-            let points = points.topology(Topology::Points).build(cx)?;
             // A stride is a multiple of 4, also where the attribute is smaller.
+            let stride = format.bytes().next_multiple_of(4);
+            let attributes = vec![VertexAttribute { location: 0, format, offset: 0 }];
+            let points = Pipeline::builder(&attribute_shader(scalar, "index")?)
+                .vertex_layout(VertexLayout { stride, per_instance: false, attributes });
+            let points = points.topology(Topology::Points).build(cx)?;
             let mut vertex = bytes[..format.bytes() as usize].to_vec();
-            vertex.resize(vertex.len().next_multiple_of(4), 0xEE);
+            vertex.resize(stride as usize, 0xEE);
             let vertices = vertex.repeat(2);
             let vertices = Buffer::vertices(&vertices).build(cx)?;
             let drawn = picture(cx, &target, |draw| {

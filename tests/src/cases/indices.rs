@@ -23,15 +23,10 @@ async fn draw_indexed<I: Index>(
     .await
 }
 
-/// Triangle n, n + 1, n + 2 of these covers pixel n.
-fn zigzag() -> Vec<[f32; 2]> {
-    tabulate([6, 1], |n, _| [n as f32 - 0.5, if n % 2 == 0 { -8.0 } else { 9.0 }])
-}
-
 /// A far index reads zeros or any vertex, so each is in a triangle that has no area whatever it is.
 async fn valid_primitives_are_drawn_beside_indices_that_reach_too_far(cx: &mut Context) -> Outcome {
-    let list = Figure::in_pixels(cx, Figure::white(Triangles)?, [4, 1], &zigzag())?;
-    let strip = Figure::in_pixels(cx, Figure::white(TriangleStrip)?, [4, 1], &zigzag())?;
+    let list = Figure::in_pixels(cx, Figure::white(Triangles)?, [4, 1], &zigzag(6))?;
+    let strip = Figure::in_pixels(cx, Figure::white(TriangleStrip)?, [4, 1], &zigzag(6))?;
     for far in [6, 1000, 65534, 1 << 30, u32::MAX - 1] {
         let table: [(_, &[u32], _); 3] = [
             (&list, &[0, 1, 2, far, 1, 1, 3, 4, 5], "W..W"),
@@ -54,7 +49,7 @@ async fn the_largest_index_names_a_vertex_in_a_list(cx: &mut Context) -> Outcome
     let table: [(_, &[[f32; 2]], &[u16], _); 3] = [
         (Points, &[[0.5, 0.5], [2.5, 0.5]], &[LAST, LAST - 1], "W.W."),
         (Lines, &[[-1.0, 0.5], [5.0, 0.5]], &[LAST - 1, LAST], "WWWW"),
-        (Triangles, &zigzag(), &[LAST - 2, LAST, LAST - 1, LAST - 5, LAST - 4, LAST - 3], "W..W"),
+        (Triangles, &zigzag(6), &[LAST - 2, LAST, LAST - 1, LAST - 5, LAST - 4, LAST - 3], "W..W"),
     ];
     for (topology, last, indices, expected) in table {
         let points = [&vec![[9.0; 2]; 65536 - last.len()], last].concat();
@@ -62,7 +57,7 @@ async fn the_largest_index_names_a_vertex_in_a_list(cx: &mut Context) -> Outcome
         draw_indexed(cx, &figure, indices).await?.expect(&grid(expected)).round(topology)?;
     }
     // Nor does it start the list afresh where it names no vertex.
-    let figure = Figure::in_pixels(cx, Figure::white(Triangles)?, [4, 1], &zigzag())?;
+    let figure = Figure::in_pixels(cx, Figure::white(Triangles)?, [4, 1], &zigzag(6))?;
     draw_indexed(cx, &figure, &[LAST, 3, 3, 0, 1, 2]).await?.expect(&grid("W..."))?;
     draw_indexed(cx, &figure, &[u32::MAX, 3, 3, 0, 1, 2]).await?.expect(&grid("W..."))
 }

@@ -6,6 +6,7 @@ cases![
     a_list_is_reused_across_frames_and_kinds_of_target,
     a_list_sees_later_writes_and_owns_its_resources,
     a_list_follows_the_resizes_of_what_it_samples,
+    a_resize_encodes_only_the_lists_that_use_its_texture,
     lists_and_plain_draws_keep_their_own_state,
     lists_and_plain_draws_share_a_merged_pass,
     a_list_keeps_large_uniforms_and_buffers,
@@ -125,6 +126,36 @@ async fn a_list_follows_the_resizes_of_what_it_samples(cx: &mut Context) -> Outc
             picture(cx, &view, |_| {}).await?;
         }
         run(cx, &view, &list).await?.expect_all(ZERO).round(made_ahead)?;
+    }
+    Ok(())
+}
+
+async fn a_resize_encodes_only_the_lists_that_use_its_texture(cx: &mut Context) -> Outcome {
+    let (blit, view) = (Blit::new(cx)?, RenderTarget::sized(5, 1).build(cx)?);
+    let sources =
+        (0..4).map(|_| RenderTarget::sized(1, 1).build(cx)).collect::<Result<Vec<_>>>()?;
+    let list_of = |(x, source): (i32, usize)| {
+        DrawList::record(|draw| {
+            draw.viewport(Rect::new(x, 0, 1, 1));
+            blit.draw(draw, &sources[source]);
+        })
+    };
+    let lists = Vec::from_iter((0..).zip([0, 1, 1, 2, 2]).map(list_of));
+    for (resized, side, ink, encoded, expected) in [
+        (0, 1, RED, 5, "R0000"),
+        (2, 1, WHITE, 0, "R00WW"),
+        (1, 2, GREEN, 2, "RGGWW"),
+        (3, 2, CYAN, 0, "RGGWW"),
+        (0, 3, BLUE, 1, "BGGWW"),
+    ] {
+        let mut frame = cx.frame();
+        sources[resized].resize(&frame, side, side)?;
+        frame.run(&clearing(&sources[resized], ink)?, |_| {});
+        frame.run(&RenderPass::new(&view), |draw| lists.iter().for_each(|list| draw.list(list)));
+        let drawn = frame.read(&view);
+        frame.submit()?;
+        assert_eq!(cx.counters().encoded_lists, encoded, "{expected}");
+        drawn.await?.expect(&grid(expected))?;
     }
     Ok(())
 }

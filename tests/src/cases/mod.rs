@@ -3,12 +3,15 @@
 mod bindings;
 mod builtins;
 mod clears;
+mod color_spaces;
 mod combinations;
 mod compressed;
 mod compute;
 mod copies;
+mod cube_arrays;
 mod cubes;
 mod depth_resolve;
+mod draw_ranges;
 mod explicit_samples;
 mod following;
 mod formats;
@@ -23,19 +26,25 @@ mod interpolation;
 mod languages;
 mod lifetimes;
 mod lists;
+mod loading;
 mod locals;
 mod memoryless;
 mod merging;
 mod mipmaps;
 mod mistakes;
+mod multiview;
+mod occlusion;
 mod origin;
 mod passes;
 mod pipelines;
+mod portable;
 mod random;
 mod rasterizer;
+mod read_only_depth;
 mod readbacks;
 mod ready_made;
 mod rectangles;
+mod regions;
 mod resizing;
 mod samplers;
 mod shared_samples;
@@ -46,17 +55,21 @@ mod textures;
 mod translation;
 mod uniforms;
 mod uses;
+mod volumes;
 
 #[rustfmt::skip]
 pub const ALL: &[&[crate::runner::Case]] = &[
     bindings::CASES,
     builtins::CASES,
     clears::CASES,
+    color_spaces::CASES,
     combinations::CASES,
     compressed::CASES,
     copies::CASES,
+    cube_arrays::CASES,
     cubes::CASES,
     depth_resolve::CASES,
+    draw_ranges::CASES,
     explicit_samples::CASES,
     formats::CASES,
     frames::CASES,
@@ -68,12 +81,16 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     languages::CASES,
     lifetimes::CASES,
     lists::CASES,
+    loading::CASES,
     memoryless::CASES,
     mipmaps::CASES,
     mistakes::CASES,
+    multiview::CASES,
+    occlusion::CASES,
     origin::CASES,
     passes::CASES,
     pipelines::CASES,
+    portable::CASES,
     random::CASES,
     compute::CASES,
     following::CASES,
@@ -82,9 +99,11 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     locals::CASES,
     merging::CASES,
     rasterizer::CASES,
+    read_only_depth::CASES,
     ready_made::CASES,
     readbacks::CASES,
     rectangles::CASES,
+    regions::CASES,
     resizing::CASES,
     samplers::CASES,
     shared_samples::CASES,
@@ -95,4 +114,5 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     translation::CASES,
     uniforms::CASES,
     uses::CASES,
+    volumes::CASES,
 ];

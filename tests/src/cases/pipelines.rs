@@ -12,7 +12,7 @@ cases![
 const WHITE_QUAD: &str = "@fragment fn f() -> @location(0) vec4f { return vec4f(1); }";
 
 /// How many of the driver's pipelines and programs are alive.
-fn built(device: &Device) -> usize {
+pub fn built(device: &Device) -> usize {
     let objects = device.memory_report().driver.objects.into_iter();
     objects.filter(|(kind, _)| ["pipelines", "programs"].contains(kind)).map(|(_, n)| n).sum()
 }

@@ -15,6 +15,9 @@ cases![
     a_step_of_depth_bias_is_the_last_bit_of_the_depth,
     depth_bias_follows_the_slope_along_either_axis,
     alpha_decides_coverage_only_with_several_samples,
+    a_scissor_cuts_between_pixels,
+    clamped_depth_is_not_clipped,
+    a_wireframe_draws_the_edges_of_triangles_that_are_not_culled,
 ];
 
 async fn edges_cover_their_share_of_a_pixel(cx: &mut Context) -> Outcome {
@@ -102,7 +105,15 @@ async fn a_line_lights_the_diamonds_that_it_leaves(cx: &mut Context) -> Outcome 
         // Mesa misjudges an end that is exactly on a centre.
         let nudged = Vec::from_iter(points.iter().map(|[x, y]| [x + 0.0625, y + 0.0625]));
         let lines = Figure::in_pixels(cx, options, [6, 5], &nudged)?;
-        sweep.expect(cx, |draw| lines.draw(draw), |_| grid(expected)).await.round(points)?;
+        for (target, picture) in sweep.pictures(cx, |draw| lines.draw(draw)).await? {
+            let (mut got, expected) = (picture.to_vec::<Rgba>(), grid(expected));
+            // SwiftShader ends its lines by another rule, which both APIs allow.
+            for [x, y] in points.iter().filter(|_| is_swiftshader(cx)) {
+                let end = *y as usize * 6 + *x as usize;
+                got[end] = expected[end];
+            }
+            compare(6, &got, &expected, 0.0).round((points, kind_of(target)))?;
+        }
     }
     Ok(())
 }
@@ -214,4 +225,57 @@ async fn alpha_decides_coverage_only_with_several_samples(cx: &mut Context) -> O
         vec![if target.samples() == 1 { [255, 0, 0, 0] } else { BLACK }, GREEN]
     };
     Sweep::new(cx, [1, 2])?.expect(cx, record, expected).await
+}
+
+async fn a_scissor_cuts_between_pixels(cx: &mut Context) -> Outcome {
+    let paint = Paint::new(cx, [4, 3])?;
+    let record = |draw: &mut Draw<'_>| {
+        draw.scissor(Rect::new(1, 1, 2, 1));
+        paint.cover(draw, WHITE, 0.5);
+    };
+    Sweep::new(cx, [4, 3])?.expect(cx, record, |_| grid(".... .WW. ....")).await
+}
+
+async fn clamped_depth_is_not_clipped(cx: &mut Context) -> Outcome {
+    let state = |p: PipelineBuilder| p.depth(Depth::write(Compare::LessEqual));
+    let clamped = Paint::with(cx, [3, 2], |p| state(p).depth_clamp(true));
+    let (clamped, clipped) =
+        (cx.require(Capability::DepthClamp, clamped)?, Paint::with(cx, [3, 2], state)?);
+    let sweep = Sweep::of(cx, RenderTarget::sized(3, 2).depth_texture(true))?;
+    let record = |draw: &mut Draw<'_>| {
+        for (x, depth) in (0..).zip([-3.0, 0.25, 1.5]) {
+            clamped.fill(draw, [x, 0, 1, 1], RED, depth);
+            clipped.fill(draw, [x, 1, 1, 1], GREEN, depth);
+        }
+    };
+    sweep.expect(cx, record, |_| grid("RRR .G.")).await?;
+    for target in &sweep.targets {
+        let depth = cx.read(target.depth_buffer().unwrap()).await?.upright();
+        depth.expect(&[0.0_f32, 0.25, 1.0, 1.0, 0.25, 1.0]).round(kind_of(target))?;
+    }
+    Ok(())
+}
+
+/// A smaller triangle inside the first faces away.
+async fn a_wireframe_draws_the_edges_of_triangles_that_are_not_culled(cx: &mut Context) -> Outcome {
+    const SIZE: [u32; 2] = [16, 16];
+    let corners = [[1.5, 1.5], [1.5, 14.5], [14.5, 1.5], [4.5, 4.5], [9.5, 4.5], [4.5, 9.5]];
+    let options = Figure::white(Triangles)?.wireframe(true).cull(Cull::Back).name("cage");
+    let cage =
+        cx.require(Capability::Wireframe, Figure::in_pixels(cx, options.clone(), SIZE, &corners))?;
+    expect_error(options.topology(Lines).build(cx), ErrorKind::Invalid, &["cage"])?;
+    let (paint, sweep) = (Paint::new(cx, SIZE)?, Sweep::new(cx, SIZE)?);
+    let record = |draw: &mut Draw<'_>| {
+        cage.draw(draw);
+        // The next pipeline fills again. These hide the corners and the long edge.
+        for hidden in [[0, 0, 3, 3], [6, 0, 10, 16], [0, 6, 16, 10]] {
+            paint.fill(draw, hidden, BLUE, 0.5);
+        }
+    };
+    let expected = tabulate(SIZE, |x, y| match (x, y) {
+        (..3, ..3) | (6.., _) | (_, 6..) => BLUE,
+        (1, _) | (_, 1) => WHITE,
+        _ => BLACK,
+    });
+    sweep.expect(cx, record, |_| expected.clone()).await
 }

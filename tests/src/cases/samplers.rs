@@ -3,6 +3,9 @@
 use crate::kit::*;
 
 cases![
+    a_border_has_its_colour,
+    a_border_of_depth_is_compared,
+    borders_that_cannot_apply_are_refused,
     each_axis_wraps_on_its_own,
     filters_and_the_range_of_detail_choose_the_texels,
     anisotropy_keeps_a_slanted_view_sharp,
@@ -187,4 +190,50 @@ async fn bad_samplers_are_refused(cx: &mut Context) -> Outcome {
         expect_error(options.build(cx), ErrorKind::Invalid, &[word])?;
     }
     Ok(())
+}
+
+/// Left of a texel, on it, above it, and on its right edge.
+const AROUND: [[f32; 4]; 4] = [[-1., 0.5, 0., 0.], [0.5; 4], [0.5, -1., 0., 0.], [1., 0.5, 0., 0.]];
+
+async fn a_border_has_its_colour(cx: &mut Context) -> Outcome {
+    let texture = Texture::sized(1, 1).data(&[RED]).build(cx)?;
+    let probe = Probe::new(cx, "2d<f32>", "textureSample(image, filtering, at.xy)")?;
+    for (border, ink, edge) in [
+        (BorderColor::Transparent, ZERO, [0.5, 0.0, 0.0, 0.5]),
+        (BorderColor::Black, BLACK, [0.5, 0.0, 0.0, 1.0]),
+        (BorderColor::White, WHITE, [1.0, 0.5, 0.5, 1.0]),
+    ] {
+        let all_round = Sampler::linear().border(border);
+        let sides = all_round.clone().wrap_each(Wrap::Border, Wrap::Clamp, Wrap::Clamp);
+        for (options, above) in [(all_round, ink), (sides, RED)] {
+            let sampler = cx.require(Capability::BorderColors, options.build(cx))?;
+            let expected = [ink.floats(), RED.floats(), above.floats(), edge];
+            probe
+                .at(cx, &texture, &sampler, &AROUND)
+                .await?
+                .expect_near(&expected, 0.01)
+                .round(border)?;
+        }
+    }
+    Ok(())
+}
+
+async fn a_border_of_depth_is_compared(cx: &mut Context) -> Outcome {
+    let shadows = RenderTarget::depth_only(1, 1).build(cx)?;
+    let mut pass = RenderPass::new(&shadows);
+    pass.set_clear_depth(0.25)?;
+    pass.render(cx, |_| {})?;
+    let lit = Sampler::nearest().border(BorderColor::White).compare(Compare::Less).build(cx);
+    let lit = cx.require(Capability::BorderColors, lit)?;
+    let probe = Probe::new(cx, "depth_2d", "textureSampleCompare(image, filtering, at.xy, 0.5)")?;
+    probe.at(cx, &shadows, &lit, &AROUND[..3]).await?.expect(&[WHITE, ZERO, WHITE].map(Ink::floats))
+}
+
+async fn borders_that_cannot_apply_are_refused(cx: &mut Context) -> Outcome {
+    let options = Sampler::nearest().border(BorderColor::White);
+    let sampler = cx.require(Capability::BorderColors, options.clone().build(cx))?;
+    expect_error(options.wrap(Wrap::Repeat).build(cx), ErrorKind::Invalid, &["border"])?;
+    let ids = Texture::sized(1, 1).format(Format::R8Uint).build(cx)?;
+    let probe = Probe::new(cx, "2d<u32>", "textureGather(0, image, filtering, at.xy)")?;
+    expect_error(probe.at(cx, &ids, &sampler, &AROUND).await, ErrorKind::Binding, &["border"])
 }

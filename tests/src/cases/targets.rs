@@ -150,7 +150,7 @@ async fn bad_attachments_are_refused(cx: &mut Context) -> Outcome {
         (over(&flat).color_buffer(&narrow), Kind::Size, "narrow"),
         (over(&foreign), Kind::WrongDevice, "foreign"),
         (over(ended.color_texture().unwrap()), Kind::Destroyed, "ended"),
-        (over(&volume), Kind::Invalid, "volume"),
+        (over(&volume).layer(2), Kind::OutOfRange, "volume"),
         (over(&flat).face(CubeFace::PosX), Kind::Invalid, "face"),
         (over(&array).face(CubeFace::NegZ), Kind::Invalid, "face"),
         (over(&flat).layer(0), Kind::Invalid, "layer"),

@@ -61,3 +61,9 @@ impl Figure {
 pub fn strip([x, y, width, height]: [f32; 4]) -> [[f32; 2]; 4] {
     [[x, y], [x, y + height], [x + width, y], [x + width, y + height]]
 }
+
+/// So many corners of a tall strip across a picture one pixel high. The triangle of corner n and
+/// the next two covers pixel n.
+pub fn zigzag(corners: u32) -> Vec<[f32; 2]> {
+    (0..corners).map(|n| [n as f32 - 0.5, if n % 2 == 0 { -8.0 } else { 9.0 }]).collect()
+}

@@ -16,7 +16,7 @@ mod sweep;
 pub use crate::cases;
 pub use compile::linked;
 pub use context::{Context, shader, shader_file};
-pub use figure::{Figure, strip};
+pub use figure::{Figure, strip, zigzag};
 pub use look::*;
 pub use outcome::{Outcome, Stop, expect_error};
 pub use paint::*;

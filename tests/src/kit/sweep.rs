@@ -80,6 +80,11 @@ pub fn clip([width, height]: [u32; 2], [x, y]: [f32; 2], depth: f32) -> [f32; 4]
     [x * 2.0 / width as f32 - 1.0, 1.0 - y * 2.0 / height as f32, depth, 1.0]
 }
 
+/// Whether SwiftShader rasterises, as it does in a browser without a GPU.
+pub fn is_swiftshader(device: &Device) -> bool {
+    device.caps().device_name.contains("SwiftShader")
+}
+
 /// An opaque grey.
 pub const fn gray(value: u8) -> Rgba {
     [value, value, value, 255]

@@ -18,6 +18,20 @@ Options: --backend vulkan|gl [OPTIONS] [FILTER..]
   --list                 Prints the names of the cases
   --worker               Runs the cases named on standard input in this process, for debuggers";
 
+/// What the cases need of a portable device: float targets to show numbers in, and so on. The
+/// provoking vertex is left out, as most browsers lack it.
+const PORTABLE_EXTENSIONS: &[&str] = &[
+    "EXT_clip_control",
+    "EXT_color_buffer_float",
+    "EXT_disjoint_timer_query_webgl2",
+    "EXT_float_blend",
+    "EXT_texture_filter_anisotropic",
+    "OES_draw_buffers_indexed",
+    "OES_texture_float_linear",
+    "WEBGL_compressed_texture_etc",
+    "WEBGL_compressed_texture_s3tc",
+];
+
 /// A driver whose skips are known.
 #[derive(Clone, Copy)]
 pub struct Driver {
@@ -92,7 +106,12 @@ impl Options {
     }
 
     pub fn builder(&self) -> DeviceBuilder {
-        Device::builder().backend(self.backend).debug(true).portable(self.portable).size(64, 64)
+        let builder = Device::builder().backend(self.backend).debug(true).size(64, 64);
+        // The table of capabilities shows portable mode as it is by default.
+        match (self.portable, self.caps) {
+            (true, false) => builder.portable_extensions(PORTABLE_EXTENSIONS),
+            (portable, _) => builder.portable(portable),
+        }
     }
 
     /// Names the device, or says why cases that pass on it would prove nothing.

@@ -38,7 +38,7 @@ pub fn alone(test: impl FnOnce(&mut Device) -> Outcome) -> Outcome {
         let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let passed = output.status.success() && said.contains("1 passed");
         print!("{said}");
- assert!(passed, "{backend:?}: {}", output.status);
+        assert!(passed, "{backend:?}: {}", output.status);
     }
     Ok(())
 }

@@ -37,9 +37,9 @@ struct Capped;
 fn admit(change: isize) -> bool {
     let fits = change <= 0 || HELD.get() + change <= CAP.get();
     if fits {
- HELD.set(HELD.get() + change);
- HELD_BY_ALL.fetch_add(change, Relaxed);
- }
+        HELD.set(HELD.get() + change);
+        HELD_BY_ALL.fetch_add(change, Relaxed);
+    }
     fits
 }
 

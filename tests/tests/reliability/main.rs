@@ -4,12 +4,14 @@
 mod agreement;
 #[cfg(target_os = "linux")]
 mod alone;
+mod devices;
 #[cfg(target_os = "linux")]
 mod exhaustion;
 mod heap;
 mod limits;
 mod misuse;
 mod random_calls;
+mod raw_passes;
 mod soak;
 mod support;
 mod threads;

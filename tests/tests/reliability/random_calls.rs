@@ -128,7 +128,10 @@ impl Player {
                 let mut texture =
                     Texture::sized(side, if dice.one_in(8) { dice.side() } else { side })
                         .format(format);
-                texture = match dice.below(10) {
+                texture = match dice.below(13) {
+                    6 => texture.cube().array(dice.number(&[1, 2])),
+                    7 => texture.color_space_views(),
+                    8 => texture.volume(dice.number(&[3])).mipmaps(),
                     0 => texture.cube(),
                     1 => texture.array(dice.number(&[2])),
                     2 => texture.volume(dice.number(&[2])),
@@ -137,7 +140,14 @@ impl Player {
                     5 => texture.mipmaps().data(&[7u8; 64]),
                     _ => texture,
                 };
-                dice.keep(&mut self.textures, texture.build(device))
+                let made = match dice.below(8) {
+                    0 => texture.build(&device.loader()),
+                    1 => {
+                        texture.build(device).and_then(|made| made.in_color_space(ColorSpace::Srgb))
+                    }
+                    _ => texture.build(device),
+                };
+                dice.keep(&mut self.textures, made)
             }
             3..7 => {
                 let target = self.target(format, |options| options.build(device));
@@ -154,7 +164,11 @@ impl Player {
             9 => {
                 let sampler =
                     dice.pick(&[Sampler::linear(), Sampler::nearest()]).lod(0.0..=dice.float());
-                let sampler = if dice.one_in(5) { sampler.compare(Compare::Less) } else { sampler };
+                let sampler = match dice.below(6) {
+                    0 => sampler.compare(Compare::Less),
+                    1 => sampler.border(BorderColor::White),
+                    _ => sampler,
+                };
                 dice.keep(&mut self.samplers, sampler.build(device))
             }
             10 => self.pipeline(device),
@@ -198,7 +212,12 @@ impl Player {
                 let rect = dice.rect();
                 let bytes =
                     texture.format().packed_bytes(rect.width, rect.height, 1).min(99) as usize;
-                texture.level(dice.number(&[0, 0, 1])).rect(rect).write(device, &vec![1u8; bytes])
+                let part = texture.level(dice.number(&[0, 0, 1])).rect(rect);
+                match dice.below(6) {
+                    0 => part.write_rows(device, &vec![1u8; bytes], dice.number(&[4, 8])),
+                    1 => part.write(&device.loader(), &vec![1u8; bytes]),
+                    _ => part.write(device, &vec![1u8; bytes]),
+                }
             }),
         }
     }
@@ -213,7 +232,8 @@ impl Player {
             }
         };
         for _ in 0..dice.below(4) {
-            options = match (dice.below(18), &second) {
+            options = match (dice.below(20), &second) {
+                (14 | 15, _) => options.views(dice.number(&[0, 0, 1])..dice.number(&[2])),
                 (0, Some(texture)) => options.color_buffer(texture),
                 (1, Some(texture)) => options.depth_buffer(texture),
                 (2, Some(texture)) => options.resolve_buffer(dice.number(&[0]) as usize, texture),
@@ -246,6 +266,8 @@ impl Player {
             2 => pipeline.blend(Blend::ALPHA),
             3 => pipeline.topology(dice.pick(&[Topology::Points, Topology::LineStrip])),
             4 => pipeline.no_fragment(),
+            5 => pipeline.depth_clamp(true),
+            6 if dice.one_in(3) => pipeline.constant("tint", dice.float()),
             _ => pipeline,
         };
         dice.keep(&mut self.pipelines, pipeline.build(device))
@@ -283,7 +305,26 @@ impl Player {
             self.calls += 1;
             let dice = &mut self.dice;
             let buffer = dice.some(&self.buffers);
-            match (dice.below(24), &buffer) {
+            match (dice.below(30), &buffer) {
+                (20, _) => {
+                    draw.draw_range(0..dice.number(&[3]), dice.number(&[0, 1])..dice.number(&[2]))
+                }
+                (21, _) => {
+                    let base_vertex = dice.number(&[0, 1, 2]) as i32;
+                    draw.draw_indexed_range(0..dice.number(&[3]), base_vertex, 1..dice.number(&[2]))
+                }
+                (22, Some(buffer)) => {
+                    draw.draw_indirect_many(buffer, dice.number(&[0]), dice.number(&[0, 2]))
+                }
+                (23, Some(buffer)) => {
+                    let (offset, most) = (dice.number(&[0, 4]), dice.number(&[2]));
+                    draw.draw_indexed_indirect_many(
+                        buffer,
+                        0,
+                        DrawCount::Buffer { buffer, offset, most },
+                    )
+                }
+                (24, _) => drop(draw.occlusion_query(|draw| self.draws(draw))),
                 (0, _) => draw.viewport(dice.rect()),
                 (1, _) => draw.scissor(dice.rect()),
                 (2, _) => draw.blend_constant(dice.color()),
@@ -309,6 +350,28 @@ impl Player {
         }
     }
 
+    fn copy_region(&mut self, frame: &mut Frame<'_>) {
+        let (dice, textures, buffers) = (&mut self.dice, &self.textures, &self.buffers);
+        if textures.is_empty() || buffers.is_empty() {
+            return;
+        }
+        let (rect, length) = (dice.rect(), dice.number(&[32, 48]));
+        let [from, to] = [(); 2].map(|()| -> CopyPart<'_> {
+            let (texture, buffer) =
+                (&textures[dice.below(textures.len())], &buffers[dice.below(buffers.len())]);
+            let start = dice.number(&[0, 16]);
+            let bytes = buffer.range(start..start.wrapping_add(length));
+            match dice.below(8) {
+                0 | 1 => bytes.into(),
+                2 => bytes.row_pitch(dice.number(&[8, 16])).into(),
+                3 => texture.into(),
+                4 => texture.layer(dice.number(&[0, 1])).rect(rect).into(),
+                _ => texture.level(dice.number(&[0, 0, 0, 1])).rect(rect).into(),
+            }
+        });
+        frame.copy(from, to);
+    }
+
     fn frame(&mut self, device: &mut Device) -> Result<()> {
         let (mut frame, mut readbacks) = (device.frame(), Vec::new());
         for _ in 0..1 + self.dice.below(4) {
@@ -320,7 +383,17 @@ impl Player {
             };
             let dice = &mut self.dice;
             let mut outcome = Ok(());
-            match dice.below(16) {
+            match dice.below(19) {
+                8..10 => self.copy_region(&mut frame),
+                10 => {
+                    let Some(buffer) = dice.some(&self.buffers) else { break };
+                    let part = buffer.range(dice.number(&[0, 4])..dice.number(&[4, 64]));
+                    if dice.one_in(2) {
+                        frame.clear_buffer(part)
+                    } else {
+                        drop(frame.read_buffer(part))
+                    }
+                }
                 0 => target.copy(
                     &mut frame,
                     &other,

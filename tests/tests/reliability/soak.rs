@@ -58,7 +58,7 @@ fn resident_bytes() -> Option<u64> {
 fn expect_flat(
     device: &mut Device,
     [few, many]: [u64; 2],
- held: fn() -> isize,
+    held: fn() -> isize,
     mut work: impl FnMut(&mut Device, u64) -> Outcome,
 ) -> Outcome {
     let backend = device.caps().backend;
@@ -105,7 +105,7 @@ fn reloading_a_shader_leaves_memory_flat() -> Outcome {
     crate::alone::alone(|device| {
         let target = RenderTarget::sized(1, 1).build(device)?;
         let ink = Buffer::uniform(&RED.floats()).build(device)?;
-let reload = |device: &mut Device, number: u64| {
+        let reload = |device: &mut Device, number: u64| {
             let places = [number % 21, 21 + number / 21 % 21, 42 + number / 441 % 22];
             let [a, b, c] = places;
             let source = format!(
@@ -127,5 +127,5 @@ let reload = |device: &mut Device, number: u64| {
             picture.wait()?.expect(&[if number % 50 == 0 { RED } else { BLACK }])
         };
         expect_flat(device, [20, setting("UPRIGHT_RELOADS", 80)], heap::held_by_all, reload)
-})
+    })
 }

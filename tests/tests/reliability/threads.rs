@@ -66,3 +66,69 @@ fn lists_are_recorded_and_handles_dropped_on_other_threads() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn loader_threads_make_and_fill_resources_while_frames_run() -> Outcome {
+    on_each_backend(|device| {
+        let (target, sampler) =
+            (RenderTarget::sized(1, 1).build(device)?, Sampler::nearest().build(device)?);
+        let (sender, loaded) = std::sync::mpsc::sync_channel(2);
+        let spawn = |thread: u8| {
+            let (loader, sender) = (device.loader(), sender.clone());
+            std::thread::spawn(move || {
+                for number in 0..25 {
+                    let ink = [thread, number, 200, 255];
+                    let texture = Texture::sized(8, 8).mipmaps().build(&loader)?;
+                    texture.write(&loader, &[ink; 64])?;
+                    texture.generate_mipmaps(&loader)?;
+                    let buffer = Buffer::vertices(&[ZERO; 2]).build(&loader)?;
+                    buffer.write(&loader, 4, &ink)?;
+                    drop(Texture::sized(1, 1).data(&[ink]).build(&loader)?);
+                    let pipeline = Pipeline::quad(&shader(BLIT)?).build(&loader)?;
+                    sender.send((ink, texture, buffer, pipeline))?;
+                }
+                Outcome::Ok(())
+            })
+        };
+        let (threads, mut count) = ([0, 1, 2].map(spawn), 0);
+        drop(sender);
+        for (ink, texture, buffer, pipeline) in loaded {
+            let mut frame = device.frame();
+            frame.run(&RenderPass::new(&target), |draw| {
+                draw.set(0, 0, texture.level(3));
+                draw.set(0, 1, &sampler);
+                draw.quad(&pipeline);
+            });
+            let (picture, bytes) = (frame.read(&target), frame.read_buffer(&buffer));
+            frame.submit()?;
+            picture.wait()?.expect(&[ink])?;
+            assert_eq!(bytes.wait()?, [ZERO, ink].concat());
+            count += 1;
+        }
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())?;
+        idle(device, 1)?;
+        assert_eq!((count, device.texture_memory_bytes()), (75, target.byte_length()));
+        Ok(())
+    })
+}
+
+#[test]
+fn a_device_is_dropped_while_its_loaders_work() -> Outcome {
+    for backend in BACKENDS {
+        let mut device = open(backend)?;
+        let (loader, (sender, started)) = (device.loader(), std::sync::mpsc::channel());
+        let thread = std::thread::spawn(move || {
+            loop {
+                let texture = Texture::sized(2, 2).data(&[RED; 4]).build(&loader)?;
+                _ = sender.send(());
+                texture.write(&loader, &[GREEN; 4])?;
+                std::thread::sleep(std::time::Duration::from_millis(1));
+            }
+        });
+        started.recv()?;
+        idle(&mut device, 3)?;
+        drop(device);
+        expect_error::<()>(thread.join().unwrap(), ErrorKind::DeviceLost, &[])?;
+    }
+    Ok(())
+}

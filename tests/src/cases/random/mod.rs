@@ -23,6 +23,8 @@ const FRAMES_PER_SEED: u32 = 10;
 struct Tally {
     pictures: usize,
     failed_frames: u32,
+    /// Those that gave false, and those that gave true.
+    queries: [u32; 2],
     merged_passes: u32,
     dropped_passes: u32,
     spared_mipmap_chains: i64,
@@ -48,8 +50,9 @@ async fn frames_match_the_model_with_and_without_optimisations(cx: &mut Context)
             println!("{} frames: {tally:?}", count * u64::from(FRAMES_PER_SEED));
         }
     }
-    let Tally { failed_frames, merged_passes, dropped_passes, .. } = tally;
-    let least = failed_frames.min(merged_passes).min(dropped_passes);
+    let Tally { failed_frames, merged_passes, dropped_passes, queries, .. } = tally;
+    let least =
+        failed_frames.min(merged_passes).min(dropped_passes).min(queries[0]).min(queries[1]);
     assert!(frames < 300 || (least > 0 && tally.spared_mipmap_chains > 0), "{tally:?}");
     Ok(())
 }
@@ -99,6 +102,7 @@ async fn check(
         )));
     }
     tally.pictures += script.expected.as_ref().map_or(0, Vec::len);
+    script.answers.iter().for_each(|answer| tally.queries[usize::from(*answer)] += 1);
     tally.failed_frames += u32::from(script.expected.is_err());
     Ok(())
 }

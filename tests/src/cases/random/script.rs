@@ -19,6 +19,8 @@ pub enum Action {
         to: usize,
         aspects: Aspects,
     },
+    /// Into the rectangle of the same size at this corner.
+    CopyRegion(Place, Rect, Place, [i32; 2]),
     Resolve(usize, Aspects),
     Read(Place),
     ReadDepth(usize),
@@ -28,7 +30,10 @@ impl Action {
     /// Whether it stands when its frame fails, and can be done outside one.
     pub fn lasts(&self) -> bool {
         use Action::*;
-        !matches!(self, Pass(_) | Copy { .. } | Resolve(..) | Read(_) | ReadDepth(_))
+        !matches!(
+            self,
+            Pass(_) | Copy { .. } | CopyRegion(..) | Resolve(..) | Read(_) | ReadDepth(_)
+        )
     }
 }
 
@@ -38,13 +43,15 @@ pub struct Shape {
     pub size: [u32; 2],
     /// More than one makes an array.
     pub layers: u32,
+    /// Makes its layers the slices of a volume, which here has no mipmaps.
+    pub is_volume: bool,
     pub mipmaps: bool,
     pub samples: u32,
 }
 
 impl Shape {
     pub fn plain(format: Format, size: [u32; 2]) -> Self {
-        Self { format, size, layers: 1, mipmaps: false, samples: 1 }
+        Self { format, size, layers: 1, is_volume: false, mipmaps: false, samples: 1 }
     }
 
     pub fn levels(&self) -> u32 {
@@ -76,6 +83,8 @@ pub struct TargetSpec {
     pub origin: Origin,
     pub layer: Option<u32>,
     pub level: Option<u32>,
+    /// Draws into layers 0 and 1 at once.
+    pub is_multiview: bool,
     pub local: bool,
 }
 
@@ -122,6 +131,8 @@ pub struct Fill {
     pub ends_halfway: bool,
     pub color: Rgba,
     pub style: Style,
+    /// Puts it in an occlusion query.
+    pub is_queried: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -165,4 +176,6 @@ pub struct Script {
     pub manner: Manner,
     pub actions: Vec<Action>,
     pub expected: Result<Vec<Picture>, ErrorKind>,
+    /// What its occlusion queries give, if it succeeds.
+    pub answers: Vec<bool>,
 }

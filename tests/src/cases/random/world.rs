@@ -2,7 +2,7 @@
 
 use super::script::*;
 use crate::kit::*;
-use std::rc::Rc;
+use std::{cell::RefCell, rc::Rc};
 
 const FILL: &str = "
 struct Fill { corners: vec4f, color: vec4f, size: vec2u, level: u32, layer: u32, depth: vec4f }
@@ -40,11 +40,12 @@ fn place(at: vec2f, row: u32) -> vec4f {
 ";
 
 /// The texture type and the colour of each fragment shader.
-const SOURCES: [(&str, &str); 4] = [
+const SOURCES: [(&str, &str); 5] = [
     ("texture_2d<f32>", "fill.color"),
     ("texture_2d<f32>", "textureLoad(source, texel(at), fill.level)"),
     ("texture_2d_array<f32>", "textureLoad(source, texel(at), fill.layer, fill.level)"),
     ("texture_depth_2d", "vec4f(textureLoad(source, texel(at), 0), 0.0, 0.0, 1.0)"),
+    ("texture_3d<f32>", "textureLoad(source, vec3(texel(at), fill.layer), 0)"),
 ];
 
 pub struct Pipelines {
@@ -90,12 +91,13 @@ pub struct World {
     textures: Vec<Texture>,
     targets: Vec<Option<RenderTarget>>,
     readbacks: Vec<Readback>,
+    queries: RefCell<Vec<Readback<bool>>>,
 }
 
 impl World {
     pub fn new(pipelines: &Rc<Pipelines>) -> Self {
-        let (textures, targets, readbacks) = Default::default();
-        Self { pipelines: pipelines.clone(), textures, targets, readbacks }
+        let (textures, targets, readbacks, queries) = Default::default();
+        Self { pipelines: pipelines.clone(), textures, targets, readbacks, queries }
     }
 
     /// What its readbacks gave, or how the frame failed.
@@ -129,6 +131,18 @@ impl World {
                 pixels => pictures.push(pixels?),
             }
         }
+        let mut answers = Vec::new();
+        for query in self.queries.take() {
+            answers.push(query.await.ok());
+        }
+        let expected = script.answers.iter().map(|answer| Some(*answer));
+        let are_right = match ended {
+            Ok(()) => script.expected.is_err() || answers.iter().copied().eq(expected),
+            Err(_) => answers.iter().all(Option::is_none),
+        };
+        if !are_right {
+            return Err(Stop::fail(format!("queries gave {answers:?}, not {:?}", script.answers)));
+        }
         Ok(ended.map(|()| pictures))
     }
 
@@ -143,11 +157,16 @@ impl World {
 
     fn lasting(&mut self, device: &Device, action: &Action) -> Result<()> {
         match *action {
-            Action::Texture(Shape { format, size: [width, height], layers, mipmaps, samples }) => {
+            Action::Texture(shape) => {
+                let Shape { format, size: [width, height], layers, mipmaps, samples, .. } = shape;
                 let name = format!("texture {}", self.textures.len());
                 let texture =
                     Texture::sized(width, height).format(format).samples(samples).name(&name);
-                let texture = if layers > 1 { texture.array(layers) } else { texture };
+                let texture = match (layers, shape.is_volume) {
+                    (1, _) => texture,
+                    (_, true) => texture.volume(layers),
+                    (_, false) => texture.array(layers),
+                };
                 self.textures
                     .push(if mipmaps { texture.mipmaps() } else { texture }.build(device)?);
             }
@@ -180,6 +199,9 @@ impl World {
             Action::Copy { from, to, aspects } => {
                 self.target(to).copy(frame, self.target(from), aspects)
             }
+            Action::CopyRegion(from, rect, to, [x, y]) => {
+                frame.copy(self.part(from).rect(rect), self.part(to).rect(Rect { x, y, ..rect }))
+            }
             Action::Resolve(target, aspects) => self.target(target).resolve_aspects(frame, aspects),
             Action::Read(place) => self.readbacks.push(frame.read(self.part(place))),
             Action::ReadDepth(target) => self.readbacks.push(frame.read_depth(self.target(target))),
@@ -209,7 +231,11 @@ impl World {
             .iter()
             .map(texture)
             .fold(builder, RenderTargetBuilder::depth_resolve_buffer);
-        builder = spec.layer.into_iter().fold(builder, RenderTargetBuilder::layer);
+        builder = match spec.layer {
+            _ if spec.is_multiview => builder.views(0..2),
+            Some(layer) => builder.layer(layer),
+            None => builder,
+        };
         builder = spec.level.into_iter().fold(builder, RenderTargetBuilder::mip_level);
         builder
             .samples(spec.samples)
@@ -261,55 +287,66 @@ impl World {
     }
 
     fn draw(&self, draw: &mut Draw<'_>, pass: &Pass) {
-        let (target, pipelines) = (self.target(pass.target), &*self.pipelines);
-        for Fill { rect, ends_halfway, color, style } in &pass.fills {
-            let (mut source, mut depth) = ([1, 1, 0, 0], 0.5);
-            let (x, y) = (rect.x as f32, rect.y as f32);
-            let right = x + rect.width as f32 - if *ends_halfway { 0.5 } else { 0.0 };
-            let (across, down) = (target.width() as f32, target.height() as f32);
-            match *style {
-                Style::Plain => draw.pipeline(&pipelines.plain[0]),
-                Style::Points | Style::Lines => {
-                    let (pipeline, vertices) = match style {
-                        Style::Points => (&pipelines.points, rect.width),
-                        _ => (&pipelines.lines, 2),
-                    };
-                    draw.pipeline(pipeline);
-                    draw.uniforms(&[[x, y, right, 0.0], color.floats(), [across, down, 0.0, 0.0]]);
-                    draw.draw_instanced(0..vertices, rect.height);
-                    continue;
-                }
-                Style::Nearer(z) => {
-                    draw.pipeline(&pipelines.nearer);
-                    depth = z;
-                }
-                Style::WriteStencil(reference) | Style::WhereStencil(reference) => {
-                    let writes = matches!(style, Style::WriteStencil(_));
-                    draw.pipeline(if writes {
-                        &pipelines.write_stencil
-                    } else {
-                        &pipelines.where_stencil
-                    });
-                    draw.stencil_reference(reference);
-                }
-                Style::Sample { from: Place { texture, level, layer }, binds_all_levels } => {
-                    let texture = &self.textures[texture];
-                    let kind = if texture.format().is_depth() { 3 } else { texture.depth() };
-                    draw.pipeline(&pipelines.plain[kind as usize]);
-                    draw.set(
-                        0,
-                        0,
-                        if binds_all_levels { texture.into() } else { texture.level(level) },
-                    );
-                    let [width, height] =
-                        [texture.width(), texture.height()].map(|side| (side >> level).max(1));
-                    source = [width, height, if binds_all_levels { level } else { 0 }, layer];
-                }
+        for fill in &pass.fills {
+            let record = |draw: &mut Draw<'_>| self.fill(draw, self.target(pass.target), fill);
+            match fill.is_queried {
+                true => self.queries.borrow_mut().push(draw.occlusion_query(record)),
+                false => record(draw),
             }
-            let corners = [x / across, y / down, right / across, (y + rect.height as f32) / down];
-            let bits = |floats: [f32; 4]| floats.map(f32::to_bits);
-            draw.uniforms(&[bits(corners), bits(color.floats()), source, bits([depth; 4])]);
-            draw.draw(0..4);
         }
+    }
+
+    fn fill(&self, draw: &mut Draw<'_>, target: &RenderTarget, fill: &Fill) {
+        let (Fill { rect, ends_halfway, color, style, .. }, pipelines) = (fill, &*self.pipelines);
+        let (mut source, mut depth) = ([1, 1, 0, 0], 0.5);
+        let (x, y) = (rect.x as f32, rect.y as f32);
+        let right = x + rect.width as f32 - if *ends_halfway { 0.5 } else { 0.0 };
+        let (across, down) = (target.width() as f32, target.height() as f32);
+        match *style {
+            Style::Plain => draw.pipeline(&pipelines.plain[0]),
+            Style::Points | Style::Lines => {
+                let (pipeline, vertices) = match style {
+                    Style::Points => (&pipelines.points, rect.width),
+                    _ => (&pipelines.lines, 2),
+                };
+                draw.pipeline(pipeline);
+                draw.uniforms(&[[x, y, right, 0.0], color.floats(), [across, down, 0.0, 0.0]]);
+                return draw.draw_instanced(0..vertices, rect.height);
+            }
+            Style::Nearer(z) => {
+                draw.pipeline(&pipelines.nearer);
+                depth = z;
+            }
+            Style::WriteStencil(reference) | Style::WhereStencil(reference) => {
+                let writes = matches!(style, Style::WriteStencil(_));
+                draw.pipeline(if writes {
+                    &pipelines.write_stencil
+                } else {
+                    &pipelines.where_stencil
+                });
+                draw.stencil_reference(reference);
+            }
+            Style::Sample { from: Place { texture, level, layer }, binds_all_levels } => {
+                let texture = &self.textures[texture];
+                let kind = match texture.kind() {
+                    TextureKind::D3 => 4,
+                    _ if texture.format().is_depth() => 3,
+                    _ => texture.depth(),
+                };
+                draw.pipeline(&pipelines.plain[kind as usize]);
+                draw.set(
+                    0,
+                    0,
+                    if binds_all_levels { texture.into() } else { texture.level(level) },
+                );
+                let [width, height] =
+                    [texture.width(), texture.height()].map(|side| (side >> level).max(1));
+                source = [width, height, if binds_all_levels { level } else { 0 }, layer];
+            }
+        }
+        let corners = [x / across, y / down, right / across, (y + rect.height as f32) / down];
+        let bits = |floats: [f32; 4]| floats.map(f32::to_bits);
+        draw.uniforms(&[bits(corners), bits(color.floats()), source, bits([depth; 4])]);
+        draw.draw(0..4);
     }
 }

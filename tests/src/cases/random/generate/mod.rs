@@ -105,6 +105,7 @@ impl<'a> Generator<'a> {
         Script {
             manner,
             actions,
+            answers: std::mem::take(&mut self.model.answers),
             expected: error.map_or(Ok(std::mem::take(&mut self.model.reads)), Err),
         }
     }
@@ -130,7 +131,15 @@ impl<'a> Generator<'a> {
                 return Some(vec![Action::Pass(pass), Action::Read(color)]);
             }
             0..46 => Action::Pass(self.pass()?),
-            46..54 => self.copy(index, &target, aspects)?,
+            46..51 => self.copy(index, &target, aspects)?,
+            51..54 => {
+                let (from, to) = (self.place(is_rgba8)?, self.place(is_rgba8)?);
+                let [source, room] =
+                    [from, to].map(|at| self.model.shape(at.texture).size_at(at.level));
+                let rect = self.rect([source[0].min(room[0]), source[1].min(room[1])]);
+                let corner = [room[0] - rect.width, room[1] - rect.height];
+                Action::CopyRegion(from, rect, to, corner.map(|last| self.below(last + 1) as i32))
+            }
             54..59 if self.model.fits(&target) => Action::Resolve(index, aspects),
             59..66 => Action::Read(self.place(|shape| !shape.format.is_depth())?),
             66..70 if target.depth.is_some() => Action::ReadDepth(index),
@@ -195,6 +204,7 @@ impl<'a> Generator<'a> {
         });
         let possible = (colors || !aspects.contains(Aspects::COLOR))
             && (depth || !aspects.contains(Aspects::DEPTH))
+            && source.spec.is_multiview == destination.spec.is_multiview
             && self.model.fits(source)
             && self.model.fits(&destination);
         possible.then_some(Action::Copy { from, to, aspects })
@@ -251,7 +261,12 @@ impl<'a> Generator<'a> {
                 Style::Nearer((self.depths_drawn * 1237 % 2048 * 2 + 1) as f32 / 4096.0)
             }
             0..9 if self.chance(70) => {
-                let from = self.place(|shape| shape.samples == 1)?;
+                let own_depth = target.depth.and_then(|depth| depth.buffer);
+                let own_depth = own_depth.map(|texture| self.model.place(target, texture));
+                let from = match own_depth.filter(|at| self.model.shape(at.texture).samples == 1) {
+                    Some(depth) if self.chance(30) => depth,
+                    _ => self.place(|shape| shape.samples == 1)?,
+                };
                 Style::Sample { from, binds_all_levels: self.chance(40) }
             }
             _ => self.pick([Style::Plain, Style::Points, Style::Lines])?,
@@ -268,6 +283,7 @@ impl<'a> Generator<'a> {
             ends_halfway,
             color: self.color(),
             style,
+            is_queried: self.chance(8),
         })
     }
 

@@ -24,11 +24,12 @@ impl Generator<'_> {
             0..3 => Shape { format: DEPTH_FORMATS[self.below(2) as usize], ..plain },
             _ if explicit => plain,
             3 => Shape { format: Format::R32F, ..plain },
-            _ => Shape {
-                mipmaps: self.often(Focus::Levels, 100, 60),
-                layers: 1 + u32::from(self.chance(25)),
-                ..plain
-            },
+            _ => {
+                let mipmaps = self.often(Focus::Levels, 100, 60);
+                let layers = 1 + u32::from(self.chance(35));
+                let is_volume = layers > 1 && !mipmaps && self.chance(60);
+                Shape { mipmaps, layers, is_volume, ..plain }
+            }
         }
     }
 
@@ -49,6 +50,7 @@ impl Generator<'_> {
             ])?,
             layer: None,
             level: None,
+            is_multiview: false,
             local,
         };
         let first = if self.chance(if local { 55 } else { 15 }) {
@@ -60,7 +62,8 @@ impl Generator<'_> {
             let place = self.place(|shape| !(has_color && shape.format.is_depth()))?;
             let shape = self.model.shape(place.texture);
             spec.level = Some(place.level.min(1)).filter(|_| shape.mipmaps && self.chance(60));
-            spec.layer = Some(place.layer).filter(|_| shape.layers > 1);
+            spec.is_multiview = shape.layers > 1 && !shape.is_volume && self.chance(40);
+            spec.layer = Some(place.layer).filter(|_| shape.layers > 1 && !spec.is_multiview);
             match shape.format.is_depth() {
                 true => spec.depth = Some(DepthSpec::Supplied(place.texture)),
                 false => spec.colors.push(place.texture),
@@ -71,14 +74,18 @@ impl Generator<'_> {
         if explicit || first.format == Format::R32F {
             spec.samples = first.samples;
         }
-        let sharing = if self.focus == Focus::SharedSamples { 90 } else { 60 };
+        let sharing = match self.focus {
+            _ if spec.is_multiview => 0,
+            Focus::SharedSamples => 90,
+            _ => 60,
+        };
         let mut other = |percent, wanted: &dyn Fn(Shape) -> bool| {
             let place = self.place(|shape| shape.size == first.size && wanted(shape));
             place.map(|place| place.texture).filter(|_| self.chance(percent))
         };
         let alike = |shape: Shape| {
-            (shape.format, shape.layers, shape.samples)
-                == (Format::Rgba8, first.layers, first.samples)
+            (shape.format, shape.layers, shape.is_volume, shape.samples)
+                == (Format::Rgba8, first.layers, first.is_volume, first.samples)
                 && (on_top || shape.mipmaps)
         };
         if first.format == Format::Rgba8 && spec.makes.is_none() {
@@ -107,7 +114,7 @@ impl Generator<'_> {
         spec.depth_resolve = depth_resolve.filter(|_| texture_format.is_some());
         let resolves_stencil =
             spec.samples > first.samples && texture_format.is_some_and(Format::has_stencil);
-        (!resolves_stencil || self.caps.has(Capability::StencilResolve))
-            .then_some(Action::Target(spec))
+        let is_supported = !resolves_stencil || self.caps.has(Capability::StencilResolve);
+        (is_supported && self.model.has_whole_samples(&spec)).then_some(Action::Target(spec))
     }
 }

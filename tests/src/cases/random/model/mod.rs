@@ -100,6 +100,12 @@ impl Target {
     pub fn images(&self) -> impl Iterator<Item = usize> {
         self.colors.iter().chain(&self.depth).flat_map(|attached| attached.images())
     }
+
+    /// Each of its views, as a target of one layer.
+    fn views(&self) -> Vec<Self> {
+        let of = |layer| Self { spec: TargetSpec { layer, ..self.spec.clone() }, ..self.clone() };
+        if self.spec.is_multiview { vec![of(Some(0)), of(Some(1))] } else { vec![self.clone()] }
+    }
 }
 
 #[derive(Clone)]
@@ -107,6 +113,7 @@ pub struct Model {
     pub images: BTreeMap<usize, Image>,
     pub targets: BTreeMap<usize, Rc<Target>>,
     pub reads: Vec<Picture>,
+    pub answers: Vec<bool>,
     /// True for stencil.
     planes: BTreeMap<(Place, bool), Plane>,
     /// The hidden samples of each place, for each row order. All have four samples.
@@ -122,11 +129,12 @@ pub struct Model {
 
 impl Model {
     pub fn new(native: RowOrder) -> Self {
-        let (images, targets, reads, planes, samples, holders) = Default::default();
+        let (images, targets, reads, answers, planes, samples, holders) = Default::default();
         Self {
             images,
             targets,
             reads,
+            answers,
             planes,
             samples,
             holders,
@@ -181,7 +189,9 @@ impl Model {
             Action::Resize(target, size) => self.resize(target, size),
             Action::AutoResolve(target, on) => self.target_mut(target).auto_resolve = on,
             Action::DepthMode(target, mode) => self.target_mut(target).mode = mode,
-            Action::Upload(place, rect, color) => self.upload(place, rect, color),
+            Action::Upload(place, rect, color) => {
+                self.write_region(place, rect, std::iter::repeat([color.floats(); 2]), 0)
+            }
             Action::GenerateMipmaps(texture) => (0..self.shape(texture).layers)
                 .for_each(|layer| self.build_mipmaps(Place { texture, level: 0, layer })),
             Action::Pass(ref pass) => {
@@ -192,8 +202,20 @@ impl Model {
                     self.read_back(place, None)?;
                 }
             }
-            Action::Copy { from, to, aspects } => self.copy(from, to, aspects)?,
-            Action::Resolve(target, aspects) => self.resolve(target, aspects)?,
+            Action::Copy { from, to, aspects } => {
+                for (from, to) in self.targets[&from].views().iter().zip(self.targets[&to].views())
+                {
+                    self.copy(from, &to, aspects)?;
+                }
+            }
+            Action::CopyRegion(from, rect, to, corner) => {
+                self.copy_region(from, rect, to, corner)?
+            }
+            Action::Resolve(target, aspects) => {
+                for view in self.targets[&target].views() {
+                    self.resolve(&view, aspects)?;
+                }
+            }
             Action::Read(place) => self.read_back(place, None)?,
             Action::ReadDepth(target) => {
                 let target = self.targets[&target].clone();
@@ -220,6 +242,31 @@ impl Model {
         self.textures_made - 1
     }
 
+    fn rows(&self, spec: &TargetSpec) -> RowOrder {
+        match spec.origin {
+            Origin::Top => RowOrder::TopFirst,
+            Origin::Bottom => RowOrder::BottomFirst,
+            Origin::Native => self.native,
+        }
+    }
+
+    fn sample_keys(&self, spec: &TargetSpec, texture: usize) -> Vec<(Place, bool)> {
+        let first = self.place_in(spec, texture);
+        let layers = first.layer..=first.layer + u32::from(spec.is_multiview);
+        layers
+            .map(|layer| (Place { layer, ..first }, self.rows(spec) == RowOrder::TopFirst))
+            .collect()
+    }
+
+    /// Whether the views of a new target would find no samples of their own yet, or one set of them.
+    pub fn has_whole_samples(&self, spec: &TargetSpec) -> bool {
+        spec.samples == 1
+            || spec.colors.iter().all(|texture| {
+                let keys = self.sample_keys(spec, *texture);
+                keys.iter().all(|key| self.samples.get(key) == self.samples.get(&keys[0]))
+            })
+    }
+
     fn add_target(&mut self, spec: &TargetSpec) {
         let made = spec.makes.map(|shape| self.add_texture(shape, spec.local));
         let buffers: Vec<_> = made.into_iter().chain(spec.colors.clone()).collect();
@@ -236,20 +283,17 @@ impl Model {
             }
             DepthSpec::Supplied(texture) => (self.shape(texture).format, Some(texture)),
         });
-        let rows = match spec.origin {
-            Origin::Top => RowOrder::TopFirst,
-            Origin::Bottom => RowOrder::BottomFirst,
-            Origin::Native => self.native,
-        };
+        let (rows, layers) = (self.rows(spec), 1 + u32::from(spec.is_multiview));
         let mut attach = |index: usize, format: Option<Format>, buffer: Option<usize>, resolve| {
             let own = buffer.map(|texture| self.shape(texture));
             let hidden = own.is_none_or(|own| own.samples != spec.samples).then(|| {
                 let format = format.or(own.map(|own| own.format)).expect("a format");
-                let shape = Shape { samples: spec.samples, ..Shape::plain(format, size) };
+                let shape = Shape { samples: spec.samples, layers, ..Shape::plain(format, size) };
                 let mut number = HIDDEN + self.targets_made * 8 + index;
                 if let Some(texture) = buffer {
-                    let key = (self.place_in(spec, texture), rows == RowOrder::TopFirst);
-                    number = *self.samples.entry(key).or_insert(number);
+                    for key in self.sample_keys(spec, texture) {
+                        number = *self.samples.entry(key).or_insert(number);
+                    }
                 }
                 let local = buffer.map_or(spec.local, |texture| self.images[&texture].local);
                 self.images.entry(number).or_insert(Image { shape, local, made_at: 0 });
@@ -328,13 +372,20 @@ impl Model {
         Ok(())
     }
 
-    fn upload(&mut self, place: Place, rect: Rect, color: Rgba) {
+    fn write_region(
+        &mut self,
+        place: Place,
+        rect: Rect,
+        pixels: impl Iterator<Item = Pixel>,
+        roundings: u32,
+    ) {
         let (mut plane, size) = (self.held_or_zero(place), self.size_at(place));
-        for (x, y) in pixels_of(rect) {
-            Rc::make_mut(&mut plane.pixels)[(y * size[0] + x) as usize] = [color.floats(); 2];
+        for ((x, y), pixel) in pixels_of(rect).zip(pixels) {
+            Rc::make_mut(&mut plane.pixels)[(y * size[0] + x) as usize] = pixel;
         }
         let drawn = plane.drawn.filter(|_| rect != Rect::covering(size));
-        self.write(place, false, Plane { life: Life::Stored, drawn, ..plane });
+        let roundings = roundings.max(plane.roundings);
+        self.write(place, false, Plane { life: Life::Stored, drawn, roundings, ..plane });
     }
 
     fn build_mipmaps(&mut self, top: Place) {

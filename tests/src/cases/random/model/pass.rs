@@ -27,33 +27,56 @@ impl Model {
         if !self.fits(&target) {
             return Err(ErrorKind::Size);
         }
-        let mut opens = Vec::new();
-        for (color, ops) in target.colors.iter().zip(&pass.colors) {
-            opens.push(self.open(&target, *color, Kind::Color, ops, Ink::floats));
-        }
-        if let Some(depth) = target.depth {
-            opens.push(self.open(&target, depth, Kind::Depth, &pass.depth, |depth| [depth; 4]));
-            if self.shape(depth.drawn()).format.has_stencil() {
-                let ops = Ops { resolve: pass.depth.resolve, ..pass.stencil };
-                opens.push(self.open(&target, depth, Kind::Stencil, &ops, |n| [n.into(); 4]));
-            }
-        }
+        let mut views =
+            Vec::from_iter(target.views().into_iter().map(|view| (self.opens(&view, pass), view)));
         let sampled: Vec<_> = pass.fills.iter().flat_map(|fill| self.bound(fill.style)).collect();
-        let mut written = opens.iter().flat_map(|open| [Some(open.place), open.resolve]).flatten();
-        if written.any(|place| sampled.contains(&place)) {
+        let is_sampled = |open: &Open| {
+            [Some(open.place), open.resolve].iter().flatten().any(|place| sampled.contains(place))
+        };
+        // Depth that is only tested may be sampled, but not what it is resolved into as colour.
+        let writes_depth = pass.fills.iter().any(|fill| matches!(fill.style, Style::Nearer(_)));
+        let is_written = |open: &&Open| match open.kind {
+            Kind::Color => true,
+            Kind::Depth => writes_depth || open.texture.is_none() && open.resolve.is_some(),
+            Kind::Stencil => false,
+        };
+        if views.iter().flat_map(|(opens, _)| opens).filter(is_written).any(is_sampled) {
             return Err(ErrorKind::Feedback);
         }
         sampled.iter().try_for_each(|place| self.read(*place).map(drop))?;
-        for open in &mut opens {
-            open.plane = self.load(&target, open)?;
+        for (opens, view) in &mut views {
+            for open in opens {
+                open.plane = self.load(view, open)?;
+                let is_cleared = open.clear.is_some() || !open.plane.is_held();
+                if open.kind == Kind::Depth && is_cleared && is_sampled(open) {
+                    return Err(ErrorKind::Feedback);
+                }
+            }
         }
         for fill in &pass.fills {
-            self.fill(&target, &mut opens, fill);
+            let passed = views.iter_mut().map(|(opens, view)| self.fill(view, opens, fill));
+            let answer = passed.fold(false, |any, passed| any | passed);
+            self.answers.extend(fill.is_queried.then_some(answer));
         }
-        for open in opens {
-            self.close(&target, pass, open);
+        for (opens, view) in views {
+            opens.into_iter().for_each(|open| self.close(&view, pass, open));
         }
         Ok(())
+    }
+
+    fn opens(&self, target: &Target, pass: &Pass) -> Vec<Open> {
+        let mut opens = Vec::new();
+        for (color, ops) in target.colors.iter().zip(&pass.colors) {
+            opens.push(self.open(target, *color, Kind::Color, ops, Ink::floats));
+        }
+        if let Some(depth) = target.depth {
+            opens.push(self.open(target, depth, Kind::Depth, &pass.depth, |depth| [depth; 4]));
+            if self.shape(depth.drawn()).format.has_stencil() {
+                let ops = Ops { resolve: pass.depth.resolve, ..pass.stencil };
+                opens.push(self.open(target, depth, Kind::Stencil, &ops, |n| [n.into(); 4]));
+            }
+        }
+        opens
     }
 
     fn open<T: Copy>(
@@ -93,7 +116,10 @@ impl Model {
             return Ok(Plane { life: Life::Stored, ..Plane::filled(size, value) });
         }
         let stale = open.texture.is_some_and(|texture| self.is_older(open.place, texture, stencil));
-        let sources = [Some(open.place).filter(|_| !stale), open.texture].into_iter().flatten();
+        // Stencil that a pass discarded is gone, as it is without samples.
+        let is_gone = stencil && !stale && self.plane(open.place, true).life == Life::Discarded;
+        let texture = open.texture.filter(|_| !is_gone);
+        let sources = [Some(open.place).filter(|_| !stale), texture].into_iter().flatten();
         match sources.map(|place| self.plane(place, stencil)).find(Plane::is_held) {
             Some(held) if held.drawn.is_some_and(|rows| rows != target.rows) => {
                 Err(ErrorKind::RowOrder)
@@ -103,8 +129,9 @@ impl Model {
         }
     }
 
-    fn fill(&self, target: &Target, opens: &mut [Open], fill: &Fill) {
-        let [width, height] = self.size(target);
+    /// Whether any sample passed.
+    fn fill(&self, target: &Target, opens: &mut [Open], fill: &Fill) -> bool {
+        let ([width, height], mut passed) = (self.size(target), false);
         let [mut color, mut depth, mut stencil] = [None, None, None];
         for open in opens.iter_mut().rev() {
             *match open.kind {
@@ -152,8 +179,10 @@ impl Model {
                     _ => {}
                 }
                 color.iter_mut().for_each(|color| set(color, value));
+                passed = true;
             }
         }
+        passed
     }
 
     fn close(&mut self, target: &Target, pass: &Pass, open: Open) {
