@@ -285,7 +285,7 @@ impl Player {
             0 => texture.levels(dice.number(&[0, 1])..dice.number(&[1, 2])).into(),
             1 | 2 => (&texture).into(),
             3 | 4 => (&target).into(),
-            5 => buffer.range(dice.number(&[0, 256])..dice.number(&[32, 512])),
+            5 => buffer.range(dice.number(&[0, 256])..dice.number(&[32, 512])).into(),
             _ => (&buffer).into(),
         };
         Some(bind(first, (&sampler).into()))
