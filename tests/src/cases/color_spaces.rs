@@ -57,7 +57,9 @@ async fn each_view_encodes_what_is_drawn_its_own_way(cx: &mut Context) -> Outcom
         let expected = [188, 137, 94, 128].map(gray);
         cx.read(&srgb).await?.expect_near(&expected, 1.0).round((format, samples))?;
 
-        // Samples and mipmaps are averaged in the light of the view that was drawn into.
+        // Samples are averaged as the view has them. Mipmaps belong to the texture, whatever view
+        // was drawn into.
+        let own_half = if format == Format::Rgba8 { 128 } else { 188 };
         for (index, half) in [(0, 128), (1, 188)] {
             let view = &views(cx, Texture::sized(2, 1).format(format).mipmaps())?[index];
             let target = RenderTarget::builder().color_buffer(view).samples(samples).build(cx)?;
@@ -71,7 +73,9 @@ async fn each_view_encodes_what_is_drawn_its_own_way(cx: &mut Context) -> Outcom
                 drawn.expect_all_near(gray(half), 1.0).round((format, index))?;
             }
             let small = cx.read(view.level(1)).await?;
-            small.expect_near(&[gray(half)], 1.0).round((format, samples, index))?;
+            small
+                .expect_near(&[gray(if samples > 1 { half } else { own_half })], 1.0)
+                .round((format, samples, index))?;
         }
     }
     Ok(())

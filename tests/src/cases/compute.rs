@@ -173,11 +173,13 @@ async fn indirect_draws_are_cut_down_to_their_buffers(cx: &mut Context) -> Outco
         (Buffer::vertices(&[1_u32, 2, 3]).build(cx)?, Buffer::indices(&[1_u16, 0]).build(cx)?);
     for (arguments, hits) in [
         (&[2, 1, 1, 0][..], [0, 0, 1, 1]),
-        (&[MOST, 2, 0, MOST], [0, 2, 2, 2]),
+        (&[MOST, 2, 0, 70_000], [0, 2, 2, 2]),
+        // No instance has a higher index than this.
+        (&[MOST, 2, 0, MOST], [0; 4]),
         (&[MOST, 1, MOST, 0], [0; 4]),
         (&[3, 0, 0, 0], [0; 4]),
         (&[1, 3, 0, 1, 0], [0, 0, 0, 3]),
-        (&[MOST, 1, 1, 0, MOST], [0, 1, 0, 0]),
+        (&[MOST, 1, 1, 0, 70_000], [0, 1, 0, 0]),
         (&[2, 1, MOST, 0, 0], [0; 4]),
     ] {
         let buffer = indirect(cx, &[&[MOST], arguments].concat())?;

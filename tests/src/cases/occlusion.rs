@@ -146,8 +146,10 @@ async fn a_query_fails_with_its_frame(cx: &mut Context) -> Outcome {
     expect_error(failed, ErrorKind::MissingBinding, &[])?;
     pass.render(cx, &mut ask)?;
     assert!(queries.pop().unwrap().await?);
-    for query in queries {
-        expect_error(query.await, ErrorKind::NotSubmitted, &[])?;
+    for (query, kind) in
+        queries.into_iter().zip([ErrorKind::NotSubmitted, ErrorKind::MissingBinding])
+    {
+        expect_error(query.await, kind, &[])?;
     }
     Ok(())
 }

@@ -17,7 +17,7 @@ fn texel(at: vec4f) -> vec2u { return vec2u(at.xy) % fill.size; }
 ";
 
 /// Fills the pixels from `corners.xy` up to `corners.zw`, with an instance for each row. A line
-/// runs a little below the centres, so that its ends are clear of every pixel's diamond.
+/// runs `corners.w` below the top of its row.
 const DOTS: &str = "
 struct Fill { corners: vec4f, color: vec4f, size: vec2f }
 var<immediate> fill: Fill;
@@ -33,7 +33,7 @@ fn place(at: vec2f, row: u32) -> vec4f {
 }
 
 @vertex fn line(@builtin(vertex_index) end: u32, @builtin(instance_index) row: u32) -> Out {
-    return Out(place(vec2(fill.corners[end * 2u], 0.5625), row), fill.color * f32(1u - end));
+    return Out(place(vec2(fill.corners[end * 2u], fill.corners.w), row), fill.color * f32(1u - end));
 }
 
 @fragment fn paint(in: Out) -> @location(0) vec4f { return in.color; }
@@ -310,7 +310,9 @@ impl World {
                     _ => (&pipelines.lines, 2),
                 };
                 draw.pipeline(pipeline);
-                draw.uniforms(&[[x, y, right, 0.0], color.floats(), [across, down, 0.0, 0.0]]);
+                // With one sample, the ends must be clear of the corners of pixels' diamonds.
+                let drop = if target.samples() == 1 { 0.5625 } else { 0.5 };
+                draw.uniforms(&[[x, y, right, drop], color.floats(), [across, down, 0.0, 0.0]]);
                 return draw.draw_instanced(0..vertices, rect.height);
             }
             Style::Nearer(z) => {
