@@ -5,9 +5,10 @@ use crate::scene::Scene;
 use ash::vk;
 use upright::vulkan::{Enabled, Handles};
 use upright::{
-    Buffer, BufferUsage, Device, ErrorKind, Origin, RenderPass, RenderTarget, Result, Texture,
+    Buffer, BufferUsage, Device, ErrorKind, Format, Origin, Pipeline, RenderPass, RenderTarget,
+    Result, Texture,
 };
-use upright_vulkan_shim::{self as shim, Disguise};
+use upright_vulkan_shim::{self as shim, Command, Disguise};
 
 const COLOR: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     aspect_mask: vk::ImageAspectFlags::COLOR,
@@ -54,7 +55,9 @@ impl Host {
         let (all, access) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_WRITE);
         let (before, after) = (access, access | vk::AccessFlags::MEMORY_READ);
         let memory = [vk::MemoryBarrier::default().src_access_mask(before).dst_access_mask(after)];
-        let change = vk::ImageMemoryBarrier::default().image(image).subresource_range(COLOR);
+        let is_depth = layouts.contains(&vk::ImageLayout::DEPTH_STENCIL_READ_ONLY_OPTIMAL);
+        let range = if is_depth { COLOR.aspect_mask(vk::ImageAspectFlags::DEPTH) } else { COLOR };
+        let change = vk::ImageMemoryBarrier::default().image(image).subresource_range(range);
         let change = change.src_access_mask(before).dst_access_mask(after);
         let pool_info = vk::CommandPoolCreateInfo::default().queue_family_index(*queue_family);
         // SAFETY: the handles are alive, and the pool is destroyed once the queue is idle.
@@ -111,6 +114,68 @@ fn an_adopted_device_draws_and_is_left_as_it_was_found() -> Result<()> {
 
     let lax = host.guest(&Enabled { features: Default::default(), ..enabled() });
     assert_eq!(lax.err().map(|error| error.kind()), Some(ErrorKind::NoDevice));
+    close(host.owner);
+    Ok(())
+}
+
+#[test]
+fn an_adopted_device_draws_views_at_once_only_if_it_is_said_to_have_multiview() -> Result<()> {
+    let host = Host::new()?;
+    let shader = compile(
+        "@fragment fn fill(@builtin(view_index) view: u32) -> @location(0) vec4f {
+            return vec4f(0, f32(view), 0, 1);
+        }",
+    );
+    for multiview in [false, true] {
+        let mut features = vk::PhysicalDeviceMultiviewFeatures::default().multiview(multiview);
+        let chain = vk::PhysicalDeviceFeatures2::default().push_next(&mut features);
+        // SAFETY: the owner's device has multiview enabled, and is closed last.
+        let mut guest = unsafe {
+            builder().adopt_vulkan_with_features(host.handles.clone(), &enabled(), &chain)
+        }?;
+        let eyes = Texture::sized(1, 1).array(2).build(&guest)?;
+        let target = RenderTarget::builder().color_buffer(&eyes).views(0..2).build(&guest)?;
+        let both = |guest: &mut Device| {
+            [0, 1].map(|eye| Result::<_>::Ok(guest.read(eyes.layer(eye)).wait()?.to_vec::<Texel>()[0]))
+        };
+        let painter = painter().build(&guest)?;
+        let passes = passes_of(|| {
+            clearing(&target)?
+                .render(&mut guest, |draw| paint(draw, &painter, [0.0, 0.0, 1.0, 1.0], RED, 0.0))
+        })?;
+        assert_eq!(passes.len(), if multiview { 1 } else { 2 });
+        assert_eq!(both(&mut guest), [RED; 2].map(Ok));
+
+        let by_view = Pipeline::quad(&shader).build(&guest);
+        let drawn =
+            by_view.and_then(|it| clearing(&target)?.render(&mut guest, |draw| draw.quad(&it)));
+        let (outcome, expected) =
+            if multiview { (Ok(()), [BLACK, GREEN]) } else { (Err(ErrorKind::Shader), [RED; 2]) };
+        assert_eq!(drawn.map_err(|error| error.kind()), outcome);
+        assert_eq!(both(&mut guest), expected.map(Ok));
+    }
+    close(host.owner);
+    Ok(())
+}
+
+#[test]
+fn a_hosts_depth_is_tested_through_a_copy_if_its_layout_is_only_for_shaders() -> Result<()> {
+    let host = Host::new()?;
+    let mut guest = host.guest(&enabled())?;
+    let options = || Texture::sized(2, 1).format(Format::Depth32F);
+    let theirs = options().build(&host.owner)?;
+    // SAFETY: its owner never uses it again.
+    let image = unsafe { theirs.vulkan_image(&host.owner) }?;
+    let layout = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+    host.run(image.raw, [image.layout, layout, layout], |_| {});
+    // SAFETY: the image is as described, is in this layout, and outlives the guest.
+    let depth = unsafe { options().wrap_vulkan(&guest, image.raw, layout) }?;
+    let color = Texture::sized(2, 1).build(&guest)?;
+    let target = RenderTarget::builder().color_buffer(&color).depth_buffer(&depth).build(&guest)?;
+    let commands = commands_of(|| check_soft_particle(&mut guest, &target))?;
+    let copy = Command::CopyImage(vk::ImageAspectFlags::DEPTH);
+    assert!(commands.iter().map(|it| it.1).eq([Command::BeginPass, copy, Command::BeginPass]));
+    drop(guest);
     close(host.owner);
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 use upright::{
-    Color, Device, DeviceBuilder, Draw, Pipeline, PipelineBuilder, RenderPass, RenderTarget,
-    Result, Shader,
+    Color, Compare, Depth, Device, DeviceBuilder, Draw, Pipeline, PipelineBuilder, RenderPass,
+    RenderTarget, Result, Shader,
 };
 use upright_vulkan_shim::{self as shim, Disguise};
 
@@ -77,6 +77,31 @@ pub fn clearing(target: &RenderTarget) -> Result<RenderPass> {
 
 pub fn texels(device: &mut Device, target: &RenderTarget) -> Result<Vec<Texel>> {
     Ok(device.read(target).wait()?.to_vec())
+}
+
+/// Draws depths of 0.25 and 0.75 into a 2x1 target, and then a quad at 0.5 that both tests against
+/// them and shows how far behind it they lie.
+pub fn check_soft_particle(device: &mut Device, target: &RenderTarget) -> Result<()> {
+    let shader = compile(
+        "@group(0) @binding(0) var depth: texture_depth_2d;
+        @fragment fn fade(@builtin(position) at: vec4f) -> @location(0) vec4f {
+            return vec4f(abs(textureLoad(depth, vec2u(at.xy), 0) - at.z), 0, 0, 1);
+        }",
+    );
+    let solid = painter().depth(Depth::write(Compare::Less)).build(device)?;
+    let soft = painter().fragment(&shader).depth(Depth::test(Compare::Less)).build(device)?;
+    let mut first = clearing(target)?;
+    first.set_clear_depth(0.75)?;
+    let mut frame = device.frame();
+    frame.run(&first, |draw| paint(draw, &solid, [0.0, 0.0, 0.5, 1.0], BLUE, 0.25));
+    frame.run(&RenderPass::new(target), |draw| {
+        draw.set(0, 0, target.depth_buffer().expect("a depth texture"));
+        paint(draw, &soft, [0.0, 0.0, 1.0, 1.0], BLACK, 0.5);
+    });
+    let picture = frame.read(target);
+    frame.submit()?;
+    assert_eq!(picture.wait()?.to_vec::<Texel>(), [BLUE, [64, 0, 0, 255]]);
+    Ok(())
 }
 
 /// The commands of note that reach the driver during `action`, with their command buffers.

@@ -1,6 +1,7 @@
 //! upright's public API, watched and disturbed at the Vulkan entry points.
 
 mod failures;
+mod features;
 mod floor;
 mod host;
 mod kit;
