@@ -13,7 +13,7 @@ use upright_core::{Result, ensure, error};
 
 const VALIDATION: &CStr = c"VK_LAYER_KHRONOS_validation";
 /// The newest version whose features are used.
-pub(crate) const API_VERSION: u32 = vk::API_VERSION_1_2;
+pub(crate) const API_VERSION: u32 = vk::API_VERSION_1_3;
 
 /// All are enabled where they exist, so that a headless device can be given a window later.
 const SURFACES: [&CStr; 6] = [

@@ -89,9 +89,10 @@ impl Attachment {
         let keeps = (self.main.0 | self.stencil.0) & Ops::KEEP != 0
             || self.is_slice
             || self.rest == ImageLayout::GENERAL;
-        // A store counts as a write, though it writes back what the shaders read.
+        // A store counts as a write, though it writes back what the shaders read. To leave
+        // the attachment untouched is no discard, so it also suits drivers that must store.
         let untouched =
-            self.role == Role::SampledDepth && gpu.has_store_op_none && !gpu.workarounds.must_store;
+            self.role == Role::SampledDepth && gpu.has_store_op_none;
         vk::AttachmentDescription::default()
             .format(gpu.formats.raw(self.format))
             .samples(vk::SampleCountFlags::from_raw(self.samples))
