@@ -1,6 +1,7 @@
 //! Results as a table and as JSON.
 
 use crate::Result;
+use crate::workloads::{DIRECT, INDIRECT};
 use serde_json::{Value, json};
 
 macro_rules! row {
@@ -61,7 +62,7 @@ pub fn find<'a>(cell: &'a [Row], library: &str) -> Option<&'a Row> {
 
 const HEADER: &str = "\
 Medians per frame, in microseconds. A ratio is that library's time over upright's.
-workload         size backend library variant            cpu  ratio       wall  ratio   allocs  GPU KiB";
+workload             size backend library variant            cpu  ratio       wall  ratio   allocs  GPU KiB";
 
 pub fn print(rows: &[Row]) {
     println!("{HEADER}");
@@ -76,7 +77,7 @@ pub fn print(rows: &[Row]) {
             let (cpu, wall) = (ratio(|row| row.cpu_us), ratio(|row| row.wall_us));
             let memory = row.gpu_bytes.map_or("-".into(), |bytes| (bytes / 1024).to_string());
             println!(
-                "{workload:<14} {size:>6} {backend:<7} {library:<7} {variant:<11} {cpu_us:>10.1} \
+                "{workload:<18} {size:>6} {backend:<7} {library:<7} {variant:<11} {cpu_us:>10.1} \
                  {cpu:>6} {wall_us:>10.1} {wall:>6} {:>8} {memory:>8}",
                 row.allocations
             );
@@ -84,7 +85,8 @@ pub fn print(rows: &[Row]) {
     }
 }
 
-/// Names the devices, and says how upright's cost per draw or pass grows with size.
+/// Names the devices, and says how upright's cost per draw or pass grows with size, and how it
+/// compares with itself.
 pub fn print_summary(rows: &[Row]) {
     let mut devices: Vec<_> = rows.iter().map(|row| (&row.backend, &row.device)).collect();
     devices.sort();
@@ -107,4 +109,29 @@ pub fn print_summary(rows: &[Row]) {
             }
         }
     }
+    for row in rows {
+        if let Some(base) = baseline(rows, row) {
+            println!(
+                "{} {} on {}: {:.2}x the CPU time of {} {}, and {:.2}x the time to completion",
+                row.workload,
+                row.size,
+                row.backend,
+                row.cpu_us / base.cpu_us,
+                base.workload,
+                base.size,
+                row.wall_us / base.wall_us
+            );
+        }
+    }
+}
+
+/// The row that this one should cost as much as: the direct draws, or the same with no crowd.
+fn baseline<'a>(rows: &'a [Row], row: &Row) -> Option<&'a Row> {
+    let wanted = match (&*row.workload, row.size) {
+        (INDIRECT, size) => (DIRECT, size),
+        (_, 0) => return None,
+        (workload, _) => (workload, 0),
+    };
+    rows.iter()
+        .find(|other| (&*other.workload, other.size) == wanted && other.backend == row.backend)
 }

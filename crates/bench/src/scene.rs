@@ -19,6 +19,26 @@ pub struct Scene {
     /// The target whose pixels are compared.
     pub output: Option<usize>,
     pub idiom: Idiom,
+    pub crowd: Option<Crowd>,
+}
+
+/// Resources that stay alive and that no timed frame uses. Only upright is given them.
+pub struct Crowd {
+    pub kinds: &'static [Kind],
+    /// Of each kind, in whole thousands.
+    pub count: u32,
+    /// Whether a random half is dropped, and making 1,000 more is timed in place of a frame.
+    pub grows: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Lists,
+    Pipelines,
+    Bindings,
+    Targets,
+    Buffers,
+    Textures,
 }
 
 /// How upright is given the passes. The peers have one way each.
@@ -30,6 +50,8 @@ pub enum Idiom {
     Objects,
     /// As closures, each but the last on a frame-local target that the next one samples.
     Locals,
+    /// As closures, whose sprites take their arguments from one buffer.
+    Indirect,
 }
 
 /// A square Rgba8 image: a texture if it has pixels, else a target without depth.
@@ -169,6 +191,13 @@ pub struct MeshDraw {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct MeshUniforms(pub [[[f32; 4]; 4]; 4]);
+
+/// A well mixed function of a number.
+pub fn noise(seed: u32) -> u32 {
+    let mixed = (seed ^ 0x9e37_79b9).wrapping_mul(0x85eb_ca6b);
+    let mixed = (mixed ^ mixed >> 15).wrapping_mul(0xc2b2_ae35);
+    mixed ^ mixed >> 13
+}
 
 /// The passes among some operations.
 pub fn passes(ops: &[Op]) -> impl Iterator<Item = &Pass> {

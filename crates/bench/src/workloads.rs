@@ -13,6 +13,12 @@ pub struct Workload {
 
 /// Timed from before the device is opened, so it comes first.
 pub const STARTUP: &str = "startup";
+/// The same draws, made in two ways.
+pub const DIRECT: &str = "direct";
+pub const INDIRECT: &str = "indirect";
+
+/// The sizes of the workloads that should cost at every size what they cost at 0.
+const CROWDS: &[u32] = &[0, 10_000, 100_000];
 
 const ALL: &[&str] = &["wgpu", "blade", "raw"];
 const LIBRARIES: &[&str] = &["wgpu", "blade"];
@@ -56,16 +62,21 @@ pub const WORKLOADS: &[Workload] = &[
     }),
     workload("tiny-passes", &[100, 10_000], &["raw"], |n| chain(n, Image::target(16))),
     workload("planning", &[100, 10_000], &[], planning),
+    workload(DIRECT, &[4_000], &[], draws),
+    workload(INDIRECT, &[4_000], &[], |n| Scene { idiom: Idiom::Indirect, ..draws(n) }),
+    workload("resting-lists", CROWDS, &[], |n| resting(&[Kind::Lists], n)),
+    workload("resting-pipelines", CROWDS, &[], |n| resting(&[Kind::Pipelines], n)),
+    workload("resting-bindings", CROWDS, &[], |n| resting(&[Kind::Bindings], n)),
+    workload("resting-targets", CROWDS, &[], |n| resting(&[Kind::Targets], n)),
+    workload("resting-buffers", CROWDS, &[], |n| resting(&[Kind::Buffers], n)),
+    workload("resting-all", &[0, 10_000], &[], draw_among_all),
+    workload("making-buffers", CROWDS, &[], |n| making(&[Kind::Buffers], n)),
+    workload("making-textures", CROWDS, &[], |n| making(&[Kind::Textures], n)),
+    workload("making-bindings", CROWDS, &[], |n| making(&[Kind::Bindings], n)),
+    workload("making-pipelines", CROWDS, &[], |n| making(&[Kind::Pipelines], n)),
 ];
 
 const SIDE: u32 = 256;
-
-/// A well mixed function of a number.
-fn noise(seed: u32) -> u32 {
-    let mixed = (seed ^ 0x9e37_79b9).wrapping_mul(0x85eb_ca6b);
-    let mixed = (mixed ^ mixed >> 15).wrapping_mul(0xc2b2_ae35);
-    mixed ^ mixed >> 13
-}
 
 fn texels(side: u32, seed: u32) -> Vec<u8> {
     (0..side * side).flat_map(|i| noise(noise(seed).wrapping_add(i)).to_le_bytes()).collect()
@@ -157,6 +168,21 @@ fn planning(count: u32) -> Scene {
     let mut scene = Scene { output: None, ..chain(count, Image::target(SIDE)) };
     scene.frames.iter_mut().for_each(|ops| ops.push(Op::Plan));
     scene
+}
+
+fn resting(kinds: &'static [Kind], count: u32) -> Scene {
+    Scene { crowd: Some(Crowd { kinds, count, grows: false }), ..Scene::default() }
+}
+
+/// An empty frame does not reach the backend, and this one does.
+fn draw_among_all(count: u32) -> Scene {
+    use Kind::*;
+    let kinds = &[Lists, Pipelines, Bindings, Targets, Buffers];
+    Scene { crowd: Some(Crowd { kinds, count, grows: false }), ..draws(1) }
+}
+
+fn making(kinds: &'static [Kind], count: u32) -> Scene {
+    Scene { crowd: Some(Crowd { kinds, count, grows: true }), ..Scene::default() }
 }
 
 /// A rectangle of up to 4 by 4 pixels.

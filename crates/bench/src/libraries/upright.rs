@@ -1,13 +1,19 @@
 //! upright, through its public API, with all its checks on and its shaders compiled ahead of time.
 
+mod crowd;
+
 use super::{Library, Player};
 use crate::Result;
-use crate::scene::{self, Draws, Idiom, Image, Op, PIPELINE_MASKS, Scene, Sprite, Start};
+use crate::scene::{self, Draws, Idiom, Image, Kind, Op, PIPELINE_MASKS, Scene, Sprite, Start};
+use crowd::{Maker, Member};
 use upright::{
-    Aspects, Backend, Bindings, Color, ColorMask, Device, Draw, DrawList, FrameGraph, FramePass,
-    Mesh, Node, Pipeline, Readback, Rect, RenderPass, RenderTarget, Sampler, Texture, VertexFormat,
-    Wrap, include_shader,
+    Aspects, Backend, Bindings, Buffer, BufferUsage, Color, ColorMask, Device, Draw, DrawList,
+    FrameGraph, FramePass, Mesh, Node, Pipeline, Readback, Rect, RenderPass, RenderTarget, Sampler,
+    Texture, VertexFormat, Wrap, include_shader,
 };
+
+/// The arguments of an indirect draw of one triangle.
+const TRIANGLE: [u32; 4] = [3, 1, 0, 0];
 
 pub struct Upright(Device);
 
@@ -24,6 +30,8 @@ struct Assets {
     bindings: Vec<Bindings>,
     meshes: Vec<Mesh>,
     recorded: Option<DrawList>,
+    /// For each sprite, if they are drawn indirectly.
+    arguments: Option<Buffer>,
     /// Which of the two frames the pass objects draw.
     turn: usize,
 }
@@ -42,6 +50,16 @@ struct Loaded<'a> {
     images: Vec<Surface>,
     taps: Sampler,
     readback: Option<Readback>,
+    _crowd: Vec<Member>,
+}
+
+/// A crowd that gains a batch in each turn, and loses it afterwards.
+struct Growing<'a> {
+    device: &'a mut Device,
+    maker: Maker,
+    kinds: &'a [Kind],
+    newcomers: Vec<Vec<Member>>,
+    _crowd: Vec<Member>,
 }
 
 impl Surface {
@@ -80,10 +98,22 @@ impl Surface {
 impl Assets {
     fn sprites(&self, draw: &mut Draw<'_>, sprites: &[Sprite]) {
         draw.pipeline(&self.pipelines[0]);
+        if let Some(arguments) = &self.arguments {
+            return self.indirect_sprites(draw, sprites, arguments);
+        }
         for sprite in sprites {
             draw.bind(&self.bindings[sprite.image]);
             draw.uniforms(&sprite.uniforms);
             draw.draw(0..3);
+        }
+    }
+
+    #[inline(never)]
+    fn indirect_sprites(&self, draw: &mut Draw<'_>, sprites: &[Sprite], arguments: &Buffer) {
+        for (offset, sprite) in (0..).step_by(size_of_val(&TRIANGLE)).zip(sprites) {
+            draw.bind(&self.bindings[sprite.image]);
+            draw.uniforms(&sprite.uniforms);
+            draw.draw_indirect(arguments, offset);
         }
     }
 
@@ -123,6 +153,11 @@ fn pipelines(device: &Device, scene: &Scene) -> upright::Result<Vec<Pipeline>> {
     PIPELINE_MASKS.iter().map(pipeline).collect()
 }
 
+fn arguments(device: &Device, scene: &Scene) -> upright::Result<Buffer> {
+    let triangles = vec![TRIANGLE; scene::draw_count(&scene.frames[0])];
+    Buffer::storage(&triangles).also(BufferUsage::INDIRECT).build(device)
+}
+
 /// A pass object, with its draws in each of the two frames.
 struct Effect([Draws; 2]);
 
@@ -155,6 +190,15 @@ impl Library for Upright {
         let device = &mut self.0;
         // So that the scene before does not count as this one's memory.
         device.trim()?;
+        let mut _crowd = Vec::new();
+        if let Some(crowd) = &scene.crowd {
+            let mut maker = Maker::new(device)?;
+            _crowd = maker.gather(device, crowd)?;
+            if crowd.grows {
+                let (kinds, newcomers) = (crowd.kinds, Vec::new());
+                return Ok(Some(Box::new(Growing { device, maker, kinds, newcomers, _crowd })));
+            }
+        }
         let taps = Sampler::nearest().wrap(Wrap::Repeat).build(device)?;
         let surface = |image| Surface::new(device, image, &taps);
         let (images, bindings): (Vec<_>, _) =
@@ -162,10 +206,21 @@ impl Library for Upright {
         let mesh = |mesh: &scene::Mesh| Mesh::new(device, &mesh.vertices, &mesh.indices);
         let meshes = scene.meshes.iter().map(mesh).collect::<upright::Result<_>>()?;
         let pipelines = pipelines(device, scene)?;
-        let mut assets = Assets { pipelines, bindings, meshes, recorded: None, turn: 0 };
+        let arguments =
+            (scene.idiom == Idiom::Indirect).then(|| arguments(device, scene)).transpose()?;
+        let mut assets = Assets { pipelines, bindings, meshes, recorded: None, arguments, turn: 0 };
         assets.recorded = (!scene.recorded.is_empty()).then(|| assets.list(scene));
         let graph = (scene.idiom == Idiom::Objects).then(|| graph(scene, &images)).transpose()?;
-        Ok(Some(Box::new(Loaded { device, scene, graph, assets, images, taps, readback: None })))
+        Ok(Some(Box::new(Loaded {
+            device,
+            scene,
+            graph,
+            assets,
+            images,
+            taps,
+            readback: None,
+            _crowd,
+        })))
     }
 }
 
@@ -236,6 +291,25 @@ impl Player for Loaded<'_> {
     fn finish(&mut self) -> Result<Option<Vec<u8>>> {
         self.device.wait_idle()?;
         Ok(self.readback.take().map(Readback::wait).transpose()?.map(|read| read.into_bytes()))
+    }
+
+    fn gpu_bytes(&self) -> Option<u64> {
+        self.device.memory_report().driver.allocated_bytes
+    }
+}
+
+impl Player for Growing<'_> {
+    fn submit(&mut self, _: &[Op]) -> Result<()> {
+        for &kind in self.kinds {
+            self.newcomers.push(self.maker.batch(self.device, kind)?);
+        }
+        Ok(self.device.frame().submit()?)
+    }
+
+    fn finish(&mut self) -> Result<Option<Vec<u8>>> {
+        self.newcomers.clear();
+        self.device.wait_idle()?;
+        Ok(None)
     }
 
     fn gpu_bytes(&self) -> Option<u64> {
