@@ -150,6 +150,9 @@ pub enum Style {
     Sample {
         from: Place,
         binds_all_levels: bool,
+        /// Says so in the shader, which lets a tiling GPU join the passes. The source is then level 0
+        /// of a 2D texture of the target's size.
+        at_own_pixel: bool,
     },
 }
 

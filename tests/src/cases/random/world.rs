@@ -37,15 +37,19 @@ fn place(at: vec2f, row: u32) -> vec4f {
 }
 
 @fragment fn paint(in: Out) -> @location(0) vec4f { return in.color; }
+
+@fragment fn cover() -> @location(0) vec4f { return fill.color; }
 ";
 
 /// The texture type and the colour of each fragment shader.
-const SOURCES: [(&str, &str); 5] = [
+const SOURCES: [(&str, &str); 7] = [
     ("texture_2d<f32>", "fill.color"),
     ("texture_2d<f32>", "textureLoad(source, texel(at), fill.level)"),
     ("texture_2d_array<f32>", "textureLoad(source, texel(at), fill.layer, fill.level)"),
     ("texture_depth_2d", "vec4f(textureLoad(source, texel(at), 0), 0.0, 0.0, 1.0)"),
     ("texture_3d<f32>", "textureLoad(source, vec3(texel(at), fill.layer), 0)"),
+    ("texture_2d<f32>", "textureLoad(source, vec2i(at.xy), 0)"),
+    ("texture_depth_2d", "vec4f(textureLoad(source, vec2i(at.xy), 0), 0.0, 0.0, 1.0)"),
 ];
 
 pub struct Pipelines {
@@ -54,6 +58,8 @@ pub struct Pipelines {
     nearer: Pipeline,
     write_stencil: Pipeline,
     where_stencil: Pipeline,
+    /// For a fill of the whole target in one colour, which needs no load.
+    quad: Pipeline,
     points: Pipeline,
     lines: Pipeline,
 }
@@ -70,7 +76,11 @@ impl Pipelines {
         let stencil =
             |compare, op| builder(SOURCES[0])?.stencil(Stencil::new(compare, op)).build(device);
         let dots = |entry, topology| {
-            Pipeline::builder(&shader(DOTS)?).vertex_entry(entry).topology(topology).build(device)
+            Pipeline::builder(&shader(DOTS)?)
+                .vertex_entry(entry)
+                .fragment_entry("paint")
+                .topology(topology)
+                .build(device)
         };
         Ok(Self {
             plain: SOURCES
@@ -80,6 +90,7 @@ impl Pipelines {
             nearer: builder(SOURCES[0])?.depth(Depth::write(Compare::Less)).build(device)?,
             write_stencil: stencil(Compare::Always, StencilOp::Replace)?,
             where_stencil: stencil(Compare::Equal, StencilOp::Keep)?,
+            quad: Pipeline::quad(&shader(DOTS)?).fragment_entry("cover").build(device)?,
             points: dots("point", Topology::Points)?,
             lines: dots("line", Topology::Lines)?,
         })
@@ -303,6 +314,12 @@ impl World {
         let right = x + rect.width as f32 - if *ends_halfway { 0.5 } else { 0.0 };
         let (across, down) = (target.width() as f32, target.height() as f32);
         match *style {
+            Style::Plain
+                if *rect == Rect::covering([target.width(), target.height()]) && !ends_halfway =>
+            {
+                draw.uniforms(&[[0.0; 4], color.floats(), [0.0; 4]]);
+                return draw.quad(&pipelines.quad);
+            }
             Style::Plain => draw.pipeline(&pipelines.plain[0]),
             Style::Points | Style::Lines => {
                 let (pipeline, vertices) = match style {
@@ -328,10 +345,15 @@ impl World {
                 });
                 draw.stencil_reference(reference);
             }
-            Style::Sample { from: Place { texture, level, layer }, binds_all_levels } => {
+            Style::Sample {
+                from: Place { texture, level, layer },
+                binds_all_levels,
+                at_own_pixel,
+            } => {
                 let texture = &self.textures[texture];
                 let kind = match texture.kind() {
                     TextureKind::D3 => 4,
+                    _ if at_own_pixel => 5 + u32::from(texture.format().is_depth()),
                     _ if texture.format().is_depth() => 3,
                     _ => texture.depth(),
                 };

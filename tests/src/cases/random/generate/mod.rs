@@ -9,8 +9,14 @@ use std::rc::Rc;
 
 const SIZES: [[u32; 2]; 3] = [[4, 4], [6, 4], [5, 3]];
 const MOST_TARGETS: usize = 6;
-const FOCUSES: [Focus; 5] =
-    [Focus::Everything, Focus::Levels, Focus::DepthResolves, Focus::Locals, Focus::SharedSamples];
+const FOCUSES: [Focus; 6] = [
+    Focus::Everything,
+    Focus::Levels,
+    Focus::DepthResolves,
+    Focus::Locals,
+    Focus::SharedSamples,
+    Focus::Chains,
+];
 
 /// What a seed has much of. Evenly mixed actions seldom meet in the ways that go wrong.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +26,7 @@ enum Focus {
     DepthResolves,
     Locals,
     SharedSamples,
+    Chains,
 }
 
 pub struct Generator<'a> {
@@ -36,10 +43,10 @@ impl<'a> Generator<'a> {
     /// A set-up, so many frames, and a read of everything that is left.
     pub fn scripts(caps: &'a Caps, seed: u64, frames: u32) -> Vec<Script> {
         let model = Model::new(caps.native_row_order());
-        let (size, focus) = (SIZES[(seed % 3) as usize], FOCUSES[(seed % 5) as usize]);
+        let (size, focus) = (SIZES[(seed / 6 % 3) as usize], FOCUSES[(seed % 6) as usize]);
         let mut this =
             Self { caps, state: seed, focus, model, size, depths_drawn: 0, last_target: None };
-        let textures = if focus == Focus::Everything { 7 } else { 2 };
+        let textures = if matches!(focus, Focus::Everything | Focus::Chains) { 7 } else { 2 };
         let mut scripts = vec![
             this.script(Manner::Outside, textures, |this| {
                 Some(vec![Action::Texture(this.texture())])
@@ -130,6 +137,8 @@ impl<'a> Generator<'a> {
                 let color = self.model.place(target, target.colors.first()?.given());
                 return Some(vec![Action::Pass(pass), Action::Read(color)]);
             }
+            0..20 if self.focus == Focus::Chains && in_frame => self.target(true)?,
+            0..70 if self.focus == Focus::Chains => Action::Pass(self.pass()?),
             0..46 => Action::Pass(self.pass()?),
             46..51 => self.copy(index, &target, aspects)?,
             51..54 => {
@@ -169,6 +178,10 @@ impl<'a> Generator<'a> {
 
     /// Of one target, which may leave others unusable, or of all.
     fn resizes(&mut self, one: usize) -> Option<Vec<Action>> {
+        // The samples that a frame-local target has made cannot follow their texture.
+        if self.model.targets.values().any(|target| target.spec.local && target.spec.samples > 1) {
+            return None;
+        }
         let all = self.chance(70);
         if all || self.chance(50) {
             self.size = self.pick(SIZES)?;
@@ -211,8 +224,8 @@ impl<'a> Generator<'a> {
     }
 
     fn pass(&mut self) -> Option<Pass> {
-        let again = self.last_target.filter(|last| self.model.targets.contains_key(last));
-        let again = again.filter(|_| self.chance(45));
+        let last = self.last_target.filter(|last| self.model.targets.contains_key(last));
+        let again = last.filter(|_| self.often(Focus::Chains, 15, 45));
         let index = again.or(self.any_target().map(|(index, _)| index))?;
         let (target, clears) =
             (self.model.targets[&index].clone(), if again.is_some() { 5 } else { 35 });
@@ -228,7 +241,7 @@ impl<'a> Generator<'a> {
             depth: self.ops(depth, clears),
             stencil: self.ops(stencil, clears / 2),
             mipmaps: self.chance(85),
-            fills: (0..self.below(4)).filter_map(|_| self.fill(&target)).collect(),
+            fills: (0..self.below(4)).filter_map(|_| self.fill(&target, last)).collect(),
             node: self.chance(20).then(|| NodeSpec {
                 executes: self.chance(85),
                 has_on_before: self.chance(25),
@@ -248,11 +261,28 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn fill(&mut self, target: &Target) -> Option<Fill> {
+    /// A texture that the last pass drew into, if this target can read it at its own pixel.
+    fn own_pixel_source(&mut self, target: &Target, last: usize) -> Option<Place> {
+        let last = self.model.targets[&last].clone();
+        let texture =
+            self.pick(last.colors.iter().chain(&last.depth).filter_map(|it| it.buffer))?;
+        let shape = self.model.shape(texture);
+        let fits = (shape.layers, shape.samples, shape.size) == (1, 1, self.model.size(target));
+        fits.then_some(Place { texture, level: 0, layer: 0 })
+    }
+
+    fn fill(&mut self, target: &Target, last: Option<usize>) -> Option<Fill> {
+        let last = last.filter(|_| self.often(Focus::Chains, 70, 10));
+        let own_pixel = last.and_then(|last| self.own_pixel_source(target, last));
         let depth = target.depth.map(|depth| self.model.shape(depth.given()).format);
         let has_stencil = depth.is_some_and(Format::has_stencil);
         let styles = if self.often(Focus::SharedSamples, 50, 0) { 4 } else { 10 };
         let style = match self.below(styles) {
+            _ if own_pixel.is_some() => Style::Sample {
+                from: own_pixel?,
+                binds_all_levels: self.chance(40),
+                at_own_pixel: true,
+            },
             0..2 if has_stencil => Style::WriteStencil(1 + self.below(2) as u8),
             2..4 if has_stencil => Style::WhereStencil(self.below(3) as u8),
             0..6 if depth.is_some() => {
@@ -267,7 +297,7 @@ impl<'a> Generator<'a> {
                     Some(depth) if self.chance(30) => depth,
                     _ => self.place(|shape| shape.samples == 1)?,
                 };
-                Style::Sample { from, binds_all_levels: self.chance(40) }
+                Style::Sample { from, binds_all_levels: self.chance(40), at_own_pixel: false }
             }
             _ => self.pick([Style::Plain, Style::Points, Style::Lines])?,
         };

@@ -101,7 +101,7 @@ impl Model {
     }
 
     fn bound(&self, style: Style) -> Vec<Place> {
-        let Style::Sample { from, binds_all_levels } = style else { return Vec::new() };
+        let Style::Sample { from, binds_all_levels, .. } = style else { return Vec::new() };
         let shape = self.shape(from.texture);
         let levels = (0..shape.levels()).filter(|level| binds_all_levels || *level == from.level);
         levels
