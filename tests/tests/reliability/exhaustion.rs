@@ -103,10 +103,6 @@ fn a_host_allocation_of_the_users_size_fails_and_does_not_abort() -> Outcome {
                 let readback = frame.read_buffer(&buffer);
                 frame.submit().and_then(|()| readback.wait().map(drop))
             }),
-            ("draws", true, &|device| pass.render(device, draws)),
-            ("listed draws", true, &|device| listed(device, &draws)),
-            ("listed uniforms", true, &|device| listed(device, &uniforms)),
-            ("uniforms", false, &|device| pass.render(device, uniforms)),
             ("zeros", false, &|device| {
                 Buffer::zeroed(BufferUsage::VERTEX, BYTES).build(device).map(drop)
             }),
@@ -126,6 +122,10 @@ fn a_host_allocation_of_the_users_size_fails_and_does_not_abort() -> Outcome {
                 buffer.write(&frame, 0, &bytes)?;
                 frame.submit()
             }),
+            ("uniforms", false, &|device| pass.render(device, uniforms)),
+            ("listed uniforms", true, &|device| listed(device, &uniforms)),
+            ("draws", true, &|device| pass.render(device, draws)),
+            ("listed draws", true, &|device| listed(device, &draws)),
         ];
         for (name, must_fail, work) in table {
             println!("{name}");

@@ -60,7 +60,9 @@ fn raw_copy(frame: &mut Frame<'_>, from: &RenderTarget, to: &Texture, word: &Buf
     unsafe {
         let device = frame.vulkan_handles()?.device;
         frame.raw_vulkan("copy", &reads, &writes, move |raw| {
-            let (commands, general) = (raw.command_buffer, vk::ImageLayout::GENERAL);
+            let commands = raw.command_buffer;
+            let layouts =
+                [vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL];
             let layers = vk::ImageSubresourceLayers::default().layer_count(1);
             let layers = layers.aspect_mask(vk::ImageAspectFlags::COLOR);
             let region = vk::ImageCopy::default()
@@ -68,14 +70,14 @@ fn raw_copy(frame: &mut Frame<'_>, from: &RenderTarget, to: &Texture, word: &Buf
                 .dst_subresource(layers)
                 .dst_offset(vk::Offset3D { x: 1, y: 0, z: 0 })
                 .extent(vk::Extent3D { width: 1, height: 1, depth: 1 });
-            for image in &raw.images {
-                transition(&device, commands, image.raw, [image.layout, general]);
+            for (image, layout) in raw.images.iter().zip(layouts) {
+                transition(&device, commands, image.raw, [image.layout, layout]);
             }
             let (from, to) = (raw.images[0].raw, raw.images[1].raw);
-            device.cmd_copy_image(commands, from, general, to, general, &[region]);
+            device.cmd_copy_image(commands, from, layouts[0], to, layouts[1], &[region]);
             device.cmd_fill_buffer(commands, raw.buffers[0], 0, 4, 7);
-            for image in &raw.images {
-                transition(&device, commands, image.raw, [general, image.layout]);
+            for (image, layout) in raw.images.iter().zip(layouts) {
+                transition(&device, commands, image.raw, [layout, image.layout]);
             }
         });
     }
