@@ -105,7 +105,7 @@ impl<K: Eq + Hash, T> Pool<K, T> {
                 self.bytes -= bytes;
                 release(value);
             }
-            // An empty bin whose values are out on loan stays, so that they come back for free.
+            // An empty bin stays while its key is in use, so that returning a value allocates nothing.
             let since = idle.first().map_or(*used, |idle| idle.used);
             self.oldest = self.oldest.min(if since < frame { u64::MAX } else { since });
             since >= frame

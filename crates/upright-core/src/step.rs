@@ -105,7 +105,8 @@ pub struct Render {
 /// They have one size and flip, one view, and no queries, storage writes, depth resolves or sampled
 /// depth attachment. No step of a chain samples what any of them attaches, but through its inputs,
 /// of which it has at most [`MAX_TILE_INPUTS`] and none that it attaches itself. A subimage that
-/// several steps attach is loaded by the later ones.
+/// several steps attach is loaded by the later ones. A step resolves at most one attachment, into
+/// level 0 of a 2D image.
 ///
 /// In a chain, `store` says whether an attachment is kept after the whole chain, and the last step
 /// that attaches it decides. Later steps of the chain see it either way. A backend may run the
@@ -116,7 +117,7 @@ pub struct TileInput {
     /// inputs. The bind group has a view of the subimage there too.
     pub slot: Slot,
     /// A single-sampled colour or depth attachment, or a resolve target, of an earlier step of the
-    /// chain. It is not reinterpreted.
+    /// chain. It is not reinterpreted, nor a host's, and no vertex shader reads its binding.
     pub source: Subimage,
 }
 

@@ -40,7 +40,7 @@ pub(super) fn clear_marks(recording: &Recording, contents: &mut Contents) {
     }
 }
 
-fn each_image(recording: &Recording, op: &Op, visit: &mut impl FnMut(ImageKey)) {
+pub(super) fn each_image(recording: &Recording, op: &Op, visit: &mut impl FnMut(ImageKey)) {
     match op {
         Op::Pass(Pass { accesses, .. }) | Op::Dispatch(Dispatch { accesses, .. }) => {
             part_of(&recording.accesses, accesses).iter().for_each(|access| visit(access.image));

@@ -4,6 +4,7 @@
 //! holds. A pass that discards leaves a note there, and a later reader follows the note back to
 //! turn that discard into a store, so nothing is ever searched for and planning is linear.
 
+mod chains;
 mod contents;
 mod cull;
 mod lifetimes;
@@ -19,4 +20,4 @@ pub use contents::{Contents, Image, Role};
 
 pub use recording::*;
 pub use schedule::*;
-pub use walk::plan;
+pub use walk::{Options, is_only_drawn, plan};

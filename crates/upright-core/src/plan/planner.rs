@@ -38,7 +38,7 @@ impl Planner<'_> {
     pub fn initialize(&mut self, image: ImageKey) -> Result<()> {
         let desc = self.contents[image].desc;
         let (levels, layers) = (0..desc.levels as u16, 0..desc.depth as u16);
-        for part in (Access { image, levels, layers, writes: false }).parts() {
+        for part in (Access { image, levels, layers, writes: false, own_pixel: None }).parts() {
             self.keep_or_zero(part)?;
         }
         Ok(())
@@ -50,12 +50,20 @@ impl Planner<'_> {
             Held::Picture => Ok(true),
             Held::Discarded { frame, slot } if frame == self.contents.frame => {
                 self.refuse_transient(part.image, "needed after its physical pass")?;
-                self.schedule.slots[slot as usize]
-                    .needed_by
-                    .get_or_insert(Need { op: self.op, how });
+                let slot = &mut self.schedule.slots[slot as usize];
+                slot.needed_by.get_or_insert(Need { op: self.op, how });
+                slot.last_needed = self.op;
                 Ok(true)
             }
             _ => Ok(false),
+        }
+    }
+
+    /// What [`keep`](Self::keep) would say, with nothing stored for it.
+    pub fn has_picture(&self, part: Part, plane: Plane) -> bool {
+        match self.contents.cell(part, plane).held {
+            Held::Discarded { frame, .. } => frame == self.contents.frame,
+            held => held == Held::Picture,
         }
     }
 

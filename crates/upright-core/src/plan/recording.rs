@@ -34,7 +34,7 @@ pub enum Plane {
 }
 
 /// Levels and layers that a shader reaches.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     /// The image.
     pub image: ImageKey,
@@ -44,6 +44,18 @@ pub struct Access {
     pub layers: Range<u16>,
     /// Whether it is a storage texture that the shader may write.
     pub writes: bool,
+    /// Its binding, if the shader reads it only at its own pixel, and the device has `TileReads`.
+    pub own_pixel: Option<SmallSlot>,
+}
+
+/// A group and a binding, in two bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SmallSlot(pub u8, pub u8);
+
+impl From<SmallSlot> for crate::shader::Slot {
+    fn from(SmallSlot(group, binding): SmallSlot) -> Self {
+        Self { group: group.into(), binding: binding.into() }
+    }
 }
 
 impl Access {
@@ -108,6 +120,8 @@ pub struct Pass {
     pub views: u16,
     /// The colour attachments, a bit each, that are drawn into in their other colour space.
     pub reinterpreted: u8,
+    /// The colour attachments, a bit each, that its first draw overwrites in full.
+    pub covered: u8,
     /// Its part of [`Recording::attachments`]: for each view the colours, then any depth, then any
     /// stencil.
     pub attachments: Range<u32>,
@@ -137,6 +151,8 @@ bitflags::bitflags! {
         const LISTS = 16;
         /// They hold an occlusion query.
         const QUERIES = 32;
+/// A vertex shader reads what its fragment shader reads at its own pixel.
+const LEAVES_TILE = 64;
     }
 }
 
@@ -271,6 +287,8 @@ pub enum Op {
     Present(ImageKey, SurfaceId),
     /// Ends the contents of a back buffer's image.
     Discard(ImageKey),
+    /// The next op fills a texture that nothing has used yet, so it keeps no passes apart.
+    Setup,
     /// Keeps the passes on either side apart.
     Separate(Split),
 }
@@ -280,7 +298,11 @@ impl Op {
     pub fn outlives_failure(&self) -> bool {
         matches!(
             self,
-            Self::WriteBuffer(..) | Self::WriteImage(..) | Self::Mipmaps(_) | Self::Initialize(_)
+            Self::WriteBuffer(..)
+                | Self::WriteImage(..)
+                | Self::Mipmaps(_)
+                | Self::Initialize(_)
+                | Self::Setup
         )
     }
 }

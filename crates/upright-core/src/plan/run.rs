@@ -49,11 +49,19 @@ fn join_run(planner: &mut Planner<'_>, pass: &Pass) -> Result<()> {
 
 fn open_run(planner: &mut Planner<'_>, pass: &Pass, attachments: &[Attachment]) -> Result<()> {
     let first_slot = planner.schedule.slots.len() as u32;
-    for attachment in attachments {
+    for (index, attachment) in attachments.iter().enumerate() {
+        // Each view has the same colours. A draw leaves the alpha of `Rgb8` alone.
+        let covered = pass.covered != 0
+            && planner.optimize
+            && attachment.plane == Plane::Color
+            && pass.covered >> (index % (attachments.len() / usize::from(pass.views))) & 1 != 0
+            && planner.contents[attachment.part.image].desc.format != crate::Format::Rgb8;
+
         let start = match attachment.clear {
             Some(value) => Start::Clear(value),
-            None => load(planner, attachment, pass.orientation.row_order)?,
+            None => load(planner, attachment, pass.orientation.row_order, covered)?,
         };
+        let start = if covered { Start::Covered } else { start };
         if pass.effects.contains(Effects::SAMPLES_DEPTH) && attachment.plane == Plane::Depth {
             ensure!(
                 matches!(start, Start::Load | Start::LoadTexture),
@@ -67,6 +75,10 @@ fn open_run(planner: &mut Planner<'_>, pass: &Pass, attachments: &[Attachment]) 
             attachment: attachment.clone(),
             start,
             needed_by: None,
+            last_needed: 0,
+            starts_on_tile: false,
+            ends_on_tile: false,
+            resolves_on_tile: false,
         });
     }
     let first_member = planner.schedule.members.len() as u32;
@@ -74,22 +86,36 @@ fn open_run(planner: &mut Planner<'_>, pass: &Pass, attachments: &[Attachment]) 
         members: first_member..first_member,
         slots: first_slot..planner.schedule.slots.len() as u32,
         split: planner.split.take().filter(|_| first_member > 0),
+        inputs: 0..0,
     });
     Ok(())
 }
 
-fn load(planner: &mut Planner<'_>, attachment: &Attachment, row_order: RowOrder) -> Result<Start> {
+/// What is `covered` is refused for the same reasons as any other, but has nothing stored for it.
+fn load(
+    planner: &mut Planner<'_>,
+    attachment: &Attachment,
+    row_order: RowOrder,
+    covered: bool,
+) -> Result<Start> {
     let Attachment { plane, part, texture, .. } = *attachment;
     if plane == Plane::Color {
         planner.refuse_transient(part.image, "drawn into without a clear")?;
     }
     let current = texture.is_none_or(|texture| planner.are_current(part, texture, plane));
-    let (source, start) = if current && planner.keep(part, plane, Use::Load)? {
+    let keep = |planner: &mut Planner<'_>, part| {
+        if covered {
+            Ok(planner.has_picture(part, plane))
+        } else {
+            planner.keep(part, plane, Use::Load)
+        }
+    };
+    let (source, start) = if current && keep(planner, part)? {
         (part, Start::Load)
     } else if let Some(texture) = texture
             // Discarded stencil is gone, with samples or without.
             && !(current && plane == Plane::Stencil)
-            && planner.keep(texture, plane, Use::Load)?
+            && keep(planner, texture)?
     {
         planner.refuse_transient(part.image, "loaded from its texture")?;
         (texture, Start::LoadTexture)

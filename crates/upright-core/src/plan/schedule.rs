@@ -17,6 +17,8 @@ pub struct Schedule {
     pub slots: Vec<Slot>,
     /// The runs' passes, as indices of [`Recording::ops`].
     pub members: Vec<u32>,
+    /// What joined runs read on the tile.
+    pub inputs: Vec<Input>,
     /// The layers of the mipmap steps.
     pub layers: Vec<u16>,
     /// For each op, whether it was dropped as unread. Empty if nothing is frame-local.
@@ -51,6 +53,17 @@ pub struct Run {
     pub slots: Range<u32>,
     /// Why it is not part of the run before it; `None` for the first.
     pub split: Option<Split>,
+    /// Its part of [`Schedule::inputs`]. If that is not empty, it is joined to the run before it.
+    pub inputs: Range<u32>,
+}
+
+/// An attachment of an earlier run of a chain, with the binding that reads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Input {
+    /// The binding.
+    pub slot: crate::shader::Slot,
+    /// What it reads.
+    pub part: Part,
 }
 
 /// One attachment of a [`Run`].
@@ -62,13 +75,21 @@ pub struct Slot {
     pub start: Start,
     /// Later work that has it stored although the last pass did not ask for that.
     pub needed_by: Option<Need>,
+    /// The index of the last op that needs it so, or 0.
+    pub last_needed: u32,
+    /// Whether it loads what an earlier run of its chain has left on the tile.
+    pub starts_on_tile: bool,
+    /// Whether only its chain needs it, so that it is not stored after all.
+    pub ends_on_tile: bool,
+    /// The same for what it resolves into.
+    pub resolves_on_tile: bool,
 }
 
 impl Slot {
     /// Whether it is kept when the run ends.
     #[inline]
     pub fn is_stored(&self) -> bool {
-        self.attachment.store || self.needed_by.is_some()
+        (self.attachment.store || self.needed_by.is_some()) && !self.ends_on_tile
     }
 }
 
@@ -83,6 +104,8 @@ pub enum Start {
     Clear([f64; 4]),
     /// Cleared to colour 0, depth 1 or stencil 0, as there was nothing to load.
     Blank,
+    /// With anything, as the first draw overwrites all of it.
+    Covered,
 }
 
 /// A use of stored contents.

@@ -3,22 +3,34 @@
 use super::contents::{Contents, Held, Role};
 use super::planner::Planner;
 use super::recording::*;
-use super::schedule::{Planned, Schedule, Use};
-use super::{cull, lifetimes, run};
+use super::schedule::{Planned, Schedule, Start, Use};
+use super::{chains, cull, lifetimes, run};
 use crate::step::Region;
 use crate::{Result, RowOrder};
 
+/// What the planner may do.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Without it, no pass is merged, joined or dropped, every load is made, and mipmaps are never
+    /// put off.
+    pub optimize: bool,
+    /// Whether the device has `TileReads`.
+    pub joins: bool,
+    /// Whether sRGB samples are resolved by a shader, after their pass.
+    pub resolves_srgb_apart: bool,
+}
+
 /// Plans a recording into `schedule`, and notes its effects in `contents`. Whether it succeeds or
 /// not, the caller then commits them or rolls them back.
-///
-/// Without `optimize`, no pass is merged or dropped and mipmaps are never put off.
+
 pub fn plan(
     recording: &Recording,
     contents: &mut Contents,
     schedule: &mut Schedule,
-    optimize: bool,
+    Options { optimize, joins, resolves_srgb_apart }: Options,
 ) -> Result<()> {
     schedule.dropped.clear();
+    schedule.inputs.clear();
     schedule.last_uses.clear();
     if optimize && recording.has_locals {
         cull::drop_unread(recording, contents, &mut schedule.dropped);
@@ -32,7 +44,32 @@ pub fn plan(
     if recording.has_locals {
         lifetimes::find_last_uses(recording, contents, schedule);
     }
+    if optimize && joins {
+        chains::join(recording, contents, schedule, resolves_srgb_apart);
+    }
     Ok(())
+}
+
+/// Whether a planned frame only draws and resolves into an image, from nothing, before it shows it.
+pub fn is_only_drawn(recording: &Recording, schedule: &Schedule, image: ImageKey) -> bool {
+    let mut is_used = recording.accesses.iter().any(|access| access.image == image);
+    for op in recording.ops.iter().filter(|op| !matches!(op, Op::Pass(_))) {
+        lifetimes::each_image(recording, op, &mut |key| is_used |= key == image);
+    }
+    let is_image = |part: Option<Part>| part.is_some_and(|part| part.image == image);
+    let mut writers = schedule.slots.iter().filter(|slot| slot.attachment.result().image == image);
+    !is_used
+        && writers
+            .next()
+            .is_some_and(|first| first.start != Start::Load || first.attachment.resolve.is_some())
+        && !schedule
+            .slots
+            .iter()
+            .any(|slot| slot.start == Start::LoadTexture && is_image(slot.attachment.texture))
+        && !schedule
+            .steps
+            .iter()
+            .any(|step| matches!(step, Planned::Zero(part) if part.image == image))
 }
 
 fn walk(
@@ -67,7 +104,8 @@ fn walk(
 }
 
 fn plan_op(planner: &mut Planner<'_>, op: &Op) -> Result<()> {
-    if let Some(split) = separates(op) {
+    let is_setup = || planner.recording.ops[..planner.op as usize].last() == Some(&Op::Setup);
+    if let Some(split) = separates(op).filter(|split| *split != Split::Upload || !is_setup()) {
         run::close(planner)?;
         planner.split.get_or_insert(split);
     }
@@ -122,7 +160,7 @@ fn plan_op(planner: &mut Planner<'_>, op: &Op) -> Result<()> {
             }
             return Ok(());
         }
-        Op::Separate(_) => return Ok(()),
+        Op::Separate(_) | Op::Setup => return Ok(()),
     };
     planner.schedule.steps.push(step);
     Ok(())
@@ -198,7 +236,7 @@ fn build_remaining_mipmaps(planner: &mut Planner<'_>) -> Result<()> {
 /// Why an op keeps the passes around it apart, if it does.
 fn separates(op: &Op) -> Option<Split> {
     Some(match op {
-        Op::Pass(_) | Op::Initialize(_) => return None,
+        Op::Pass(_) | Op::Initialize(_) | Op::Setup => return None,
         Op::Dispatch(_) | Op::Present(..) | Op::Discard(_) => Split::Pass,
         Op::Transfer(Transfer { kind: TransferKind::Copy, .. })
         | Op::CopyRegion(..)

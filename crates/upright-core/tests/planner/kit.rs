@@ -1,6 +1,6 @@
 //! Writing recordings by hand.
 
-pub use upright_core::plan::report::{Plan, StepKind, Stored};
+pub use upright_core::plan::report::{Plan, StepKind, Stored, describe};
 pub use upright_core::plan::*;
 pub use upright_core::*;
 
@@ -18,7 +18,9 @@ pub const STAGED: Staged = Staged { chunk: 0, offset: 0, length: 4 };
 pub struct Draft {
     pub name: &'static str,
     pub attachments: Vec<Attachment>,
-    pub samples: Vec<Part>,
+    /// Each with whether it is read only at the pixel's own position.
+    pub samples: Vec<(Part, bool)>,
+    pub covered: u8,
     pub origin: Origin,
     pub depth_mode: DepthResolveMode,
     pub writes_stencil: bool,
@@ -34,6 +36,7 @@ pub fn on(part: Part) -> Draft {
         name: "pass",
         attachments: vec![attachment(Plane::Color, part, true)],
         samples: Vec::new(),
+        covered: 0,
         origin: Origin::Top,
         depth_mode: DepthResolveMode::Min,
         writes_stencil: false,
@@ -70,7 +73,12 @@ impl Draft {
     }
 
     pub fn sampling(mut self, part: Part) -> Self {
-        self.samples.push(part);
+        self.samples.push((part, false));
+        self
+    }
+
+    pub fn fetching(mut self, part: Part) -> Self {
+        self.samples.push((part, true));
         self
     }
 
@@ -91,6 +99,7 @@ pub struct Frames {
     pub recording: Recording,
     pub schedule: Schedule,
     pub unoptimized: bool,
+    pub joins: bool,
 }
 
 impl Frames {
@@ -117,12 +126,15 @@ impl Frames {
         let starts = [attachments.len() as u32, accesses.len() as u32];
         let Part { image, level, layer } = draft.attachments[0].part;
         attachments.extend(draft.attachments);
-        accesses.extend(draft.samples.iter().map(|&Part { image, level, layer }| Access {
-            image,
-            levels: level..level + 1,
-            layers: layer..layer + 1,
-            writes: false,
-        }));
+        accesses.extend((0..).zip(&draft.samples).map(
+            |(binding, &(Part { image, level, layer }, fetches))| Access {
+                image,
+                levels: level..level + 1,
+                layers: layer..layer + 1,
+                writes: false,
+                own_pixel: fetches.then_some(SmallSlot(0, binding)),
+            },
+        ));
         let target = [image.0, level.into(), layer.into(), draft.origin as u32];
         let pass = Pass {
             name: draft.name.into(),
@@ -136,6 +148,7 @@ impl Frames {
             draws: 1,
             views: 1,
             reinterpreted: 0,
+            covered: draft.covered,
             effects: if draft.writes_stencil { Effects::WRITES_STENCIL } else { Effects::empty() },
         };
         self.op(Op::Pass(pass))
@@ -148,9 +161,11 @@ impl Frames {
 
     /// Plans the frame and, as a device does, commits it or takes it back.
     pub fn submit(&mut self) -> Result<Plan> {
-        let Self { contents, recording, schedule, unoptimized } = self;
-        let planned = plan(recording, contents, schedule, !*unoptimized)
-            .map(|()| Plan::new(recording, contents, schedule));
+        let Self { contents, recording, schedule, unoptimized, joins } = self;
+        let options =
+            Options { optimize: !*unoptimized, joins: *joins, resolves_srgb_apart: false };
+        let planned = plan(recording, contents, schedule, options)
+            .map(|()| describe(recording, contents, schedule));
         if planned.is_ok() {
             contents.commit()
         } else {

@@ -1,5 +1,6 @@
 //! The frame planner, with no GPU.
 
+mod chains;
 mod kit;
 mod locals;
 mod merging;

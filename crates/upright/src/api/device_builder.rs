@@ -28,10 +28,6 @@ impl Device {
     }
 
     /// The options of a device, at their defaults.
-    ///
-    /// # Errors
-    /// `NoDevice` if no GPU fits the options, `Surface` if none can show the window, `Size` for
-    /// a back buffer over the limit, and `Invalid` for an unknown backend or extension.
     pub fn builder() -> DeviceBuilder {
         DeviceBuilder::default()
     }
@@ -149,6 +145,10 @@ impl DeviceBuilder {
     }
 
     /// Opens the device.
+    ///
+    /// # Errors
+    /// `NoDevice` if no GPU fits the options, `Surface` if none can show the window, `Size` for
+    /// a back buffer over the limit, and `Invalid` for an unknown backend or extension.
     pub fn build(self) -> Result<Device> {
         self.finish(Self::open_chosen)
     }

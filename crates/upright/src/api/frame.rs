@@ -19,7 +19,7 @@ use crate::handle::texture_part::TexturePart;
 use crate::limits;
 use std::ops::Deref;
 use std::rc::Rc;
-use upright_core::plan::report::Plan;
+use upright_core::plan::report::{Plan, describe};
 use upright_core::plan::{Op, Split};
 use upright_core::{Capability, Result, bail, ensure};
 
@@ -216,7 +216,7 @@ impl<'d> Frame<'d> {
     /// # Errors
     /// The first that recording or planning has met.
     pub fn plan(&mut self) -> Result<Plan> {
-        self.context().dry_run(Plan::new)
+        self.context().dry_run(describe)
     }
 
     /// Plans the frame, sends it to the GPU and shows the back buffers that it drew into.

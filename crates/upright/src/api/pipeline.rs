@@ -285,10 +285,11 @@ impl PipelineBuilder {
             chosen.fold(file.to_owned(), |name, entry| name + ":" + entry).into()
         });
         let made = self.check(&route.shared().caps).and_then(|()| {
+            let is_quad = self.vertex.is_none();
             let Self { vertex_buffers, raster, colors, constants, .. } = self;
             create(
                 route,
-                PipelineKey { name: name.clone(), stages, vertex_buffers, raster, colors },
+                PipelineKey { name: name.clone(), stages, is_quad, vertex_buffers, raster, colors },
                 &constants,
             )
         });

@@ -8,7 +8,7 @@ use crate::submit::{Counters, PassTime};
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use upright_core::backend::DriverUsage;
-use upright_core::{Capability, Format, ImageDesc, ImageUsage};
+use upright_core::{Capability, Format, ImageDesc};
 
 /// One image of a [`MemoryReport`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,8 +107,7 @@ impl Device {
                 (true, _) => "hidden samples",
             };
             let memory = resources.images.allocated(key);
-            let memoryless = image.is_hidden()
-                && memory.is_none_or(|memory| memory.desc.usage == ImageUsage::Transient);
+            let memoryless = image.is_hidden() && memory.is_none_or(Memory::is_memoryless);
             entries.push(entry(
                 &image.name,
                 role,
@@ -117,13 +116,13 @@ impl Device {
                 memoryless,
             ));
         }
-        for Memory { id, desc, .. } in resources.images.pooled() {
+        for memory in resources.images.pooled() {
             entries.push(entry(
                 "pool",
                 "pooled",
-                *desc,
-                Some(*id),
-                desc.usage == ImageUsage::Transient,
+                memory.desc,
+                Some(memory.id),
+                memory.is_memoryless(),
             ));
         }
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.nominal_bytes));

@@ -24,11 +24,12 @@ impl Sampler {
 pub struct SamplerBuilder {
     desc: SamplerDesc,
     border: Option<BorderColor>,
+    has_wrap: bool,
 }
 
 impl SamplerBuilder {
     fn new(filter: Filter) -> Self {
-        Self { desc: sampler::plain(filter), border: None }
+        Self { desc: sampler::plain(filter), border: None, has_wrap: false }
     }
 
     /// The filters when magnified, when minified and between levels.
@@ -43,12 +44,14 @@ impl SamplerBuilder {
 
     /// What lies outside 0..1, along each axis.
     pub fn wrap_each(self, u: Wrap, v: Wrap, w: Wrap) -> Self {
-        Self { desc: SamplerDesc { wrap: [u, v, w], ..self.desc }, ..self }
+        Self { desc: SamplerDesc { wrap: [u, v, w], ..self.desc }, has_wrap: true, ..self }
     }
 
-    /// Gives this colour outside 0..1, along every axis. It needs [`Capability::BorderColors`].
+    /// Gives this colour outside 0..1, along every axis unless a wrap was chosen. It needs
+    /// [`Capability::BorderColors`].
     pub fn border(self, color: BorderColor) -> Self {
-        Self { border: Some(color), ..self.wrap(Wrap::Border) }
+        let wrap = if self.has_wrap { self.desc.wrap } else { [Wrap::Border; 3] };
+        Self { desc: SamplerDesc { wrap, ..self.desc }, border: Some(color), ..self }
     }
 
     /// Keeps the level of detail in this range.

@@ -138,6 +138,7 @@ impl Assembly<'_> {
             options.first_layer(),
             options.views.is_some(),
         );
+        let layer = if made { 0 } else { layer };
         let key = SamplesKey {
             texture: texture.id(),
             reinterpreted: texture.reinterpreted,

@@ -157,6 +157,7 @@ impl TextureBuilder<'_> {
         let texture = Texture::of(Arc::new(TextureInner::new(shared, new)));
         upload::run(
             route,
+            false,
             &texture,
             Task::CreateTexture { id: texture.id(), desc, name: label.clone() },
             &[],
@@ -165,11 +166,18 @@ impl TextureBuilder<'_> {
         let Some(mut data) = data else { return Ok(texture) };
         for level in 0..desc.levels {
             if data.is_empty() {
-                upload::build_mipmaps(route, &texture)?;
+                upload::build_mipmaps(route, true, &texture)?;
                 break;
             }
             let (texels, rest) = data.split_at(level_bytes(level) as usize);
-            upload::write(route, &texture, texture.level(level).region(&texture)?, texels, None)?;
+            upload::write(
+                route,
+                true,
+                &texture,
+                texture.level(level).region(&texture)?,
+                texels,
+                None,
+            )?;
             data = rest;
         }
         Ok(texture)
@@ -222,8 +230,9 @@ impl TextureBuilder<'_> {
             "a 3D texture cannot be {format:?}; use an array"
         );
         let [across, down] = format.block_size();
+        // WebGL takes ASTC of any size, but the other compressed formats only in whole blocks.
         ensure!(
-            width % across == 0 && height % down == 0,
+            format.astc_index().is_some() || (width % across == 0 && height % down == 0),
             Size,
             "{width}x{height} is no multiple of {format:?}'s {across}x{down} blocks"
         );

@@ -28,7 +28,8 @@ impl Texture {
     /// `Format` if it is integer, depth or cannot be drawn into, and `Invalid` if it is frame-local.
     pub fn generate_mipmaps(&self, device: &impl Factory) -> Result<()> {
         self.check_usable(device.route().shared().id)?;
-        build_mipmaps(device.route(), self).map_err(|error| error.within("texture", self.name()))
+        build_mipmaps(device.route(), false, self)
+            .map_err(|error| error.within("texture", self.name()))
     }
 }
 
@@ -66,22 +67,29 @@ impl TexturePart<'_> {
         let texture = self.checked(route.shared().id)?;
         let region = self.region(texture)?;
         bytes
-            .and_then(|bytes| write(route, texture, region, bytes, pitch))
+            .and_then(|bytes| write(route, false, texture, region, bytes, pitch))
             .map_err(|error| error.within("texture", texture.name()))
     }
 }
 
-pub(super) fn run(route: Route<'_>, texture: &Texture, task: Task, bytes: &[u8]) -> Result<()> {
+pub(super) fn run(
+    route: Route<'_>,
+    is_setup: bool,
+    texture: &Texture,
+    task: Task,
+    bytes: &[u8],
+) -> Result<()> {
     ensure!(
         texture.inner.backing != Backing::Local,
         Invalid,
         "it is frame-local, so it can only be drawn or copied into"
     );
-    route.run(Job::new(task, bytes), &|| Arc::downgrade(&texture.inner) as _)
+    route.run(Job { is_setup, ..Job::new(task, bytes) }, &|| Arc::downgrade(&texture.inner) as _)
 }
 
 pub(super) fn write(
     route: Route<'_>,
+    is_setup: bool,
     texture: &Texture,
     region: Region,
     bytes: &[u8],
@@ -105,18 +113,19 @@ pub(super) fn write(
     );
     run(
         route,
+        is_setup,
         texture,
         Task::WriteTexture { id: texture.id(), size: desc.size, region, pitch },
         bytes,
     )
 }
 
-pub(super) fn build_mipmaps(route: Route<'_>, texture: &Texture) -> Result<()> {
+pub(super) fn build_mipmaps(route: Route<'_>, is_setup: bool, texture: &Texture) -> Result<()> {
     if texture.level_count() == 1 {
         return Ok(());
     }
     check_mipmappable(&route.shared().caps, &texture.desc())?;
-    run(route, texture, Task::BuildMipmaps(texture.id()), &[])
+    run(route, is_setup, texture, Task::BuildMipmaps(texture.id()), &[])
 }
 
 pub(super) fn check_writable(desc: &ImageDesc) -> Result<()> {

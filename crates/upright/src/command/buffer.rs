@@ -69,6 +69,8 @@ pub(crate) struct Usage {
 pub(crate) struct CommandBuffer {
     /// `None` between frames.
     pub open: Option<FrameKind>,
+    /// Whether it is that of a draw list being encoded.
+    pub is_list: bool,
     pub error: Option<Error>,
     /// On while a user's closure runs, so it is left on by one that panics.
     pub in_closure: bool,

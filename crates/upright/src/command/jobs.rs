@@ -15,22 +15,46 @@ use upright_core::{ErrorKind, Format, Result, try_reserve};
 /// Acts on what other threads have asked for.
 #[inline]
 pub(crate) fn catch_up(recorder: &mut Recorder) -> Result<()> {
-    recorder.resources.end_destroyed(&mut recorder.gpu);
-    if recorder.inbox.has_any() || !recorder.jobs.is_empty() {
-        run_queued(recorder)
-    } else {
-        Ok(())
-    }
+    if has_any(recorder) { run_queued(recorder, u64::MAX) } else { Ok(()) }
 }
 
-#[cold]
-fn run_queued(recorder: &mut Recorder) -> Result<()> {
+#[inline]
+pub(crate) fn has_any(recorder: &Recorder) -> bool {
+    recorder.gpu.shared.destroyed.has_any() || recorder.inbox.has_any() || !recorder.jobs.is_empty()
+}
+
+fn receive(recorder: &mut Recorder) {
     let mut received = Vec::new();
     recorder.inbox.receive(&mut received);
     recorder.jobs.extend(received);
-    while let Some((subject, job)) = recorder.jobs.pop_front() {
+}
+
+/// Drops the jobs of dropped handles. It follows each release of ids, which may then be reused.
+pub(crate) fn forget_void(recorder: &mut Recorder) {
+    if recorder.inbox.has_any() {
+        receive(recorder);
+    }
+    recorder.jobs.retain(|(subject, _)| subject.strong_count() > 0);
+}
+
+/// Runs jobs until there are none, or until more than `most_staged` bytes await a submission.
+#[cold]
+pub(crate) fn run_queued(recorder: &mut Recorder, most_staged: u64) -> Result<()> {
+    // A list is not yet known to depend on its textures, and has no place for uploads.
+    if recorder.commands.is_list {
+        return Ok(());
+    }
+    receive(recorder);
+    while recorder.gpu.staged_bytes() <= most_staged
+        && let Some((subject, job)) = recorder.jobs.pop_front()
+    {
+        // A job runs even if its handle has gone, as the open frame may have used that.
         let ops = recorder.commands.recording.ops.len();
-        let done = if subject.strong_count() == 0 { Ok(()) } else { run(recorder, &job) };
+        if job.is_setup && recorder.commands.open.is_some() {
+            recorder.commands.recording.ops.push(Op::Setup);
+        }
+        let done =
+            run(recorder, &job).inspect_err(|_| recorder.commands.recording.ops.truncate(ops));
         recorder.commands.usage.other_ops += recorder.commands.recording.ops.len() - ops;
         let Err(error) = done else { continue };
         match job.task {
@@ -47,6 +71,7 @@ fn run_queued(recorder: &mut Recorder) -> Result<()> {
         return Err(error.within("a job from a", "Loader"));
     }
     recorder.jobs.shrink_to(64);
+    recorder.resources.end_destroyed(&mut recorder.gpu);
     Ok(())
 }
 

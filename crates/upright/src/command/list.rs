@@ -48,20 +48,19 @@ fn encode(recorder: &mut Recorder, list: &ListBody, shape: &Shape) -> Result<()>
     let (Some(signature), None) = (shape.signature, &list.error) else {
         return list.error.clone().map_or_else(|| bail!(Invalid, "it needs a target"), Err);
     };
-    // Loaders' uploads belong in the frame's command buffer, so none is let in meanwhile.
-    let inbox = std::mem::take(&mut recorder.inbox);
     let outer = std::mem::take(&mut recorder.commands);
+    recorder.commands.is_list = true;
     recorder.commands.stream.commands.reserve(list.calls.len());
     let mut encoder = Encoder::new(recorder, Shape { attachments: 0..0, ..shape.clone() });
     list.calls.iter().for_each(|(call, site)| replay(&mut encoder, call, &list.uniforms, site));
     let span = encoder.finish();
     let mut own = std::mem::replace(&mut recorder.commands, outer);
-    recorder.inbox = inbox;
+
     let span = span?;
 
     let (mut accesses, mut seen) =
         (std::mem::take(&mut own.recording.accesses), FxHashSet::default());
-    accesses.retain(|it| seen.insert((it.image, it.levels.clone(), it.layers.clone(), it.writes)));
+    accesses.retain(|it| seen.insert(it.clone()));
     accesses.shrink_to_fit();
     for image in accesses.iter().map(|access| &recorder.resources.images.contents[access.image]) {
         ensure!(

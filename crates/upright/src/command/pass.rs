@@ -4,7 +4,8 @@ use super::encoder::{Encoder, Shape, Span};
 use super::jobs;
 use super::recorder::Recorder;
 use super::ticket::Ticket;
-use crate::handle::target::{Attached, Purpose, RenderTarget};
+use super::transfer;
+use crate::handle::target::{Aspects, Attached, Purpose, RenderTarget};
 use smol_str::SmolStr;
 use std::ops::Range;
 use std::rc::Rc;
@@ -121,15 +122,15 @@ pub(crate) fn end(encoder: &mut Encoder<'_>, target: &RenderTarget, name: &SmolS
     let (recorder, Shape { size, orientation, attachments, .. }) =
         (&mut *encoder.recorder, &encoder.shape);
     jobs::catch_up(recorder)?;
-    if effects.contains(Effects::SAMPLES_DEPTH) {
-        make_depth_read_only(recorder, attachments, effects)?;
-    }
+    let resolves_later = effects.contains(Effects::SAMPLES_DEPTH)
+        && make_depth_read_only(recorder, attachments, effects)?;
     if effects.contains(Effects::WRITES_STORAGE) {
         check_storage_feedback(recorder, &accesses, false)?;
     }
     if target.0.purpose == Purpose::BackBuffer {
         recorder.commands.note_back_buffer_drawn(target.id());
     }
+    let covered = recorder.resources.pipelines.covered_by(recorder.commands.stream.span(&commands));
     recorder.commands.recording.ops.push(Op::Pass(Pass {
         name: name.clone(),
         target: target.id().0,
@@ -138,21 +139,24 @@ pub(crate) fn end(encoder: &mut Encoder<'_>, target: &RenderTarget, name: &SmolS
         depth_mode: target.depth_mode(),
         views: target.0.kind.views,
         reinterpreted: target.0.reinterpreted,
+        covered,
         attachments: attachments.clone(),
         accesses,
         commands,
         draws,
         effects,
     }));
-    Ok(())
+    if resolves_later { transfer::resolve(recorder, target, Aspects::DEPTH) } else { Ok(()) }
 }
 
 /// A pass that samples its depth texture leaves that as it is, so it resolves nothing into it.
+/// Tells whether it changes stencil samples, which must then be resolved after it.
 fn make_depth_read_only(
     recorder: &mut Recorder,
     attachments: &Range<u32>,
     effects: Effects,
-) -> Result<()> {
+) -> Result<bool> {
+    let mut resolves_later = false;
     let attachments = &mut recorder.commands.recording.attachments[attachments.start as usize..];
     for attachment in attachments.iter_mut().filter(|attachment| attachment.plane != Plane::Color) {
         ensure!(
@@ -163,9 +167,11 @@ fn make_depth_read_only(
             recorder.resources.images.contents[attachment.texture.unwrap_or(attachment.part).image]
                 .name
         );
-        attachment.resolve = attachment.resolve.filter(|_| attachment.texture.is_none());
+        let is_put_off = attachment.resolve.take_if(|_| attachment.texture.is_some()).is_some();
+        let is_written = effects.contains(Effects::WRITES_STENCIL) || attachment.clear.is_some();
+        resolves_later |= is_put_off && is_written && attachment.plane == Plane::Stencil;
     }
-    Ok(())
+    Ok(resolves_later)
 }
 
 /// Nothing orders the draws of a pass, or the invocations of a dispatch, so what they write as a
@@ -176,9 +182,9 @@ pub(super) fn check_storage_feedback(
     is_dispatch: bool,
 ) -> Result<()> {
     let accesses = part_of(&recorder.commands.recording.accesses, accesses);
-    let mut last = None;
+
     for (index, written) in accesses.iter().enumerate().filter(|(_, access)| access.writes) {
-        if last.replace(written) == Some(written) {
+        if accesses[..index].contains(written) {
             continue;
         }
         let overlaps = |other: &Access| {

@@ -16,7 +16,7 @@ pub(super) struct DeletionQueue {
     pub queued_bytes: u64,
     /// Whether images or buffers were made since the last submission. The next may set them up.
     pub has_new_objects: bool,
-    /// How many at the end of the queue may be among those.
+    /// How many objects at the end of the queue were queued while there were new ones.
     queued_while_new: usize,
 }
 

@@ -98,7 +98,7 @@ impl Gpu {
     ) -> Result<()> {
         self.call(|driver| driver.create_buffer(id, size, usage, contents, name))?;
         self.deletions.has_new_objects = true;
-        // Its zeros wait for a submission too.
+        // Even with no contents it needs a submission, which zeros it.
         self.staged_bytes += contents.len().max(1) as u64;
         Ok(())
     }

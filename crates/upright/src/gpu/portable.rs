@@ -99,6 +99,9 @@ pub(crate) fn restrict(caps: &mut Caps, extensions: &[String]) -> Result<()> {
         *can = restrict_format(*format, *can, rows.fold(0, |uses, row| uses | row.1));
     }
     caps.limits = restrict_limits(caps.limits);
+    if !caps.has(Capability::Anisotropy) {
+        caps.limits.anisotropy = 1;
+    }
     Ok(())
 }
 

@@ -113,6 +113,12 @@ impl<'a> From<&'a Buffer> for BufferPart<'a> {
     }
 }
 
+impl<'a, T: std::ops::Deref<Target = Buffer>> From<&'a T> for BufferPart<'a> {
+    fn from(buffer: &'a T) -> Self {
+        (&**buffer).into()
+    }
+}
+
 impl BufferPart<'_> {
     /// In a copy to or from a texture, the bytes from the start of one row to that of the next.
     /// Without it, rows are tightly packed.

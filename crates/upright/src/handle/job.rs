@@ -15,6 +15,8 @@ use upright_core::{BufferUsage, ImageDesc, Result, try_with_capacity};
 pub(crate) struct Job<'a> {
     pub task: Task,
     pub bytes: Cow<'a, [u8]>,
+    /// Whether it fills a texture that is being built, which nothing can have used yet.
+    pub is_setup: bool,
 }
 
 pub(crate) enum Task {
@@ -48,7 +50,7 @@ pub(crate) enum Task {
     },
 }
 
-/// The handle that a job is for. Once that is gone the job is void, as its id may be reused.
+/// The handle that a job is for. The job is void once the device has acted on its drop.
 pub(crate) type Subject = Weak<dyn Send + Sync>;
 
 /// A job from a loader.
@@ -56,12 +58,12 @@ pub(crate) type QueuedJob = (Subject, Job<'static>);
 
 impl<'a> Job<'a> {
     pub fn new(task: Task, bytes: &'a [u8]) -> Self {
-        Self { task, bytes: Cow::Borrowed(bytes) }
+        Self { task, bytes: Cow::Borrowed(bytes), is_setup: false }
     }
 
     pub fn into_owned(self) -> Result<Job<'static>> {
         let mut bytes = try_with_capacity(self.bytes.len())?;
         bytes.extend_from_slice(&self.bytes);
-        Ok(Job { task: self.task, bytes: Cow::Owned(bytes) })
+        Ok(Job { task: self.task, bytes: Cow::Owned(bytes), is_setup: self.is_setup })
     }
 }

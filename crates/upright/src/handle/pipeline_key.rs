@@ -4,7 +4,10 @@ use super::shader::Shader;
 use smol_str::SmolStr;
 use std::hash::{Hash, Hasher};
 use upright_core::shader::{EntryPoint, Stage, specialize};
-use upright_core::{Blend, ColorMask, MAX_COLOR_BUFFERS, RasterState, Result, VertexLayout, bail};
+use upright_core::{
+    Blend, ColorMask, Compare, Cull, MAX_COLOR_BUFFERS, RasterState, Result, Topology,
+    VertexLayout, bail,
+};
 
 /// One entry point of a shader.
 #[derive(Clone, PartialEq)]
@@ -73,6 +76,8 @@ impl Entry {
 pub(crate) struct PipelineKey {
     pub name: SmolStr,
     pub stages: Vec<Entry>,
+    /// Whether its vertex shader is the built-in one that covers the viewport.
+    pub is_quad: bool,
     pub vertex_buffers: Vec<VertexLayout>,
     pub raster: RasterState,
     pub colors: [(Option<Blend>, ColorMask); MAX_COLOR_BUFFERS],
@@ -81,16 +86,42 @@ pub(crate) struct PipelineKey {
 impl PipelineKey {
     pub fn plain(name: SmolStr, stages: Vec<Entry>) -> Self {
         let colors = [(None, ColorMask::all()); MAX_COLOR_BUFFERS];
-        Self { name, stages, vertex_buffers: Vec::new(), raster: RasterState::default(), colors }
+        Self {
+            name,
+            stages,
+            is_quad: false,
+            vertex_buffers: Vec::new(),
+            raster: RasterState::default(),
+            colors,
+        }
     }
 
     pub fn fragment(&self) -> Option<&EntryPoint> {
         self.stages.get(1).map(Entry::get)
     }
 
+    /// The colour buffers, a bit each, of which its quad overwrites every sample in the viewport.
+    pub fn covers(&self) -> u8 {
+        let RasterState { topology, cull, depth, stencil, alpha_to_coverage, wireframe, .. } =
+            self.raster;
+        let passes_everywhere = self.is_quad
+            && matches!(topology, Topology::Triangles | Topology::TriangleStrip)
+            && (cull, depth.compare, stencil) == (Cull::None, Compare::Always, None)
+            && !alpha_to_coverage
+            && !wireframe;
+        let fragment = self.fragment().filter(|it| passes_everywhere && it.outputs.is_empty());
+        let outputs = fragment
+            .into_iter()
+            .flat_map(|fragment| &fragment.outputs)
+            .map(|it| it.location as usize);
+        outputs
+            .filter(|index| self.colors.get(*index) == Some(&(None, ColorMask::all())))
+            .fold(0, |bits, index| bits | 1 << index)
+    }
+
     /// Of every field, so that pipelines which differ in any one of them spread out.
     pub fn hash(&self) -> u64 {
-        let Self { name, stages, vertex_buffers, raster, colors } = self;
+        let Self { name, stages, is_quad: _, vertex_buffers, raster, colors } = self;
         let RasterState {
             topology,
             front_face,

@@ -122,7 +122,7 @@ pub(crate) struct TargetInner {
     pub origin: Origin,
     pub face: CubeFace,
     pub layer: u16,
-    /// Whether `layer` is the first of its views, which counts faces too.
+    /// Whether it was built with `views`. Then `layer` counts the faces of cubes, not whole cubes.
     pub is_multiview: bool,
     pub mip_level: Option<u32>,
     pub auto_resolve: AtomicBool,
@@ -364,10 +364,14 @@ impl RenderTarget {
     #[inline]
     pub(crate) fn level_of(&self, texture: &Texture) -> u32 {
         // What the target made has the level's size at its own level 0.
-        let made = |depth: &Attached| depth.made && depth.buffer.as_ref() == Some(texture);
-        let is_supplied =
-            |_: &u32| !texture.is_hidden() && !self.0.depth.as_ref().is_some_and(made);
-        self.0.mip_level.filter(is_supplied).unwrap_or(0)
+        self.0.mip_level.filter(|_| !texture.is_hidden() && !self.made_depth(texture)).unwrap_or(0)
+    }
+
+    fn made_depth(&self, texture: &Texture) -> bool {
+        self.0
+            .depth
+            .as_ref()
+            .is_some_and(|depth| depth.made && depth.buffer.as_ref() == Some(texture))
     }
 
     #[inline]
@@ -375,6 +379,8 @@ impl RenderTarget {
         let TargetInner { face, layer, is_multiview, .. } = *self.0;
         match texture.kind() {
             TextureKind::D2 => 0,
+            // What the target made has only the layers that it draws into.
+            _ if self.made_depth(texture) => 0,
             _ if texture.is_hidden() => {
                 let owner = self.attachments().find(|it| it.hidden.as_ref() == Some(texture));
                 owner.map_or(0, |attached| attached.hidden_layer)

@@ -220,8 +220,18 @@ impl<'a> TexturePart<'a> {
             whole.width,
             whole.height
         );
-        let of_target = self.target.map(|(target, _)| u32::from(target.layer_of(texture)));
-        let layers = self.selection.layers(desc.kind).or(of_target.map(|layer| layer..layer + 1));
+        let of_target = self.target.map(|(target, _)| {
+            let first = u32::from(target.layer_of(texture));
+            first..first + target.views()
+        });
+        let layers = match (self.selection.layers(desc.kind), of_target) {
+            // A face alone is one of the target's own cube.
+            (Some(face), Some(own)) if self.selection.layer.is_none() => {
+                let cube = own.start - own.start % 6;
+                Some(cube + face.start..cube + face.end)
+            }
+            (chosen, own) => chosen.or(own),
+        };
         let layers = layers.unwrap_or(0..desc.level_depth(levels.start));
         let (z, depth) = (layers.start, layers.len() as u32);
         Ok(Region {

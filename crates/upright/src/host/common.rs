@@ -147,7 +147,13 @@ fn declare(
         {
             recorder.commands.note_back_buffer_drawn(target.id());
         }
-        recorder.commands.recording.accesses.push(Access { image, levels, layers, writes });
+        recorder.commands.recording.accesses.push(Access {
+            image,
+            levels,
+            layers,
+            writes,
+            own_pixel: None,
+        });
         call.images.push(image);
         Ok(())
     };

@@ -26,6 +26,11 @@ impl Memory {
         Ok(Self { id: gpu.create_image(&desc, name)?, desc, fresh: true })
     }
 
+    /// Whether it holds nothing outside a physical pass or chain.
+    pub fn is_memoryless(&self) -> bool {
+        matches!(self.desc.usage, ImageUsage::Transient | ImageUsage::Tile)
+    }
+
     fn bytes(&self) -> u64 {
         self.desc.bytes(false)
     }
@@ -103,6 +108,18 @@ impl Images {
             None => {}
         }
         self.memory.insert(key, new);
+        Ok(())
+    }
+
+    /// Lends a frame-local image memoryless storage for one chain, unless it has memory already.
+    pub fn keep_on_tile(&mut self, gpu: &mut Gpu, key: ImageKey) -> Result<()> {
+        let image = &self.contents[key];
+        let is_plain = image.desc == ImageDesc::plain(image.desc.format, image.desc.size);
+        if image.local && image.role == Role::Texture && is_plain && self.memory.get(key).is_none()
+        {
+            let memory = self.borrow(gpu, ImageDesc { usage: ImageUsage::Tile, ..image.desc })?;
+            self.memory.insert(key, memory);
+        }
         Ok(())
     }
 

@@ -5,8 +5,8 @@ use crate::handle::link::Interface;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use upright_core::backend::{Entry, GroupId, LayoutId, Object};
-use upright_core::shader::BindingKind;
-use upright_core::{Result, Table};
+use upright_core::shader::{Binding, BindingKind};
+use upright_core::{Capability, Result, Table};
 
 /// All that decides whether a set of resources suits a group of a pipeline.
 #[derive(PartialEq, Eq, Hash)]
@@ -17,6 +17,8 @@ pub(crate) struct LayoutKey {
     pub pairs: Vec<(u32, u32)>,
     /// The bindings, a bit each, whose range of levels the driver would misread.
     pub needs_first_level: u128,
+    /// The bindings, a bit each, that could be read from the tile.
+    pub own_pixel: u128,
     compute: bool,
 }
 
@@ -58,10 +60,14 @@ impl Layouts {
             interface.pairs.iter().filter(|pair| pair.0.group == group && pair.1.group == group);
         let misreads = gpu.caps().native.misreads_level_ranges;
         let misread = bindings.clone().filter(|binding| misreads && binding.loads_levels);
+        let tiles = gpu.caps().has(Capability::TileReads);
+        let own_pixel = bindings.clone().filter(|binding| tiles && binding.count == 0);
+        let bit = |bits, binding: &Binding| bits | 1 << binding.slot.binding;
         let key = LayoutKey {
             bindings: bindings.map(|it| (it.slot.binding, it.kind, it.count)).collect(),
             pairs: pairs.map(|(texture, sampler)| (texture.binding, sampler.binding)).collect(),
-            needs_first_level: misread.fold(0, |bits, binding| bits | 1 << binding.slot.binding),
+            needs_first_level: misread.fold(0, bit),
+            own_pixel: own_pixel.fold(0, bit),
             compute,
         };
         if key.bindings.is_empty() {

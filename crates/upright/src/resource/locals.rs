@@ -75,12 +75,12 @@ impl<T> Recycler<T> {
 
     /// Moves to the free list the ended handles that nobody else holds, once `empty` has run on them.
     fn recycle(&mut self, empty: impl Fn(&mut T)) {
-        const PATIENCE: u8 = 3;
+        const MOST_FRAMES_HELD: u8 = 3;
         let demand = self.live.len();
         self.waiting.extend(self.live.drain(..).map(|handle| (handle, 0)));
         let done = self.waiting.extract_if(.., |(handle, waited)| {
             *waited += 1;
-            *waited > PATIENCE || Arc::get_mut(handle).is_some()
+            *waited > MOST_FRAMES_HELD || Arc::get_mut(handle).is_some()
         });
         for (mut handle, _) in done {
             if let Some(value) = Arc::get_mut(&mut handle) {
@@ -88,6 +88,6 @@ impl<T> Recycler<T> {
                 self.free.push(handle);
             }
         }
-        self.free.truncate(demand * usize::from(PATIENCE));
+        self.free.truncate(demand * usize::from(MOST_FRAMES_HELD));
     }
 }

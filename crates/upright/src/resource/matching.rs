@@ -8,7 +8,7 @@ use crate::handle::link::with_layout;
 use crate::handle::resource::{Bound, BoundSet, BoundTexture};
 use crate::handle::sampler::SamplerTraits;
 use upright_core::backend::{Entry, ImageId, View};
-use upright_core::plan::{Access, Contents};
+use upright_core::plan::{Access, Contents, SmallSlot};
 use upright_core::shader::{BindingKind, Slot};
 use upright_core::{
     BufferUsage, Caps, Error, ImageDesc, ImageUsage, Result, TextureKind, bail, ensure, error,
@@ -25,7 +25,7 @@ pub(crate) struct Matcher<'a> {
 pub(crate) struct Matches<'a> {
     /// Gets one for each element of each binding of the layout.
     pub entries: &'a mut Vec<PlannedEntry>,
-    /// Gets one for each tracked texture.
+    /// Gets one for each tracked texture, and each that could be read from the tile.
     pub accesses: &'a mut Vec<Access>,
     /// Whether untracked textures are known to be readable. If not, they get an access too.
     pub is_initialized: bool,
@@ -57,7 +57,7 @@ impl Matcher<'_> {
             for (index, (_, bound)) in (1..).zip(given) {
                 let entry = match *bound {
                     Bound::Texture(texture) => {
-                        let (view, access) = self.texture(kind, texture).map_err(at)?;
+                        let (view, mut access) = self.texture(kind, texture).map_err(at)?;
                         if view.first_level > 0
                             && view.levels > 1
                             && layout.needs_first_level >> binding & 1 != 0
@@ -67,7 +67,13 @@ impl Matcher<'_> {
                         is_restricted |= access.writes
                             || u32::from(view.levels) != self.contents[access.image].desc.levels;
                         let entry = PlannedEntry::Image(access.image, view);
-                        if !out.is_initialized || self.textures.slots[texture.id].tracked {
+                        if layout.own_pixel >> binding & 1 != 0 {
+                            access.own_pixel = Some(SmallSlot(group as u8, binding as u8));
+                        }
+                        if !out.is_initialized
+                            || access.own_pixel.is_some()
+                            || self.textures.slots[texture.id].tracked
+                        {
                             out.accesses.push(access);
                         }
                         entry
@@ -199,7 +205,10 @@ impl Matcher<'_> {
             reinterpreted,
         };
         let layers = layer.map_or(0..desc.depth as u16, |layer| layer..layer + 1);
-        Ok((view, Access { image, levels: first.into()..end.into(), layers, writes }))
+        Ok((
+            view,
+            Access { image, levels: first.into()..end.into(), layers, writes, own_pixel: None },
+        ))
     }
 
     fn other(&self, slot: Slot, declared: BindingKind, bound: Bound) -> Result<Entry> {

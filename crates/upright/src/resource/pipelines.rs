@@ -10,9 +10,12 @@ use crate::handle::target::Signature;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use upright_core::backend::{LayoutId, Object, PipelineId, ProgramDesc, ProgramId};
+use upright_core::command::Command;
 use upright_core::plan::Effects;
-use upright_core::shader::{BindingKind, Slot, Stage};
-use upright_core::{Error, MAX_GROUPS, Result, Table, VertexLayout, error};
+use upright_core::shader::{Binding, BindingKind, EntryPoint, Slot, Stage};
+use upright_core::{
+    Error, MAX_GROUPS, Result, Stencil, StencilFace, StencilOp, Table, VertexLayout, error,
+};
 
 /// What a draw needs of one vertex buffer slot.
 pub(crate) struct VertexNeed {
@@ -54,6 +57,10 @@ pub(crate) struct Pipelines {
     pub slots: Table<PipelineSlot, PipelineIndex>,
     /// Those from loaders that the driver has refused.
     failed: FxHashMap<PipelineIndex, Error>,
+    /// For each of the driver's pipelines, what [`PipelineKey::covers`] says.
+    ///
+    /// [`PipelineKey::covers`]: crate::handle::pipeline_key::PipelineKey::covers
+    covers: Table<u8, PipelineId>,
     signatures: Vec<Signature>,
     signature_ids: FxHashMap<Signature, SignatureId>,
 }
@@ -111,6 +118,24 @@ impl Pipelines {
         slot.layouts.into_iter().flatten().for_each(|layout| layouts.release(gpu, layout));
     }
 
+    /// The colour buffers, a bit each, that the first draw of a pass's commands overwrites in full.
+    #[inline]
+    pub fn covered_by(&self, commands: &[Command]) -> u8 {
+        let [Command::Pipeline(id), rest @ ..] = commands else { return 0 };
+        let covers = self.covers.get(*id).copied().unwrap_or(0);
+        // Any viewport or scissor would come between the pipeline and its draw.
+        let mut draws =
+            rest.iter().filter(|it| !matches!(it, Command::Bind(..) | Command::Uniforms(_)));
+        let is_quad = |draw: &Command| {
+            matches!(
+                draw,
+                Command::Draw { first: 0, count: 3, .. }
+                    | Command::Item { first: 0, count: 3, indexed: false, .. }
+            )
+        };
+        if covers != 0 && draws.next().is_some_and(is_quad) { covers } else { 0 }
+    }
+
     /// The driver's pipeline for a kind of target, if it is ready.
     #[inline]
     pub fn find(
@@ -157,7 +182,9 @@ impl Pipelines {
                 None => gpu
                     .call(|driver| driver.create_compute_pipeline(program, &info.key.name, !wait)),
             };
-            slot.variants.push(Variant { target, id: made.map_err(named)?, is_ready: wait });
+            let id = made.map_err(named)?;
+            self.covers.insert(id, info.key.covers());
+            slot.variants.push(Variant { target, id, is_ready: wait });
         }
         let index = index.unwrap_or(slot.variants.len() - 1);
         let Variant { id, is_ready, .. } = &mut slot.variants[index];
@@ -215,8 +242,16 @@ fn describe(
     });
     let mut effects = Effects::empty();
     effects.set(Effects::WRITES_DEPTH, raster.depth.write);
-    effects.set(Effects::WRITES_STENCIL, raster.stencil.is_some());
+    let changes =
+        |face: StencilFace| [face.fail, face.depth_fail, face.pass] != [StencilOp::Keep; 3];
+    let writes = |it: Stencil| it.write_mask != 0 && (changes(it.front) || changes(it.back));
+    effects.set(Effects::WRITES_STENCIL, raster.stencil.is_some_and(writes));
     effects.set(Effects::WRITES_STORAGE, writes_storage);
+    let own_pixel =
+        |bindings: &[Binding]| bindings.iter().filter(|binding| binding.count == 0).count();
+    let is_shared =
+        |fragment: &EntryPoint| own_pixel(&fragment.bindings) != own_pixel(&interface.bindings);
+    effects.set(Effects::LEAVES_TILE, info.key.fragment().is_some_and(is_shared));
     PipelineSlot {
         info: info.clone(),
         vertex_needs: info.vertex_buffers.iter().enumerate().filter_map(need).collect(),

@@ -20,7 +20,7 @@ pub(crate) struct TextureSlot {
     /// Whether what makes an untracked texture readable has been recorded.
     pub initialized: bool,
     pub dependents: FxHashSet<Dependent>,
-    /// Where hidden samples are filed, if others may share them.
+    /// For hidden samples that targets may share, the key of their first layer.
     pub samples_key: Option<SamplesKey>,
     /// Whether another texture has taken its image over, and will retire that.
     pub lends_image: bool,
@@ -68,7 +68,7 @@ impl Textures {
         Some((samples, *layer))
     }
 
-    /// Files new hidden samples under each layer that they cover, from the key's on.
+    /// Offers new hidden samples to later targets, for each layer that they cover from the key's on.
     pub fn share_samples(&mut self, key: SamplesKey, samples: &Texture) {
         for index in 0..samples.depth() as u16 {
             let entry = (samples.id(), Arc::downgrade(&samples.inner), index);
@@ -80,7 +80,7 @@ impl Textures {
         }
     }
 
-    /// Takes hidden samples out of the files, where no newer ones have taken their place.
+    /// Stops offering hidden samples to new targets. Entries that newer samples hold are left.
     pub fn unshare_samples(&mut self, id: TextureId, key: SamplesKey, layers: Range<u16>) {
         self.remove_dependent(key.texture, Dependent::Samples(id));
         for key in layers.map(|index| SamplesKey { layer: key.layer + index, ..key }) {

@@ -55,9 +55,9 @@ impl Context {
             // What was dropped to make room for this frame goes first.
             _ = self.collect();
         }
+        let loaded = self.run_jobs();
         self.recorder.commands.open(kind);
-        let late = if kind == FrameKind::Frame { self.delivery.late_error.take() } else { None };
-        let begun = late.map_or(Ok(()), Err).and(self.recorder.gpu.check_alive());
+        let begun = loaded.and(self.recorder.gpu.check_alive());
         if let Err(error) = begun.and_then(|()| self.windows.fit_all(&mut self.recorder)) {
             self.recorder.commands.fail(error);
         }
@@ -73,12 +73,14 @@ impl Context {
     }
 
     pub fn end_frame(&mut self) -> Result<()> {
+        self.demand.note(self.recorder.commands.used_bytes());
         let result = self
             .recorder
             .commands
             .check()
             .and_then(|()| jobs::catch_up(&mut self.recorder))
             .and_then(|()| {
+                self.delivery.late_error.take().map_or(Ok(()), Err)?;
                 self.windows.record_presents(&mut self.recorder);
                 let encoded_lists = self.recorder.commands.usage.encoded_lists;
                 self.counters = Counters { encoded_lists, ..self.submit()? };
@@ -86,6 +88,11 @@ impl Context {
                 Ok(())
             });
         let kind = self.recorder.commands.open.take();
+        let Recorder { gpu, resources, .. } = &mut self.recorder;
+        if kind == Some(FrameKind::Frame) || !resources.locals.is_empty() {
+            resources.end_locals(gpu);
+        }
+
         if let Err(error) = &result {
             submitter::abandon(&mut self.recorder, error);
             if error.kind() == ErrorKind::OutOfMemory {
@@ -94,13 +101,12 @@ impl Context {
             // If the uploads cannot go now, they stay recorded and go with the next frame.
             _ = self.flush();
         }
-        let Recorder { gpu, resources, .. } = &mut self.recorder;
-        if kind == Some(FrameKind::Frame) || !resources.locals.is_empty() {
-            resources.end_locals(gpu);
-        }
         self.age(if kind == Some(FrameKind::Frame) { SUBMISSIONS_PER_FRAME } else { 1 });
         // Once the frame has been handed over, only a loss can still fail it.
         _ = self.collect();
+        if let Some(panic) = self.submitter.panic.take() {
+            std::panic::resume_unwind(panic);
+        }
         result.and_then(|()| self.recorder.gpu.check_alive())
     }
 
@@ -115,7 +121,6 @@ impl Context {
     }
 
     fn submit(&mut self) -> Result<Counters> {
-        self.demand.note(self.recorder.commands.used_bytes());
         self.submitter.submit(&mut self.recorder, &mut self.delivery)
     }
 
@@ -125,6 +130,7 @@ impl Context {
         if gpu.is_lost() {
             commands.recording.clear();
         } else if !commands.recording.ops.is_empty() || gpu.staged_bytes() > 0 {
+            self.demand.note(commands.used_bytes());
             self.submit()?;
         }
         self.recorder.gpu.check_alive()
@@ -144,6 +150,24 @@ impl Context {
         };
         if commands.open.is_none() && is_due() {
             self.make_room()?;
+        }
+        self.run_jobs()
+    }
+
+    /// Between frames, a loader's backlog is submitted in parts, so that staging stays bounded.
+    #[inline]
+    fn run_jobs(&mut self) -> Result<()> {
+        if self.recorder.commands.open.is_some() || !jobs::has_any(&self.recorder) {
+            return jobs::catch_up(&mut self.recorder);
+        }
+        jobs::run_queued(&mut self.recorder, STAGED_BYTES)?;
+        // Only those that were waiting, as loaders may send more for ever.
+        for _ in 0..self.recorder.jobs.len() {
+            if self.recorder.jobs.is_empty() {
+                break;
+            }
+            self.make_room()?;
+            jobs::run_queued(&mut self.recorder, STAGED_BYTES)?;
         }
         jobs::catch_up(&mut self.recorder)
     }
@@ -210,7 +234,9 @@ impl Context {
         resources.end_destroyed(gpu);
         if gpu.shared.dropped.has_any() {
             resources.release_dropped(gpu);
+            jobs::forget_void(&mut self.recorder);
         }
+        let Recorder { gpu, resources, commands, .. } = &mut self.recorder;
         self.windows.close_unused(gpu);
         let ops = &mut commands.recording.ops;
         if !ops.is_empty() {
@@ -229,6 +255,7 @@ impl Context {
                 Op::WriteImage(key, ..) | Op::Mipmaps(key) | Op::Initialize(key) => {
                     !images.contains(key)
                 }
+                Op::Setup => false,
                 _ => true,
             });
         }

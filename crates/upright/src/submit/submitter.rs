@@ -6,17 +6,21 @@ use crate::command::Recorder;
 use crate::command::buffer::FrameKind;
 use crate::command::ticket::{PendingRead, Receiver};
 use crate::gpu::Gpu;
+use std::any::Any;
 use std::mem::{swap, take};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use upright_core::backend::Object;
-use upright_core::plan::{Contents, Recording, Schedule, plan};
+use upright_core::plan::{Contents, Options, Recording, Schedule, plan};
 use upright_core::step::Submission;
-use upright_core::{Error, Result, Trim};
+use upright_core::{Capability, Error, Result, Trim};
 
 #[derive(Default)]
 pub(super) struct Submitter {
     schedule: Schedule,
     submission: Submission,
     internals: Internals,
+    /// Of a user's raw commands. It goes on once their frame has been abandoned.
+    pub panic: Option<Box<dyn Any + Send>>,
 }
 
 impl Submitter {
@@ -24,7 +28,16 @@ impl Submitter {
     pub fn submit(&mut self, recorder: &mut Recorder, delivery: &mut Delivery) -> Result<Counters> {
         let recording = take(&mut recorder.commands.recording);
         swap(&mut self.submission.stream, &mut recorder.commands.stream);
-        let result = self.run(recorder, &recording);
+        let result = if recorder.commands.raw.is_empty() {
+            self.run(recorder, &recording)
+        } else {
+            catch_unwind(AssertUnwindSafe(|| self.run(recorder, &recording))).unwrap_or_else(
+                |panic| {
+                    self.panic = Some(panic);
+                    Err(upright_core::error!(Invalid, "the closure of raw commands panicked"))
+                },
+            )
+        };
         swap(&mut self.submission.stream, &mut recorder.commands.stream);
         self.submission.raw.clear();
 
@@ -41,12 +54,7 @@ impl Submitter {
 
     fn run(&mut self, recorder: &mut Recorder, recording: &Recording) -> Result<Counters> {
         let Recorder { gpu, resources, commands, .. } = recorder;
-        plan(
-            recording,
-            &mut resources.images.contents,
-            &mut self.schedule,
-            gpu.switches.optimizes(),
-        )?;
+        plan(recording, &mut resources.images.contents, &mut self.schedule, options(gpu))?;
         self.submission.queries = None;
         if let Some(count) = commands.queries.last().map(|(_, indices)| indices.end) {
             let id = gpu.call(|driver| driver.create_read(4 * count))?;
@@ -74,8 +82,7 @@ impl Submitter {
     ) -> Result<T> {
         let (recording, contents) =
             (&recorder.commands.recording, &mut recorder.resources.images.contents);
-        let planned =
-            plan(recording, contents, &mut self.schedule, recorder.gpu.switches.optimizes());
+        let planned = plan(recording, contents, &mut self.schedule, options(&recorder.gpu));
         let planned = planned.map(|()| look(recording, contents, &self.schedule));
         contents.roll_back();
         planned
@@ -87,6 +94,14 @@ impl Submitter {
 
     pub fn shrink(&mut self) {
         (self.schedule, self.submission) = Default::default();
+    }
+}
+
+fn options(gpu: &Gpu) -> Options {
+    Options {
+        optimize: gpu.switches.optimizes(),
+        joins: gpu.caps().has(Capability::TileReads),
+        resolves_srgb_apart: gpu.caps().native.resolves_encoded_srgb,
     }
 }
 

@@ -1,6 +1,7 @@
 //! From a schedule to a [`Plan`].
 
-use super::{Attachment, Image, Part, Plan, Step, StepKind, Stored};
+use super::data::{Attachment, Image, Part, Plan, Step, StepKind, Stored};
+use super::traffic;
 use crate::Format;
 use crate::plan::{
     self, Access, Contents, ImageKey, Need, Op, Plane, Planned, Recording, Run, Schedule, Slot,
@@ -9,36 +10,37 @@ use crate::plan::{
 use std::collections::HashMap;
 use std::ops::Range;
 
-impl Plan {
-    #[doc(hidden)]
-    pub fn new(recording: &Recording, contents: &Contents, schedule: &Schedule) -> Self {
-        let mut builder = Builder {
-            recording,
-            contents,
-            schedule,
-            // Whether an early upload is a step at all is up to the backend.
-            steps: &schedule.steps[schedule.early_steps..],
-            images: Vec::new(),
-            indices: HashMap::new(),
-            step_of_op: vec![0; recording.ops.len()],
+/// A planned recording as plain data.
+pub fn describe(recording: &Recording, contents: &Contents, schedule: &Schedule) -> Plan {
+    let mut builder = Builder {
+        recording,
+        contents,
+        schedule,
+        // Whether an early upload is a step at all is up to the backend.
+        steps: &schedule.steps[schedule.early_steps..],
+        images: Vec::new(),
+        indices: HashMap::new(),
+        step_of_op: vec![0; recording.ops.len()],
+    };
+    for (index, step) in builder.steps.iter().enumerate() {
+        let ops = match step {
+            Planned::Run(run) => part_of(&schedule.members, &schedule.runs[*run as usize].members),
+            Planned::Op(op) | Planned::Transfer(op, ..) | Planned::Read(op, _) => &[*op],
+            Planned::Zero(_) | Planned::Mipmaps(..) => &[],
         };
-        for (index, step) in builder.steps.iter().enumerate() {
-            let ops = match step {
-                Planned::Run(run) => {
-                    part_of(&schedule.members, &schedule.runs[*run as usize].members)
-                }
-                Planned::Op(op) | Planned::Transfer(op, ..) | Planned::Read(op, _) => &[*op],
-                Planned::Zero(_) | Planned::Mipmaps(..) => &[],
-            };
-            ops.iter().for_each(|op| builder.step_of_op[*op as usize] = index);
-        }
-        let steps = (0..builder.steps.len()).map(|index| builder.step(index)).collect();
-        let dropped = recording.ops.iter().zip(&schedule.dropped).filter_map(|step| match step {
-            (Op::Pass(pass), true) => Some(pass.name.to_string()),
-            _ => None,
-        });
-        Self { steps, images: builder.images, dropped: dropped.collect() }
+        ops.iter().for_each(|op| builder.step_of_op[*op as usize] = index);
     }
+    let steps = (0..builder.steps.len()).map(|index| builder.step(index)).collect();
+    let dropped = recording.ops.iter().zip(&schedule.dropped).filter_map(|step| match step {
+        (Op::Pass(pass), true) => Some(pass.name.to_string()),
+        _ => None,
+    });
+    let mut plan = Plan { steps, images: builder.images, dropped: dropped.collect() };
+    for index in 0..plan.steps.len() {
+        plan.steps[index].bytes = traffic::estimate(&plan, &plan.steps[index]);
+        plan.steps[index].savings = traffic::savings(&plan, index);
+    }
+    plan
 }
 
 struct Builder<'a> {
@@ -78,7 +80,10 @@ impl Builder<'_> {
             Op::WriteImage(key, ..) => self.plain(StepKind::Upload, None, Some(*key)),
             Op::ReadImage(part, ..) => self.plain(StepKind::Readback, Some(part.image), None),
             Op::ReadBuffer(..) => self.plain(StepKind::Readback, None, None),
-            Op::Present(key, _) => self.plain(StepKind::Present, Some(*key), None),
+            Op::Present(key, _) => Step {
+                on_tile: plan::is_only_drawn(self.recording, self.schedule, *key),
+                ..self.plain(StepKind::Present, Some(*key), None)
+            },
             _ => self.plain(StepKind::Upload, None, None),
         }
     }
@@ -86,7 +91,19 @@ impl Builder<'_> {
     fn plain(&mut self, kind: StepKind, reads: Option<ImageKey>, writes: Option<ImageKey>) -> Step {
         let [reads, writes] =
             [reads, writes].map(|key| Vec::from_iter(key.map(|key| self.image(key))));
-        Step { kind, passes: vec![], split: None, draws: 0, attachments: vec![], reads, writes }
+        Step {
+            kind,
+            passes: vec![],
+            split: None,
+            draws: 0,
+            attachments: vec![],
+            reads,
+            writes,
+            tile_reads: vec![],
+            on_tile: false,
+            bytes: 0,
+            savings: vec![],
+        }
     }
 
     fn run(&mut self, run: &Run, index: usize) -> Step {
@@ -99,6 +116,12 @@ impl Builder<'_> {
         }
         step.reads.sort_unstable();
         step.reads.dedup();
+        step.tile_reads = part_of(&self.schedule.inputs, &run.inputs)
+            .iter()
+            .map(|input| self.image(input.part.image))
+            .collect();
+        step.reads.retain(|image| !step.tile_reads.contains(image));
+        step.on_tile = !run.inputs.is_empty();
         let slots = part_of(&self.schedule.slots, &run.slots);
         step.attachments = slots.iter().map(|slot| self.attachment(slot, index)).collect();
         step
@@ -121,6 +144,7 @@ impl Builder<'_> {
             _ => desc.format.stored().block_bytes(),
         };
         let stored = match slot.needed_by {
+            _ if slot.ends_on_tile => Stored::No,
             _ if store => Stored::ByPass,
             Some(need) => Stored::Needed { how: need.how, step: self.user(need, part.image, step) },
             None => Stored::No,
@@ -129,6 +153,8 @@ impl Builder<'_> {
             plane,
             part: self.part(part),
             start: slot.start,
+            starts_on_tile: slot.starts_on_tile,
+            resolves_on_tile: slot.resolves_on_tile,
             stored,
             resolve: resolve.map(|part| self.part(part)),
             texture: texture.map(|part| self.part(part)),

@@ -1,55 +1,56 @@
 //! A [`Plan`] in Graphviz's DOT language.
 
-use super::text::quoted;
-use super::{Plan, Stored};
+use super::data::{Plan, Stored};
+use super::text::{details, heading, image_name, quoted};
 use crate::plan::Start;
 
-impl Plan {
-    /// The plan in Graphviz's DOT language. Steps are boxes, and each arrow carries an image
-    /// from a step that wrote it to a step that uses it.
-    pub fn graphviz(&self) -> String {
-        let mut dot = String::from("digraph frame {\n  node [shape=box];\n");
-        let mut writers = vec![Vec::<(Option<_>, usize)>::new(); self.images.len()];
-        for (index, step) in self.steps.iter().enumerate() {
-            let heading = format!("{index} {}", self.heading(step));
-            dot += &format!(
-                "  s{index} [label={}];\n",
-                label([heading].into_iter().chain(self.details(step)))
-            );
-            if index > 0 {
-                dot += &format!("  s{} -> s{index} [style=invis];\n", index - 1);
-            }
-            let loads = step.attachments.iter().filter_map(|drawn| match drawn.start {
-                Start::Load => Some(drawn.part),
-                Start::LoadTexture => drawn.texture,
-                _ => None,
-            });
-            let mut used: Vec<_> = loads.map(|part| part.image).chain(step.reads.clone()).collect();
-            used.sort_unstable();
-            used.dedup();
-            for image in used {
-                for (_, writer) in &writers[image] {
-                    let name = label([self.image(image).to_string()]);
-                    dot += &format!("  s{writer} -> s{index} [label={name}];\n");
-                }
-            }
-            let kept = step.attachments.iter().filter(|drawn| drawn.stored != Stored::No);
-            let resolved = step.attachments.iter().filter_map(|drawn| drawn.resolve);
-            for part in kept.map(|drawn| drawn.part).chain(resolved) {
-                let place = Some((part.level, part.layer));
-                writers[part.image].retain(|(known, _)| known.is_some() && *known != place);
-                writers[part.image].push((place, index));
-            }
-            for image in &step.writes {
-                writers[*image] = vec![(None, index)];
+pub(super) fn graphviz(plan: &Plan) -> String {
+    let mut dot = String::from("digraph frame {\n  node [shape=box];\n");
+    let mut writers = vec![Vec::<(Option<_>, usize)>::new(); plan.images.len()];
+    for (index, step) in plan.steps.iter().enumerate() {
+        let title = format!("{index} {}", heading(plan, step));
+        dot += &format!(
+            "  s{index} [label={}];\n",
+            label([title].into_iter().chain(details(plan, step)))
+        );
+        if index > 0 {
+            dot += &format!("  s{} -> s{index} [style=invis];\n", index - 1);
+        }
+        let loads = step.attachments.iter().filter_map(|drawn| match drawn.start {
+            Start::Load => Some(drawn.part),
+            Start::LoadTexture => drawn.texture,
+            _ => None,
+        });
+        let mut used: Vec<_> = loads
+            .map(|part| part.image)
+            .chain(step.reads.iter().chain(&step.tile_reads).copied())
+            .collect();
+        used.sort_unstable();
+        used.dedup();
+        for image in used {
+            for (_, writer) in &writers[image] {
+                let name = label([image_name(plan, image).to_string()]);
+                dot += &format!("  s{writer} -> s{index} [label={name}];\n");
             }
         }
-        for (index, name) in self.dropped.iter().enumerate() {
-            let text = label([format!("dropped {}", quoted(name))]);
-            dot += &format!("  d{index} [label={text}, style=dashed];\n");
+        let kept = step.attachments.iter().filter(|drawn| {
+            drawn.stored != Stored::No || plan.steps.get(index + 1).is_some_and(|next| next.on_tile)
+        });
+        let resolved = step.attachments.iter().filter_map(|drawn| drawn.resolve);
+        for part in kept.map(|drawn| drawn.part).chain(resolved) {
+            let place = Some((part.level, part.layer));
+            writers[part.image].retain(|(known, _)| known.is_some() && *known != place);
+            writers[part.image].push((place, index));
         }
-        dot + "}\n"
+        for image in &step.writes {
+            writers[*image] = vec![(None, index)];
+        }
     }
+    for (index, name) in plan.dropped.iter().enumerate() {
+        let text = label([format!("dropped {}", quoted(name))]);
+        dot += &format!("  d{index} [label={text}, style=dashed];\n");
+    }
+    dot + "}\n"
 }
 
 /// Lines without control characters, as a left-aligned DOT string.

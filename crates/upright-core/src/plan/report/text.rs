@@ -1,106 +1,98 @@
 //! A [`Plan`] in words.
 
-use super::{Attachment, Image, Part, Plan, Step, StepKind, Stored};
+use super::data::{Attachment, Image, Part, Plan, Step, StepKind, Stored};
 use crate::plan::{Plane, Split, Start};
 use std::fmt::{self, Display, Formatter, Write, from_fn};
 
-impl Display for Plan {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (index, step) in self.steps.iter().enumerate() {
-            writeln!(f, "{index:>3} {}", self.heading(step))?;
-            for line in self.details(step) {
-                writeln!(f, "      {line}")?;
-            }
-        }
-        for name in &self.dropped {
-            writeln!(f, "dropped {}: nothing reads what it draws", quoted(name))?;
-        }
-        for (index, image) in self.images.iter().enumerate() {
-            writeln!(f, "{}: {image}", self.image(index))?;
-        }
-        write!(
-            f,
-            "{} in {}; {} bytes loaded, {} stored",
-            counted(
-                self.physical_passes().map(|step| step.passes.len() as u64).sum(),
-                "pass",
-                "es"
-            ),
-            counted(self.physical_passes().count() as u64, "physical pass", "es"),
-            self.loaded_bytes(),
-            self.stored_bytes()
-        )
+pub(super) fn heading(plan: &Plan, step: &Step) -> String {
+    let names: Vec<_> = step.passes.iter().map(|name| quoted(name).to_string()).collect();
+    let first = |images: &[usize]| {
+        images.first().map_or("a buffer".into(), |index| image_name(plan, *index).to_string())
+    };
+    let (names, from, to) = (names.join(" + "), first(&step.reads), first(&step.writes));
+    match step.kind {
+        StepKind::Render => format!("render {names}, {}", counted(step.draws, "draw", "s")),
+        StepKind::Dispatch => format!("dispatch {names}"),
+        StepKind::Raw => format!("run the raw commands {names}"),
+        StepKind::Copy => format!("copy {from} into {to}"),
+        StepKind::Resolve => format!("resolve {from} into {to}"),
+        StepKind::Upload => format!("upload into {to}"),
+        StepKind::Readback => format!("read back {from}"),
+        StepKind::Zero if step.writes.is_empty() => "clear a buffer".into(),
+        StepKind::Zero => format!("zero {to}, which nothing has written"),
+        StepKind::Mipmaps => format!("build the mipmaps of {to}"),
+        StepKind::Present => format!("present {from}"),
     }
 }
 
-impl Plan {
-    pub(super) fn heading(&self, step: &Step) -> String {
-        let names: Vec<_> = step.passes.iter().map(|name| quoted(name).to_string()).collect();
-        let first = |images: &[usize]| {
-            images.first().map_or("a buffer".into(), |index| self.image(*index).to_string())
-        };
-        let (names, from, to) = (names.join(" + "), first(&step.reads), first(&step.writes));
-        match step.kind {
-            StepKind::Render => format!("render {names}, {}", counted(step.draws, "draw", "s")),
-            StepKind::Dispatch => format!("dispatch {names}"),
-            StepKind::Raw => format!("run the raw commands {names}"),
-            StepKind::Copy => format!("copy {from} into {to}"),
-            StepKind::Resolve => format!("resolve {from} into {to}"),
-            StepKind::Upload => format!("upload into {to}"),
-            StepKind::Readback => format!("read back {from}"),
-            StepKind::Zero if step.writes.is_empty() => "clear a buffer".into(),
-            StepKind::Zero => format!("zero {to}, which nothing has written"),
-            StepKind::Mipmaps => format!("build the mipmaps of {to}"),
-            StepKind::Present => format!("present {from}"),
+pub(super) fn details(plan: &Plan, step: &Step) -> Vec<String> {
+    let mut lines = Vec::from_iter(match step.split {
+        Some(_) if step.on_tile => Some("stays on the tile".into()),
+        split => split.map(|split| format!("not merged: {split}")),
+    });
+    if !step.passes.is_empty() {
+        for (verb, images) in [
+            ("samples", &step.reads),
+            ("reads from the tile", &step.tile_reads),
+            ("writes", &step.writes),
+        ] {
+            lines.extend(images.iter().map(|index| format!("{verb} {}", image_name(plan, *index))));
         }
     }
+    lines.extend(step.attachments.iter().map(|drawn| attachment(plan, drawn)));
+    lines
+}
 
-    pub(super) fn details(&self, step: &Step) -> Vec<String> {
-        let mut lines = Vec::from_iter(step.split.map(|split| format!("not merged: {split}")));
-        if !step.passes.is_empty() {
-            for (verb, images) in [("samples", &step.reads), ("writes", &step.writes)] {
-                lines.extend(images.iter().map(|index| format!("{verb} {}", self.image(*index))));
-            }
+fn attachment(plan: &Plan, drawn: &Attachment) -> String {
+    let plane = plane_name(drawn.plane);
+    let start = match drawn.start {
+        Start::Load if drawn.starts_on_tile => "carry on".into(),
+        Start::Load => "load".into(),
+        Start::Covered => "no load, as the first draw covers it".into(),
+        Start::LoadTexture => "load from its texture".into(),
+        Start::Clear(color) if drawn.plane == Plane::Color => format!("clear to {color:?}"),
+        Start::Clear([value, ..]) => format!("clear to {}", value as f32),
+        Start::Blank => "clear, as it holds nothing".into(),
+    };
+    let resolve = drawn.resolve.map(|part| {
+        format!(
+            "; resolve into {}{}",
+            part_name(plan, part),
+            if drawn.resolves_on_tile { " on the tile" } else { "" }
+        )
+    });
+    let end = match drawn.stored {
+        Stored::No => "discard".into(),
+        Stored::ByPass => "store".into(),
+        Stored::Needed { how, step } => {
+            format!("store, as it is {} in step {step}", how.participle())
         }
-        lines.extend(step.attachments.iter().map(|drawn| self.attachment(drawn)));
-        lines
-    }
+    };
+    format!(
+        "{plane} {}: {start}{}; {end}",
+        part_name(plan, drawn.part),
+        resolve.unwrap_or_default()
+    )
+}
 
-    fn attachment(&self, drawn: &Attachment) -> String {
-        let plane = match drawn.plane {
-            Plane::Color => "colour",
-            Plane::Depth => "depth",
-            Plane::Stencil => "stencil",
-        };
-        let start = match drawn.start {
-            Start::Load => "load".into(),
-            Start::LoadTexture => "load from its texture".into(),
-            Start::Clear(color) if drawn.plane == Plane::Color => format!("clear to {color:?}"),
-            Start::Clear([value, ..]) => format!("clear to {}", value as f32),
-            Start::Blank => "clear, as it holds nothing".into(),
-        };
-        let resolve = drawn.resolve.map(|part| format!("; resolve into {}", self.part(part)));
-        let end = match drawn.stored {
-            Stored::No => "discard".into(),
-            Stored::ByPass => "store".into(),
-            Stored::Needed { how, step } => {
-                format!("store, as it is {} in step {step}", how.participle())
-            }
-        };
-        format!("{plane} {}: {start}{}; {end}", self.part(drawn.part), resolve.unwrap_or_default())
-    }
+pub(super) fn part_name(plan: &Plan, part: Part) -> impl Display {
+    from_fn(move |f| {
+        image_name(plan, part.image).fmt(f)?;
+        let mut chosen = [("level", part.level), ("layer", part.layer)].into_iter();
+        chosen.try_for_each(|(what, n)| if n > 0 { write!(f, " {what} {n}") } else { Ok(()) })
+    })
+}
 
-    fn part(&self, part: Part) -> impl Display {
-        from_fn(move |f| {
-            self.image(part.image).fmt(f)?;
-            let mut chosen = [("level", part.level), ("layer", part.layer)].into_iter();
-            chosen.try_for_each(|(what, n)| if n > 0 { write!(f, " {what} {n}") } else { Ok(()) })
-        })
-    }
+pub(super) fn image_name(plan: &Plan, index: usize) -> impl Display {
+    let name = plan.images.get(index).map_or("", |image| &image.name);
+    from_fn(move |f| write!(f, "#{index} {}", quoted(name)))
+}
 
-    pub(super) fn image(&self, index: usize) -> impl Display {
-        let name = self.images.get(index).map_or("", |image| &image.name);
-        from_fn(move |f| write!(f, "#{index} {}", quoted(name)))
+pub(super) fn plane_name(plane: Plane) -> &'static str {
+    match plane {
+        Plane::Color => "colour",
+        Plane::Depth => "depth",
+        Plane::Stencil => "stencil",
     }
 }
 
@@ -139,7 +131,7 @@ impl Display for Split {
     }
 }
 
-fn counted(count: u64, noun: &str, plural: &str) -> impl Display {
+pub(super) fn counted(count: u64, noun: &str, plural: &str) -> impl Display {
     from_fn(move |f| write!(f, "{count} {noun}{}", if count == 1 { "" } else { plural }))
 }
 

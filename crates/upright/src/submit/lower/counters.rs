@@ -10,6 +10,8 @@ pub struct Counters {
     pub dropped_passes: u32,
     /// The physical passes that those which ran were merged into.
     pub physical_passes: u32,
+    /// Those of the physical passes that stayed on the tile with the one before.
+    pub joined_passes: u32,
     /// Draws, those of draw lists too.
     pub draws: u64,
     /// Draw lists that had to be checked and encoded: new ones, and those whose textures or kind of

@@ -14,7 +14,7 @@ use std::ops::Range;
 use upright_core::backend::{BufferId, Entry};
 use upright_core::command::Command;
 use upright_core::step::{Step, Upload};
-use upright_core::{Capability, Result};
+use upright_core::{Capability, Result, ensure};
 
 /// Of a `Call` in indirect.wgsl.
 const CALL_WORDS: u32 = 8;
@@ -25,6 +25,12 @@ pub(super) fn reserve(cx: &mut Lowering<'_>) -> Result<()> {
     let words: u32 =
         cx.commands.indirect.iter().map(|call| CALL_WORDS + call.draws * call.words).sum();
     if words > 0 {
+        let most = cx.gpu.caps().limits.storage_block_bytes;
+        ensure!(
+            4 * (1 + words) <= most,
+            Limit,
+            "the frame's indirect calls take over this device's {most} bytes to check; split it"
+        );
         let scratch = cx.internals.borrow_buffer(cx.gpu, 4 * (1 + words))?;
         cx.arguments = Some((scratch, 1));
         if checks_first_instance(cx) {

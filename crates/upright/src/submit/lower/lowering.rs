@@ -161,7 +161,9 @@ impl Lowering<'_> {
 
     #[cold]
     fn poison_image(&mut self, id: ImageId, desc: &ImageDesc) {
-        if desc.usage != ImageUsage::Transient && self.is_renderable(desc.format) {
+        if matches!(desc.usage, ImageUsage::Texture | ImageUsage::Storage)
+            && self.is_renderable(desc.format)
+        {
             for level in 0..desc.levels {
                 for layer in 0..desc.level_depth(level) as u16 {
                     self.poison(Subresource::new(id, desc, level as u16, layer), [true; 2]);

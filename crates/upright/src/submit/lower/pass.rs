@@ -1,7 +1,8 @@
 //! One physical pass, with what must come just before and after it.
 //!
 //! A multiview pass is one render step where the driver draws several views at once, and else a
-//! step for each view, over the same commands.
+//! step for each view, over the same commands. The steps of a chain follow each other directly, so
+//! all that any of them needs is done before the first.
 
 use super::lowering::Lowering;
 use super::subresource::Subresource;
@@ -11,20 +12,90 @@ use smol_str::SmolStr;
 use std::ops::Range;
 use upright_core::command::ClearColor;
 use upright_core::plan::{Effects, Pass, Plane, Run, Slot, Start, part_of};
-use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Step};
-use upright_core::{Format, ImageUsage, MAX_COLOR_BUFFERS, Result};
+use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Step, TileInput};
+use upright_core::{Format, MAX_COLOR_BUFFERS, Result};
 
 /// Resolves that a shader does after the pass, from and to.
 type ShaderResolves = ArrayVec<(Subresource, Subresource), { MAX_COLOR_BUFFERS + 1 }>;
 
-pub(super) fn run(cx: &mut Lowering<'_>, run: &Run) -> Result<()> {
+/// Lowers the first of these runs, with any that are joined to it.
+pub(super) fn run(cx: &mut Lowering<'_>, runs: &[Run]) -> Result<()> {
+    let (recording, schedule, run) = (cx.recording, cx.schedule, &runs[0]);
+    if !run.inputs.is_empty() {
+        return Ok(());
+    }
+    let runs = &runs[..1 + runs[1..].iter().take_while(|run| !run.inputs.is_empty()).count()];
+    let last = &runs[runs.len() - 1];
+    cx.begin(|_| {
+        let members = part_of(&schedule.members, &(run.members.start..last.members.end));
+        SmolStr::from(
+            members.iter().map(|op| &*recording.pass(*op).name).collect::<Vec<_>>().join(" + "),
+        )
+    });
+    let slots = part_of(&schedule.slots, &(run.slots.start..last.slots.end));
+    if runs.len() > 1 {
+        chain(cx, runs, slots)?;
+    } else {
+        let (first, commands) = prepare(cx, run)?;
+        if first.views > 1 {
+            multiview(cx, first, slots, &commands)?;
+        } else {
+            load_textures(cx, slots)?;
+            render(cx, first, slots, &commands, 0..1)?;
+        }
+    }
+    if cx.gpu.switches.poisons() {
+        let is_last = |(index, slot): &(usize, &Slot)| {
+            !slots[index + 1..]
+                .iter()
+                .any(|it| it.starts_on_tile && it.attachment.part == slot.attachment.part)
+        };
+        slots
+            .iter()
+            .enumerate()
+            .filter(is_last)
+            .for_each(|(_, slot)| poison_if_discarded(cx, slot));
+    }
+    cx.end();
+    Ok(())
+}
+
+#[cold]
+fn chain(cx: &mut Lowering<'_>, runs: &[Run], slots: &[Slot]) -> Result<()> {
+    let schedule = cx.schedule;
+    // Each image gets the memory that its most demanding use needs, before any step names it.
+    let uses = slots.iter().flat_map(|slot| {
+        let resolve = slot.attachment.resolve.map(|part| (part.image, !slot.resolves_on_tile));
+        resolve.into_iter().chain([(slot.attachment.part.image, outlasts(slot))])
+    });
+    for (image, _) in uses.clone().filter(|(_, outlasts)| *outlasts) {
+        cx.image(image, true)?;
+    }
+    for (image, _) in uses {
+        cx.resources.images.keep_on_tile(cx.gpu, image)?;
+        cx.image(image, false)?;
+    }
+    let prepared = runs.iter().map(|run| prepare(cx, run)).collect::<Result<ArrayVec<_, 8>>>()?;
+    load_textures(cx, part_of(&schedule.slots, &runs[0].slots))?;
+    for (run, (pass, mut commands)) in runs.iter().zip(prepared) {
+        let first = cx.submission.inputs.len() as u32;
+        for input in part_of(&schedule.inputs, &run.inputs) {
+            let source = cx.subresource(input.part)?.at;
+            cx.submission.inputs.push(TileInput { slot: input.slot, source });
+        }
+        commands.inputs = first..cx.submission.inputs.len() as u32;
+        render(cx, pass, part_of(&schedule.slots, &run.slots), &commands, 0..1)?;
+    }
+    cx.counters.joined_passes += runs.len() as u32 - 1;
+    Ok(())
+}
+
+/// Counts a run, finishes its commands, and returns them with its first pass.
+#[inline(always)]
+fn prepare<'a>(cx: &mut Lowering<'a>, run: &Run) -> Result<(&'a Pass, Commands)> {
     let (recording, schedule) = (cx.recording, cx.schedule);
     let passes = part_of(&schedule.members, &run.members).iter().map(|op| recording.pass(*op));
     let first = recording.pass(schedule.members[run.members.start as usize]);
-    cx.begin(|_| {
-        SmolStr::from(passes.clone().map(|pass| &*pass.name).collect::<Vec<_>>().join(" + "))
-    });
-
     let (mut effects, mut end) = (Effects::empty(), 0);
     let first_span = cx.submission.spans.len() as u32;
     for pass in passes.clone() {
@@ -34,30 +105,21 @@ pub(super) fn run(cx: &mut Lowering<'_>, run: &Run) -> Result<()> {
         cx.counters.draws += u64::from(pass.draws);
     }
     cx.counters.physical_passes += 1;
-    let commands = Commands { spans: first_span..cx.submission.spans.len() as u32, effects };
+    let commands =
+        Commands { spans: first_span..cx.submission.spans.len() as u32, effects, inputs: 0..0 };
     for pass in passes {
         spans::bind(cx, &pass.commands)?;
     }
     spans::clamp(cx, &(first.commands.start..end))?;
 
-    let slots = part_of(&schedule.slots, &run.slots);
-    if first.views > 1 {
-        multiview(cx, first, slots, &commands)?;
-    } else {
-        load_textures(cx, slots)?;
-        render(cx, first, slots, &commands, 0..1)?;
-    }
-    if cx.gpu.switches.poisons() {
-        slots.iter().for_each(|slot| poison_if_discarded(cx, slot));
-    }
-    cx.end();
-    Ok(())
+    Ok((first, commands))
 }
 
 /// What a physical pass runs.
 struct Commands {
     spans: Range<u32>,
     effects: Effects,
+    inputs: Range<u32>,
 }
 
 #[inline]
@@ -136,7 +198,7 @@ fn render(
         has_queries: commands.effects.contains(Effects::QUERIES),
         writes_storage: commands.effects.contains(Effects::WRITES_STORAGE),
         views,
-        inputs: 0..0,
+        inputs: commands.inputs.clone(),
     }));
     for (from, to) in &mut later {
         for _ in 0..layers {
@@ -185,7 +247,7 @@ fn color_attachment(
         ),
         store: stores(cx, slot) || by_shader,
         resolve: native,
-        store_resolve: true,
+        store_resolve: !slot.resolves_on_tile,
     })
 }
 
@@ -223,7 +285,7 @@ fn depth_attachment(
 fn poison_if_discarded(cx: &mut Lowering<'_>, slot: &Slot) {
     let (part, plane) = (slot.attachment.part, slot.attachment.plane);
     if let Some(memory) = cx.resources.images.allocated(part.image)
-        && memory.desc.usage != ImageUsage::Transient
+        && !memory.is_memoryless()
         && !stores(cx, slot)
     {
         let target = Subresource::new(memory.id, &memory.desc, part.level, part.layer);
@@ -233,7 +295,8 @@ fn poison_if_discarded(cx: &mut Lowering<'_>, slot: &Slot) {
 
 /// Whether an attachment holds something before its physical pass or after it.
 fn outlasts(slot: &Slot) -> bool {
-    slot.is_stored() || matches!(slot.start, Start::Load | Start::LoadTexture)
+    slot.is_stored()
+        || matches!(slot.start, Start::Load | Start::LoadTexture) && !slot.starts_on_tile
 }
 
 fn load<T>(
@@ -243,6 +306,7 @@ fn load<T>(
 ) -> Load<T> {
     match slot.start {
         Start::Load | Start::LoadTexture => Load::Keep,
+        Start::Covered => Load::DontCare,
         Start::Clear(value) => Load::Clear(convert(value)),
         Start::Blank => Load::Clear(convert(blank())),
     }

@@ -10,7 +10,9 @@ use arrayvec::ArrayVec;
 use std::cell::Cell;
 use std::mem::take;
 use upright_core::Result;
-use upright_core::plan::{Dispatch, Op, Planned, Recording, Schedule, TransferKind, part_of};
+use upright_core::plan::{
+    Dispatch, Op, Planned, Recording, Schedule, TransferKind, is_only_drawn, part_of,
+};
 use upright_core::step::{RawCommands, Step, Submission, Upload};
 
 /// Fills a submission, whose stream holds the recorded commands.
@@ -25,6 +27,7 @@ pub(crate) fn lower(
     submission.steps.clear();
     submission.colors.clear();
     submission.spans.clear();
+    submission.inputs.clear();
     submission.timed = gpu.switches.timing;
     let mut entries = take(&mut internals.entries);
     let mut cx = Lowering {
@@ -79,7 +82,7 @@ fn all_steps(cx: &mut Lowering<'_>) -> Result<()> {
 fn step(cx: &mut Lowering<'_>, planned: &Planned) -> Result<()> {
     let (ops, schedule) = (&cx.recording.ops, cx.schedule);
     match *planned {
-        Planned::Run(run) => return pass::run(cx, &schedule.runs[run as usize]),
+        Planned::Run(run) => return pass::run(cx, &schedule.runs[run as usize..]),
         Planned::Op(op) => return plain_op(cx, &ops[op as usize]),
         Planned::Zero(part) => fill::zero(cx, part)?,
         Planned::Mipmaps(image, ref layers) => {
@@ -175,9 +178,11 @@ fn present(cx: &mut Lowering<'_>) -> Result<()> {
         cx.image(image, true)?;
     }
     for (image, surface) in shown {
+        let is_direct =
+            cx.gpu.switches.optimizes() && is_only_drawn(cx.recording, cx.schedule, image);
         let image = cx.image(image, true)?.0;
         cx.counters.presents += 1;
-        cx.push(Step::Present(surface, image, false));
+        cx.push(Step::Present(surface, image, is_direct));
     }
     Ok(())
 }
