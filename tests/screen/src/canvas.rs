@@ -10,6 +10,7 @@ cases![
     a_context_of_the_pages_own_shows_the_same,
     an_adopted_context_draws_to_its_own_canvas,
     a_new_device_draws_after_a_lost_context,
+    a_canvas_keeps_its_size_on_a_dense_screen,
 ];
 
 /// Does something, and waits until the event that it causes has been handled.
@@ -75,4 +76,19 @@ async fn a_new_device_draws_after_a_lost_context(cx: &mut Context) -> Outcome {
     screen.expect_quadrants().await?;
     drop((pass, target, paint, old));
     screen.expect_frame(BLACK, |paint, draw| paint.cover(draw, GREEN, 0.5), &[GREEN; 16]).await
+}
+
+/// The canvas has no size in CSS, and each frame asks for the pixels that it covers.
+async fn a_canvas_keeps_its_size_on_a_dense_screen(cx: &mut Context) -> Outcome {
+    let mut screen = Screen::open(cx, [8, 6])?;
+    let canvas = screen.pane.canvas.clone();
+    let shown = || [canvas.client_width(), canvas.client_height()].map(i32::cast_unsigned);
+    for (density, pixels) in [(2, [16, 12]), (2, [16, 12]), (3, [24, 18]), (1, [8, 6])] {
+        _ = js_sys::Reflect::set(&js_sys::global(), &"devicePixelRatio".into(), &density.into());
+        screen.size = shown().map(|side| side * density);
+        screen.cx.back_buffer().resize(&screen.cx, screen.size[0], screen.size[1])?;
+        screen.present(BLACK, Paint::quadrants).await?;
+        assert_eq!((shown(), [canvas.width(), canvas.height()]), ([8, 6], pixels));
+    }
+    screen.expect_quadrants().await
 }
