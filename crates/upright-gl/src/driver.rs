@@ -248,13 +248,11 @@ impl Driver for Gl {
 
     fn destroy(&mut self, object: Object) {
         let Self { resources, queue, windows, mirrors, device } = self;
-        // Deleting needs none of the context's state. If this fails the context is lost, and what
-        // follows frees only our own records.
         if !matches!(
             object,
             Object::Layout(_) | Object::Group(_) | Object::Pipeline(_) | Object::List(_)
         ) {
-            _ = device.make_current();
+            device.for_deleting();
         }
         match object {
             Object::Image(id) => {
@@ -279,9 +277,7 @@ impl Driver for Gl {
     }
 
     fn trim(&mut self, trim: Trim) {
-        // As in `destroy`.
-        _ = self.device.make_current();
-        self.queue.trim(&self.device.api, trim);
+        self.queue.trim(&mut self.device, trim);
         self.resources.trim(&mut self.device, trim);
     }
 
@@ -356,9 +352,7 @@ impl Driver for Gl {
 
 impl Drop for Gl {
     fn drop(&mut self) {
-        // As in `destroy`.
-        _ = self.device.make_current();
-        self.queue.destroy_all(&self.device.api);
+        self.queue.destroy_all(self.device.for_deleting());
         self.resources.destroy_all(&mut self.device);
         self.windows.destroy_all(&mut self.device);
     }

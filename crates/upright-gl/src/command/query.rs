@@ -1,6 +1,6 @@
 //! Occlusion queries, from their submission until their results have gone to its read.
 
-use crate::device::api::Api;
+use crate::device::{api::Api, open::Device};
 use crate::resource::readback::Reads;
 use std::collections::VecDeque;
 use upright_core::backend::ReadId;
@@ -28,8 +28,8 @@ impl QueryPool {
         self.0.put((), query, 0);
     }
 
-    pub fn trim(&mut self, api: &Api, trim: Trim) {
-        self.0.trim(trim, |query| api.delete_query(query));
+    pub fn trim(&mut self, device: &mut Device, trim: Trim) {
+        self.0.trim(trim, |query| device.for_deleting().api.delete_query(query));
     }
 }
 
@@ -85,17 +85,17 @@ impl Queries {
         self.current.drain(..).for_each(|query| self.idle.put(query));
     }
 
-    pub fn trim(&mut self, api: &Api, trim: Trim) {
+    pub fn trim(&mut self, device: &mut Device, trim: Trim) {
         if trim == Trim::All {
             self.release_current();
             self.current.shrink_to_fit();
             self.running.shrink_to_fit();
         }
-        self.idle.trim(api, trim);
+        self.idle.trim(device, trim);
     }
 
-    pub fn destroy_all(&mut self, api: &Api) {
+    pub fn destroy_all(&mut self, device: &mut Device) {
         self.current.extend(self.running.drain(..));
-        self.trim(api, Trim::All);
+        self.trim(device, Trim::All);
     }
 }

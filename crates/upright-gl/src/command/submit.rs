@@ -207,20 +207,20 @@ impl Queue {
         Ok(())
     }
 
-    pub fn trim(&mut self, api: &Api, trim: Trim) {
+    pub fn trim(&mut self, device: &mut Device, trim: Trim) {
         self.staging.trim(trim);
-        self.queries.trim(api, trim);
-        self.timers.trim(api, trim);
+        self.queries.trim(device, trim);
+        self.timers.trim(device, trim);
         if trim == Trim::All {
             self.targets = Vec::new();
         }
     }
 
-    pub fn destroy_all(&mut self, api: &Api) {
-        self.queries.destroy_all(api);
-        self.timers.destroy_all(api);
+    pub fn destroy_all(&mut self, device: &mut Device) {
+        self.queries.destroy_all(device);
+        self.timers.destroy_all(device);
         while !self.fences.is_idle() {
-            self.fences.retire(api);
+            self.fences.retire(&device.api);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! GPU time, by elapsed-time queries, which are kept until their results have been asked for.
 
 use super::query::{self, QueryPool};
-use crate::device::api::Api;
+use crate::device::{api::Api, open::Device};
 use glow::HasContext;
 use std::collections::VecDeque;
 use upright_core::{Result, Trim};
@@ -77,17 +77,17 @@ impl Timers {
         }
     }
 
-    pub fn trim(&mut self, api: &Api, trim: Trim) {
+    pub fn trim(&mut self, device: &mut Device, trim: Trim) {
         if trim == Trim::All {
             std::mem::take(&mut self.reserved).into_iter().for_each(|query| self.idle.put(query));
             self.started.shrink_to_fit();
         }
-        self.idle.trim(api, trim);
+        self.idle.trim(device, trim);
     }
 
-    pub fn destroy_all(&mut self, api: &Api) {
+    pub fn destroy_all(&mut self, device: &mut Device) {
         self.recycle_before(u64::MAX);
-        self.trim(api, Trim::All);
+        self.trim(device, Trim::All);
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) fn set_up(api: &Api, state: &mut State, vertex_array: glow::VertexArr
         (switch::FIXED_RESTART, NATIVE && features.fixed_restart),
         (switch::RESTART | switch::SRGB, features.desktop()),
         (switch::DEPTH_CLAMP, features.depth_clamp),
-        (switch::WIREFRAME | switch::WIREFRAME_BIAS, api.extensions.has_wireframe()),
+        (switch::WIREFRAME | switch::WIREFRAME_BIAS, api.extensions.may_be_in_wireframe()),
     ];
     let present = optional.iter().filter(|(_, has)| *has);
     let present = present.fold(switch::SAMPLE_MASK - 1, |all, (bits, _)| all | bits);

@@ -142,6 +142,19 @@ impl Device {
         if self.context.make_current() { Ok(()) } else { Err(self.api.lose()) }
     }
 
+    /// Makes the context current for deleting objects, which needs none of its state. If that fails
+    /// the context is lost, and deleting frees only our own records.
+    pub fn for_deleting(&mut self) -> &mut Self {
+        _ = self.make_current();
+        self
+    }
+
+    /// For a pool that lets a buffer go. Trims that free nothing so call no driver.
+    pub fn release_buffer(&mut self, raw: glow::Buffer) {
+        let Self { api, state, .. } = self.for_deleting();
+        state.delete_buffer(api, raw);
+    }
+
     /// Makes the context current, and in the state that `state` says.
     #[inline]
     pub fn enter(&mut self) -> Result<()> {

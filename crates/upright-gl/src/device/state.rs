@@ -24,9 +24,9 @@ pub(crate) mod switch {
     /// Desktop GL only; ES always converts.
     pub const SRGB: u32 = 1 << 9;
     pub const DEPTH_CLAMP: u32 = 1 << 10;
-    pub const WIREFRAME_BIAS: u32 = 1 << 11;
-    /// The polygon mode, which has a call of its own.
-    pub const WIREFRAME: u32 = 1 << 12;
+    /// The polygon mode, which has a call of its own. In WebGL that makes the next one known.
+    pub const WIREFRAME: u32 = 1 << 11;
+    pub const WIREFRAME_BIAS: u32 = 1 << 12;
 
     /// The bits of the first so many clip distances.
     pub const fn clip_distances(count: u32) -> u32 {
@@ -45,8 +45,8 @@ pub(crate) mod switch {
         glow::PRIMITIVE_RESTART,
         glow::FRAMEBUFFER_SRGB,
         glow::DEPTH_CLAMP,
-        glow::POLYGON_OFFSET_LINE,
         glow::POLYGON_MODE,
+        glow::POLYGON_OFFSET_LINE,
     ];
 }
 

@@ -277,7 +277,7 @@ impl IndexPatterns {
     }
 
     pub fn trim(&mut self, device: &mut Device, trim: Trim) {
-        self.0.trim(trim, |(raw, _)| device.state.delete_buffer(&device.api, raw));
+        self.0.trim(trim, |(raw, _)| device.release_buffer(raw));
     }
 }
 

@@ -106,7 +106,7 @@ impl Reads {
     }
 
     pub fn trim(&mut self, device: &mut Device, trim: Trim) {
-        self.idle.trim(trim, |raw| device.state.delete_buffer(&device.api, raw));
+        self.idle.trim(trim, |raw| device.release_buffer(raw));
     }
 
     pub fn destroy_all(&mut self, device: &mut Device) {

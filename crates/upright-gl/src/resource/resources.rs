@@ -77,7 +77,7 @@ impl Resources {
 
     pub fn trim(&mut self, device: &mut Device, trim: Trim) {
         self.intermediates.trim(trim, |id| {
-            self.framebuffers.evict(device, id);
+            self.framebuffers.evict(device.for_deleting(), id);
             self.images.destroy(device, id);
         });
         self.reads.trim(device, trim);

@@ -107,6 +107,6 @@ impl UploadBuffers {
     }
 
     pub fn trim(&mut self, device: &mut Device, trim: Trim) {
-        self.0.trim(trim, |raw| device.state.delete_buffer(&device.api, raw));
+        self.0.trim(trim, |raw| device.release_buffer(raw));
     }
 }

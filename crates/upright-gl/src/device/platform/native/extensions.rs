@@ -183,6 +183,10 @@ impl Extensions {
         self.polygon_mode.is_some()
     }
 
+    pub fn may_be_in_wireframe(&self) -> bool {
+        self.has_wireframe()
+    }
+
     pub fn has_timers(&self) -> bool {
         self.query_u64.is_some()
     }

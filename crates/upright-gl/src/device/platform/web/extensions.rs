@@ -3,6 +3,7 @@
 use super::js::Extension;
 use crate::convert;
 use glow::HasContext;
+use std::cell::Cell;
 use upright_core::{Blend, ColorMask};
 use wasm_bindgen::JsCast;
 use web_sys::WebGl2RenderingContext;
@@ -13,11 +14,19 @@ pub type Loader<'a> = &'a WebGl2RenderingContext;
 type Listener = Box<dyn Fn(u32, u32, &str)>;
 type TexturePoint = (glow::Texture, u32, u32, [u32; 3]);
 
+/// Chromium warns each page that asks for it, so it is asked for only to draw wireframes.
+const POLYGON_MODE: &str = "WEBGL_polygon_mode";
+
+thread_local! {
+    /// Whether any device has, since devices may share a canvas.
+    static DREW_WIREFRAME: Cell<bool> = const { Cell::new(false) };
+}
+
 pub struct Extensions {
     raw: WebGl2RenderingContext,
     clip_control: Option<Extension>,
     provoking_vertex: Option<Extension>,
-    polygon_mode: Option<Extension>,
+    has_wireframe: bool,
     indexed: Option<Extension>,
 }
 
@@ -27,12 +36,12 @@ pub(super) fn enable(raw: &WebGl2RenderingContext, name: &str) -> Option<Extensi
 }
 
 impl Extensions {
-    pub fn load(_: &glow::Context, raw: Loader<'_>) -> Self {
+    pub fn load(gl: &glow::Context, raw: Loader<'_>) -> Self {
         Self {
             raw: raw.clone(),
             clip_control: enable(raw, "EXT_clip_control"),
             provoking_vertex: enable(raw, "WEBGL_provoking_vertex"),
-            polygon_mode: enable(raw, "WEBGL_polygon_mode"),
+            has_wireframe: gl.supported_extensions().contains(POLYGON_MODE),
             indexed: enable(raw, "OES_draw_buffers_indexed"),
         }
     }
@@ -50,7 +59,11 @@ impl Extensions {
     }
 
     pub fn has_wireframe(&self) -> bool {
-        self.polygon_mode.is_some()
+        self.has_wireframe
+    }
+
+    pub fn may_be_in_wireframe(&self) -> bool {
+        self.has_wireframe && DREW_WIREFRAME.get()
     }
 
     pub fn has_timers(&self) -> bool {
@@ -82,7 +95,8 @@ impl Extensions {
     }
 
     pub fn set_wireframe(&self, on: bool) {
-        if let Some(extension) = &self.polygon_mode {
+        DREW_WIREFRAME.set(true);
+        if let Some(extension) = enable(&self.raw, POLYGON_MODE) {
             extension.polygon_mode(glow::FRONT_AND_BACK, if on { glow::LINE } else { glow::FILL });
         }
     }
