@@ -71,15 +71,22 @@ impl<K: Eq + Hash, T> Pool<K, T> {
     }
 
     /// Hands to `release` the values that it no longer keeps.
+    #[inline]
     pub fn trim(&mut self, trim: Trim, mut release: impl FnMut(T)) {
+        if trim == Trim::All || !self.bins.is_empty() {
+            self.release(trim, &mut release);
+        }
+    }
+
+    fn release(&mut self, trim: Trim, release: &mut dyn FnMut(T)) {
         if trim == Trim::All {
-            self.release_older(u64::MAX, &mut release);
+            self.release_older(u64::MAX, release);
             self.bins = FxHashMap::default();
             return;
         }
-        self.release_older((self.now + 1).saturating_sub(self.frames), &mut release);
+        self.release_older((self.now + 1).saturating_sub(self.frames), release);
         while self.bytes > self.budget && self.bytes_before(self.now) > self.budget {
-            self.release_older(self.oldest + 1, &mut release);
+            self.release_older(self.oldest + 1, release);
         }
         self.now += 1;
     }

@@ -243,6 +243,13 @@ async fn flat_varyings_of_an_indirect_draw_are_right_or_refused(cx: &mut Context
                 assert!(allowed.contains(&number), "{mode}: {number}");
             }
         }
+        let unindexed = picture(cx, &target, |draw| {
+            figure.bind(draw);
+            draw.index_buffer(&stored);
+            draw.draw(0..3);
+        });
+        let number = middles(&unindexed.await?)[0];
+        assert!(allowed.contains(&number), "{mode}, with the indices unused: {number}");
     }
     Ok(())
 }

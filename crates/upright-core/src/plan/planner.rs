@@ -113,6 +113,7 @@ impl Planner<'_> {
         self.keep_or_zero(part)
     }
 
+    #[inline]
     fn sample(&mut self, access: &Access) -> Result<()> {
         if access.levels.end > 1 {
             self.build_mipmaps(access.image)?;
@@ -147,10 +148,11 @@ impl Planner<'_> {
     }
 
     /// Builds the mipmaps that were put off, if this write would change what they come to.
-    #[inline]
+    #[inline(always)]
     pub fn before_write(&mut self, part: Part, rebuilds_mipmaps: bool) -> Result<()> {
         let image = &self.contents[part.image];
-        if !rebuilds_mipmaps && image.mipmaps_due.contains(&image.chain_of(part.layer)) {
+        let is_due = |chain: &u16| *chain == image.chain_of(part.layer);
+        if !rebuilds_mipmaps && image.mipmaps_due.iter().any(is_due) {
             self.build_mipmaps(part.image)?;
         }
         Ok(())

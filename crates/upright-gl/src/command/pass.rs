@@ -153,7 +153,7 @@ fn load(
 
 /// Tells the driver which colours hold nothing of value. `depth` adds the depth attachment, and
 /// says whether it has stencil. The two go together or not at all: told of one, Chromium drops both.
-#[inline]
+#[inline(always)]
 fn invalidate(
     Device { api, state, .. }: &mut Device,
     framebuffer: &Framebuffer,
@@ -161,6 +161,9 @@ fn invalidate(
     unwanted: impl Fn(&ColorAttachment) -> bool,
     depth: Option<bool>,
 ) {
+    if depth.is_none() && !colors.iter().any(&unwanted) {
+        return;
+    }
     let mut points = ArrayVec::<u32, { MAX_COLOR_BUFFERS + 2 }>::new();
     for (point, color) in (glow::COLOR_ATTACHMENT0..).zip(colors) {
         if unwanted(color) {
@@ -173,7 +176,7 @@ fn invalidate(
     if depth == Some(true) {
         points.push(glow::STENCIL_ATTACHMENT);
     }
-    if points.is_empty() || !api.features.invalidate || api.workarounds.never_invalidate {
+    if !api.features.invalidate || api.workarounds.never_invalidate {
         return;
     }
     // After a resolve it is bound for reading already.

@@ -231,7 +231,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn reset(&mut self) {
         (self.pipeline, self.scissor, self.stencil_reference) = (None, None, 0);
         if self.framebuffer.is_some() {

@@ -114,15 +114,13 @@ impl Encoder {
         stream: &Stream,
         span: &[Command],
     ) -> Result<()> {
-        self.default_state(gpu);
+        if self.default_for != Some(self.target) {
+            self.set_default_state(gpu);
+        }
         self.replay(gpu, resources, ring, stream, span)
     }
 
-    #[inline]
-    fn default_state(&mut self, gpu: &Gpu) {
-        if self.default_for == Some(self.target) {
-            return;
-        }
+    fn set_default_state(&mut self, gpu: &Gpu) {
         let whole = Rect::covering(self.target.0);
         self.set_viewport(gpu, whole);
         self.set_scissor(gpu, whole);

@@ -152,14 +152,14 @@ impl<'a> Draw<'a> {
     }
 
     /// Sets the buffer of a vertex slot.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn vertex_buffer(&mut self, slot: u32, buffer: &Buffer) {
         self.vertex_buffer_at(slot, buffer, 0);
     }
 
     /// Sets the buffer of a vertex slot from a byte offset.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn vertex_buffer_at(&mut self, slot: u32, buffer: &Buffer, offset: u32) {
         match &mut self.sink {

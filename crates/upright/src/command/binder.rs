@@ -96,16 +96,8 @@ impl Binder {
             return Ok(Effects::empty());
         };
         let first_access = recorder.commands.recording.accesses.len();
-        let kept = self.bound[group].and_then(|id| {
-            let kept = &recorder.resources.groups.bindings[id].kept;
-            Some((id, kept.iter().position(|kept| kept.group.layout == layout)?))
-        });
-        let kept = match kept {
-            Some(kept) => Some(kept),
-            None => self.match_group(recorder, pipeline, group, layout)?,
-        };
-        if let Some((id, index)) = kept {
-            self.bind_kept(recorder, group, id, index);
+        if !self.bind_kept(recorder, group, layout) {
+            self.match_group(recorder, pipeline, group, layout)?;
         }
         let effects = shape.check_feedback(recorder, first_access)?;
         if self.checks_across {
@@ -114,10 +106,15 @@ impl Binder {
         Ok(effects)
     }
 
-    #[inline]
-    fn bind_kept(&mut self, recorder: &mut Recorder, group: usize, id: BindingsId, index: usize) {
+    /// False if the group's bindings keep no group for this layout.
+    #[inline(always)]
+    fn bind_kept(&mut self, recorder: &mut Recorder, group: usize, layout: LayoutId) -> bool {
         let Recorder { resources, commands, .. } = recorder;
-        let kept = &mut resources.groups.bindings[id].kept[index];
+        let Some(id) = self.bound[group] else { return false };
+        let all = &mut resources.groups.bindings[id].kept;
+        let Some(kept) = all.iter_mut().find(|kept| kept.group.layout == layout) else {
+            return false;
+        };
         commands.stream.commands.push(Command::Bind(group as u32, kept.group.id));
         if kept.is_restricted {
             self.restrict();
@@ -128,9 +125,10 @@ impl Binder {
         } else if std::mem::replace(&mut kept.reported_in, self.pass) != self.pass {
             commands.recording.accesses.extend_from_slice(&kept.accesses);
         }
+        true
     }
 
-    /// Either gives the group's bindings a group to keep, and returns which, or pushes a `Bind`
+    /// Either gives the group's bindings a group to keep and binds that, or pushes a `Bind`
     /// whose group is found at submit.
     #[inline(never)]
     fn match_group(
@@ -139,7 +137,7 @@ impl Binder {
         pipeline: PipelineIndex,
         group: usize,
         layout: LayoutId,
-    ) -> Result<Option<(BindingsId, usize)>> {
+    ) -> Result<()> {
         let Recorder { gpu, resources, commands, .. } = recorder;
         let (first_entry, first_access) =
             (commands.entries.len(), commands.recording.accesses.len());
@@ -157,11 +155,16 @@ impl Binder {
         let entries = &commands.entries[first_entry..];
         let is_local = |entry: &PlannedEntry| matches!(entry, PlannedEntry::Image(key, _) if images.contents[*key].local);
         if let Some(id) = self.bound[group].filter(|_| !entries.iter().any(is_local)) {
-            let group = groups.create(gpu, images, layout, entries)?;
+            let made = groups.create(gpu, images, layout, entries)?;
             commands.entries.truncate(first_entry);
             let accesses = commands.recording.accesses.drain(first_access..).collect();
-            let kept = KeptGroup { group, accesses, is_restricted, reported_in: 0 };
-            return Ok(Some((id, groups.keep(gpu, id, kept))));
+            groups.keep(
+                gpu,
+                id,
+                KeptGroup { group: made, accesses, is_restricted, reported_in: 0 },
+            );
+            self.bind_kept(recorder, group, layout);
+            return Ok(());
         }
         if is_restricted {
             self.restrict();
@@ -174,7 +177,7 @@ impl Binder {
         });
         // The group is filled in at submit.
         commands.stream.commands.push(Command::Bind(group as u32, GroupId(0)));
-        Ok(None)
+        Ok(())
     }
 
     fn restrict(&mut self) {

@@ -229,7 +229,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_vertex_buffer(&mut self, slot: u32, buffer: &Buffer, offset: u32, site: CallSite) {
         match self.vertices.set_vertices(self.device, slot, buffer, offset) {
             Ok(true) => self.dirty |= VERTICES,
@@ -238,7 +238,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_index_buffer(&mut self, buffer: &Buffer, site: CallSite) {
         match self.vertices.set_indices(self.device, buffer) {
             Ok(true) => self.dirty |= INDICES,
@@ -294,20 +294,17 @@ impl<'a> Encoder<'a> {
     pub fn draw(&mut self, elements: Range<u32>, indexed: bool, site: CallSite) {
         let is_item = (self.dirty == 0 || self.prepare_item(site))
             && self.pending.uniforms
-            && self.vertices.holds(&DrawCall {
+            && self.can_draw(&DrawCall {
                 elements: elements.clone(),
                 instances: 0..1,
                 base_vertex: 0,
                 indexed,
-            })
-            && self.tally.left > 0;
+            });
         if !is_item {
             return self.draw_one(elements, indexed, site);
         }
-        self.tally.left -= 1;
-        let (bind, group) = (std::mem::take(&mut self.pending).bind, self.pending_group);
-        let (first, count) = (elements.start, elements.end - elements.start);
-        self.push(Command::Item { bind, group, uniforms: self.uniforms_at, indexed, first, count });
+        let bind = std::mem::take(&mut self.pending).bind;
+        self.push_item(bind, elements, indexed);
     }
 
     /// Emits changed state, and tells whether that leaves nothing dirty that matters.
@@ -317,20 +314,43 @@ impl<'a> Encoder<'a> {
             && self.dirty & (self.needs | UNIFORMS) == 0
     }
 
+    /// The same draw, when groups or the uniforms' size must be seen to first.
     #[inline(never)]
     fn draw_one(&mut self, elements: Range<u32>, indexed: bool, site: CallSite) {
-        self.draw_call(&DrawCall { elements, instances: 0..1, base_vertex: 0, indexed }, site);
+        let call = DrawCall { elements, instances: 0..1, base_vertex: 0, indexed };
+        let Some(uniforms) = self.prepare_but_uniforms(site) else { return };
+        if uniforms && self.can_draw(&call) {
+            return self.push_item(None, call.elements, indexed);
+        }
+        self.push_uniforms(uniforms);
+        self.push_draw(&call, site);
+    }
+
+    #[inline(always)]
+    fn can_draw(&self, call: &DrawCall) -> bool {
+        self.vertices.holds(call) && self.tally.left > 0
+    }
+
+    #[inline(always)]
+    fn push_item(&mut self, bind: Option<u8>, elements: Range<u32>, indexed: bool) {
+        self.tally.left -= 1;
+        let (group, uniforms) = (self.pending_group, self.uniforms_at);
+        let (first, count) = (elements.start, elements.end - elements.start);
+        self.push(Command::Item { bind, group, uniforms, indexed, first, count });
     }
 
     #[inline(always)]
     pub fn draw_call(&mut self, call: &DrawCall, site: CallSite) {
-        if !self.prepare(site) {
-            return;
+        if self.prepare(site) {
+            self.push_draw(call, site);
         }
-        if !self.vertices.holds(call) || self.tally.left == 0 {
-            // State was emitted even for an empty draw, so it counts against the limit.
-            let counted = self.vertices.check(call).and_then(|()| self.count(1, 1, 0));
-            return self.attempt(counted, site);
+    }
+
+    #[inline(always)]
+    fn push_draw(&mut self, call: &DrawCall, site: CallSite) {
+        if !self.can_draw(call) {
+            let skipped = self.skip_draw(call.clone());
+            return self.attempt(skipped, site);
         }
         self.tally.left -= 1;
         let (first, count) = (call.elements.start, call.elements.end - call.elements.start);
@@ -348,14 +368,40 @@ impl<'a> Encoder<'a> {
         });
     }
 
+    /// Refuses a draw that cannot be made, unless it is only empty.
+    #[cold]
+    fn skip_draw(&mut self, call: DrawCall) -> Result<()> {
+        if call.indexed
+            && self.vertices.storage_indices.is_some()
+            && self.pipeline().is_some_and(|pipeline| pipeline.reorders_indices)
+        {
+            let caps = self.recorder.gpu.caps();
+            caps.require(Capability::FirstVertexFlat, FLAT_WITH_STORAGE_INDICES)?;
+        }
+        self.vertices.check(&call)?;
+        // State was emitted even for an empty draw, so it counts against the limit.
+        self.count(1, 1, 0)
+    }
+
     /// Emits what has changed; false if a draw cannot follow.
     #[inline(always)]
     pub(super) fn prepare(&mut self, site: CallSite) -> bool {
-        (self.dirty & STATE == 0 || self.prepare_state(site)) && self.emit_bindings(site)
+        self.prepare_but_uniforms(site).map(|due| self.push_uniforms(due)).is_some()
     }
 
     #[inline(always)]
-    fn emit_bindings(&mut self, site: CallSite) -> bool {
+    fn push_uniforms(&mut self, due: bool) {
+        if due {
+            self.push(Command::Uniforms(self.uniforms_at));
+        }
+    }
+
+    /// Tells whether the uniforms are due; `None` if a draw cannot follow.
+    #[inline(always)]
+    fn prepare_but_uniforms(&mut self, site: CallSite) -> Option<bool> {
+        if self.dirty & STATE != 0 && !self.prepare_state(site) {
+            return None;
+        }
         let Pending { bind, uniforms } = std::mem::take(&mut self.pending);
         let pending = bind.map_or(0, |group| 1 << group) | if uniforms { UNIFORMS } else { 0 };
         // An item has uniforms, so with a pipeline that takes none, they stay dirty.
@@ -368,7 +414,7 @@ impl<'a> Encoder<'a> {
             match self.binder.fast(&self.recorder.resources.groups, group) {
                 Some(id) => self.push(Command::Bind(group as u32, id)),
                 None if self.bind_slowly(group, site) => {}
-                None => return false,
+                None => return None,
             }
         }
         if dirty & UNIFORMS != 0 {
@@ -376,11 +422,10 @@ impl<'a> Encoder<'a> {
             let suitable = self.uniforms_needed..=self.uniforms_needed.next_multiple_of(16);
             if !suitable.contains(&self.uniforms_length) {
                 self.refuse_uniforms(site);
-                return false;
+                return None;
             }
-            self.push(Command::Uniforms(self.uniforms_at));
         }
-        true
+        Some(dirty & UNIFORMS != 0)
     }
 
     #[inline(never)]
@@ -420,8 +465,10 @@ impl<'a> Encoder<'a> {
         if let (Some((buffer, format)), true) = (self.vertices.indices, self.dirty & INDICES != 0) {
             commands.push(Command::IndexBuffer(buffer, format));
         }
-        if pipeline.reorders_indices && self.vertices.has_storage_indices {
-            gpu.caps().require(Capability::FirstVertexFlat, FLAT_WITH_STORAGE_INDICES)?;
+        if let Some(count) = self.vertices.storage_indices {
+            // With none to draw from, indexed draws alone come to `skip_draw`, which says why.
+            let refused = pipeline.reorders_indices && !gpu.caps().has(Capability::FirstVertexFlat);
+            self.vertices.most_indices = if refused { 0 } else { count };
         }
         if self.dirty & (RECTANGLES | REFERENCE | CONSTANT) != 0 {
             if self.dirty & RECTANGLES != 0 {
@@ -440,6 +487,7 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn emit_pipeline(&mut self, index: PipelineIndex) -> Result<()> {
         let Recorder { commands, resources, .. } = &mut *self.recorder;
         let Some((pipeline, id)) = resources.pipelines.find(index, self.shape.signature) else {
@@ -455,6 +503,7 @@ impl<'a> Encoder<'a> {
     }
 
     #[cold]
+    #[inline(never)]
     fn make_and_emit_pipeline(&mut self, index: PipelineIndex) -> Result<()> {
         jobs::catch_up(self.recorder)?;
         let Recorder { gpu, resources, .. } = &mut *self.recorder;

@@ -54,10 +54,7 @@ pub(crate) fn begin(
         attach(recorder, target, size, color, Plane::Color, ops)?;
     }
     if let Some(depth) = &target.0.depth {
-        attach(recorder, target, size, depth, Plane::Depth, &ops.depth)?;
-        if target.stencil() {
-            attach(recorder, target, size, depth, Plane::Stencil, &ops.stencil)?;
-        }
+        attach_depth(recorder, target, size, depth, ops)?;
     }
     let attachments = &mut recorder.commands.recording.attachments;
     if target.0.kind.views > 1 {
@@ -85,6 +82,21 @@ fn add_views(attachments: &mut Vec<Attachment>, first: usize, views: u16) {
     }
 }
 
+fn attach_depth(
+    recorder: &mut Recorder,
+    target: &RenderTarget,
+    size: [u32; 2],
+    depth: &Attached,
+    ops: &PassOps,
+) -> Result<()> {
+    let stencil = target.stencil().then_some((Plane::Stencil, &ops.stencil));
+    for (plane, ops) in [(Plane::Depth, &ops.depth)].into_iter().chain(stencil) {
+        attach(recorder, target, size, depth, plane, ops)?;
+    }
+    Ok(())
+}
+
+#[inline(always)]
 fn attach(
     recorder: &mut Recorder,
     target: &RenderTarget,
@@ -94,7 +106,7 @@ fn attach(
     ops: &Ops,
 ) -> Result<()> {
     let part_of = |texture| recorder.part(target, texture, size);
-    let part = part_of(attached.drawn())?;
+    let part = recorder.part(target, attached.drawn(), size)?;
     let is_hidden = attached.hidden.is_some();
     let texture = attached.buffer.as_ref().filter(|_| is_hidden).map(part_of).transpose()?;
     let explicit =

@@ -9,7 +9,7 @@ use crate::resource::Resources;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use upright_core::plan::{ImageKey, Op, Part};
-use upright_core::{Result, ensure};
+use upright_core::{Error, Result, error};
 
 pub(crate) struct Recorder {
     pub commands: CommandBuffer,
@@ -32,29 +32,20 @@ impl Recorder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn image(&self, texture: &Texture) -> Result<ImageKey> {
         self.resources.image(&self.gpu, texture)
     }
 
     /// What the first view of a target draws into, of one of its textures. Another target may have
     /// resized or destroyed that.
-    #[inline]
+    #[inline(always)]
     pub fn part(&self, target: &RenderTarget, texture: &Texture, size: [u32; 2]) -> Result<Part> {
         let (image, level, own) =
             (self.image(texture)?, target.level_of(texture), target.size_of(texture));
-        ensure!(
-            own == size
-                && (level == 0 || level < self.resources.images.contents[image].desc.levels),
-            Size,
-            "target \"{}\" is {}x{} but has an attachment of {}x{}, as a texture that it shares was \
-             resized; resize this target too, or build it again",
-            target.name(),
-            size[0],
-            size[1],
-            own[0],
-            own[1]
-        );
+        if own != size || level > 0 && level >= self.resources.images.contents[image].desc.levels {
+            return Err(resized_apart(target, size, own));
+        }
         Ok(Part { image, level: level as u16, layer: target.layer_of(texture) })
     }
 
@@ -72,4 +63,16 @@ impl Recorder {
         }
         self.commands.push(Op::Initialize(image))
     }
+}
+
+#[cold]
+fn resized_apart(target: &RenderTarget, [width, height]: [u32; 2], own: [u32; 2]) -> Error {
+    error!(
+        Size,
+        "target \"{}\" is {width}x{height} but has an attachment of {}x{}, as a texture that it \
+         shares was resized; resize this target too, or build it again",
+        target.name(),
+        own[0],
+        own[1]
+    )
 }

@@ -24,7 +24,7 @@ impl Shape {
 
     /// Checks the recording's accesses from `first` on against the attachments. Only depth may be
     /// both, and whether the pass then leaves it alone is judged when the pass ends.
-    #[inline]
+    #[inline(always)]
     pub fn check_feedback(&self, recorder: &Recorder, first: usize) -> Result<Effects> {
         let (recording, mut effects) = (&recorder.commands.recording, Effects::empty());
         for access in &recording.accesses[first..] {
@@ -41,6 +41,7 @@ impl Shape {
     }
 }
 
+#[inline(never)]
 fn check_read_only(contents: &Contents, access: &Access, attachment: &Attachment) -> Result<()> {
     let part = if access.covers(attachment.part) { attachment.part } else { attachment.result() };
     ensure!(

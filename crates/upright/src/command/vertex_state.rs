@@ -11,7 +11,7 @@ use upright_core::{BufferUsage, Error, IndexFormat, MAX_VERTEX_BUFFERS, Result, 
 /// GL counts in signed integers.
 const MOST_ELEMENTS: u32 = i32::MAX as u32;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 struct Source {
     buffer: BufferId,
     offset: u32,
@@ -29,13 +29,13 @@ pub(super) struct VertexState {
     pub most_instances: u32,
     pub indices: Option<(BufferId, IndexFormat)>,
     pub most_indices: u32,
-    /// Whether shaders may write the index buffer, so that the CPU cannot know its values.
-    pub has_storage_indices: bool,
+    /// How many the index buffer has, if shaders may write it, so that the CPU cannot know them.
+    pub storage_indices: Option<u32>,
 }
 
 impl VertexState {
     /// Tells whether that changes anything.
-    #[inline]
+    #[inline(always)]
     pub fn set_vertices(
         &mut self,
         device: DeviceId,
@@ -49,28 +49,30 @@ impl VertexState {
         if !fits || buffer.device != device || !buffer.usage.contains(BufferUsage::VERTEX) {
             return Err(refuse_vertices(device, slot, buffer, offset));
         }
-        let source = Some(Source {
-            buffer: buffer.id,
-            offset,
-            bytes: buffer.size - offset,
-            element: buffer.element,
-        });
-        let changed = std::mem::replace(&mut self.sources[slot as usize], source) != source;
-        self.stale |= u32::from(changed) << slot;
-        Ok(changed)
+        let source = &mut self.sources[slot as usize];
+        if source.as_ref().is_some_and(|it| it.buffer == buffer.id && it.offset == offset) {
+            return Ok(false);
+        }
+        let Buffer { id, size, element, .. } = *buffer;
+        *source = Some(Source { buffer: id, offset, bytes: size - offset, element });
+        self.stale |= 1 << slot;
+        Ok(true)
     }
 
     /// Tells whether that changes anything.
-    #[inline]
+    #[inline(always)]
     pub fn set_indices(&mut self, device: DeviceId, buffer: &Buffer) -> Result<bool> {
         if buffer.device != device || !buffer.usage.contains(BufferUsage::INDEX) {
             buffer.check_usage(device, BufferUsage::INDEX)?;
         }
-        let indices = Some((buffer.id, buffer.index_format));
-        let changed = std::mem::replace(&mut self.indices, indices) != indices;
+        if self.indices.is_some_and(|(id, _)| id == buffer.id) {
+            return Ok(false);
+        }
+        self.indices = Some((buffer.id, buffer.index_format));
         self.most_indices = buffer.size >> buffer.index_format.bytes().ilog2();
-        self.has_storage_indices = buffer.usage.contains(BufferUsage::STORAGE);
-        Ok(changed)
+        self.storage_indices =
+            buffer.usage.contains(BufferUsage::STORAGE).then_some(self.most_indices);
+        Ok(true)
     }
 
     /// Pushes the slots that a pipeline reads and that have changed.

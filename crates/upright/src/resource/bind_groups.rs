@@ -124,9 +124,9 @@ impl BindGroups {
         self.layouts.create_group(gpu, layout, &entries)
     }
 
-    /// Gives bindings a group to keep, and returns its index among theirs. They let go of those
-    /// whose pipelines are all gone, so that reloading a shader piles nothing up.
-    pub fn keep(&mut self, gpu: &mut Gpu, id: BindingsId, new: KeptGroup) -> usize {
+    /// Gives bindings a group to keep. They let go of those whose pipelines are all gone,
+    /// so that reloading a shader piles nothing up.
+    pub fn keep(&mut self, gpu: &mut Gpu, id: BindingsId, new: KeptGroup) {
         let kept = &mut self.bindings[id].kept;
         while let Some(index) =
             kept.iter().position(|old| !self.layouts.has_pipelines(old.group.layout))
@@ -136,7 +136,6 @@ impl BindGroups {
         }
         kept.reserve_exact(1);
         kept.push(new);
-        kept.len() - 1
     }
 
     /// Lets go of the groups that bindings keep.

@@ -28,6 +28,11 @@ impl Locals {
         self.targets.live.is_empty() && self.textures.live.is_empty()
     }
 
+    /// Whether it does not even keep an allocation for reuse.
+    pub fn holds_nothing(&self) -> bool {
+        self.targets.holds_nothing() && self.textures.holds_nothing()
+    }
+
     /// Destroys every handle of this frame, and has `end_texture` retire each one's image.
     pub fn end_frame(&mut self, mut end_texture: impl FnMut(TextureId)) {
         for target in &self.targets.live {
@@ -60,6 +65,10 @@ impl<T> Default for Recycler<T> {
 }
 
 impl<T> Recycler<T> {
+    fn holds_nothing(&self) -> bool {
+        self.live.is_empty() && self.waiting.is_empty() && self.free.is_empty()
+    }
+
     fn make(&mut self, value: T) -> Arc<T> {
         let mut reused = self.free.pop();
         let handle = match reused.as_mut().and_then(Arc::get_mut) {

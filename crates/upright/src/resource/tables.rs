@@ -36,7 +36,7 @@ pub(crate) struct Resources {
 
 impl Resources {
     /// The image of a texture that can be used on this device.
-    #[inline]
+    #[inline(always)]
     pub fn image(&self, gpu: &Gpu, texture: &Texture) -> Result<ImageKey> {
         texture.check_usable(gpu.shared.id)?;
         let slot = self.textures.slots.get(texture.id());
@@ -160,10 +160,15 @@ impl Resources {
     #[inline]
     pub fn end_destroyed(&mut self, gpu: &mut Gpu) {
         if gpu.shared.destroyed.has_any() {
-            let mut ids = Vec::new();
-            gpu.shared.destroyed.receive(&mut ids);
-            ids.into_iter().for_each(|id| self.end_texture(gpu, id));
+            self.receive_destroyed(gpu);
         }
+    }
+
+    #[cold]
+    fn receive_destroyed(&mut self, gpu: &mut Gpu) {
+        let mut ids = Vec::new();
+        gpu.shared.destroyed.receive(&mut ids);
+        ids.into_iter().for_each(|id| self.end_texture(gpu, id));
     }
 
     /// Retires what no handle names any more. No frame is open, as that may still name it by id.
@@ -209,6 +214,9 @@ impl Resources {
 
     /// Ends the frame's local targets and textures.
     pub fn end_locals(&mut self, gpu: &mut Gpu) {
+        if self.locals.holds_nothing() {
+            return;
+        }
         let mut locals = std::mem::take(&mut self.locals);
         locals.end_frame(|id| self.end_texture(gpu, id));
         self.locals = locals;
