@@ -1,7 +1,7 @@
 //! The command stream: small, already checked, plain data.
 
 use crate::ids::{BufferId, GroupId, ListId, PipelineId};
-use crate::{IndexFormat, Rect, Scalar};
+use crate::{IndexFormat, Rect, Result, Scalar, ensure};
 use std::ops::Range;
 
 /// One command. Rectangles count stored rows.
@@ -158,6 +158,8 @@ pub struct Stream {
     pub data: Vec<[u32; 4]>,
     /// Clears, each of a rectangle that is inside the target and not empty.
     pub clears: Vec<(Rect, ClearValue)>,
+    /// Whether the host had no memory for something, so that the stream must not be run.
+    pub is_incomplete: bool,
 }
 
 impl Stream {
@@ -173,7 +175,19 @@ impl Stream {
         self.commands.len() as u32
     }
 
-    /// Appends per-draw uniforms and returns their index.
+    /// Appends a command. [`check`](Self::check) tells later whether there was memory for it.
+    #[inline(always)]
+    pub fn push(&mut self, command: Command) {
+        push(&mut self.commands, command, &mut self.is_incomplete);
+    }
+
+    /// Appends a `Clear`, likewise.
+    pub fn push_clear(&mut self, rect: Rect, value: ClearValue) {
+        self.push(Command::Clear(self.clears.len() as u32));
+        push(&mut self.clears, (rect, value), &mut self.is_incomplete);
+    }
+
+    /// Appends per-draw uniforms, likewise, and returns their index.
     #[inline]
     pub fn push_uniforms(&mut self, bytes: &[u8]) -> u32 {
         let words = |chunk: &[u8; 16]| {
@@ -181,6 +195,12 @@ impl Stream {
             std::array::from_fn(|i| u32::from_ne_bytes(words[i]))
         };
         let start = self.data.len() as u32;
+        let rows = bytes.len().div_ceil(16);
+        while rows > self.data.capacity() - self.data.len() {
+            if !grow(&mut self.data, rows, &mut self.is_incomplete) {
+                return start;
+            }
+        }
         let (whole, rest) = bytes.as_chunks::<16>();
         self.data.extend(whole.iter().map(words));
         if !rest.is_empty() {
@@ -191,10 +211,40 @@ impl Stream {
         start
     }
 
+    /// Fails with `OutOfMemory` unless it holds all that was pushed.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        ensure!(
+            !self.is_incomplete,
+            OutOfMemory,
+            "the host has no memory for more commands; drop something, or split the frame"
+        );
+        Ok(())
+    }
+
     /// Empties it and keeps its memory.
     pub fn clear(&mut self) {
         self.commands.clear();
         self.data.clear();
         self.clears.clear();
+        self.is_incomplete = false;
     }
+}
+
+#[inline(always)]
+fn push<T>(vector: &mut Vec<T>, item: T, has_failed: &mut bool) {
+    // A loop, so that the compiler sees room on every way to the push, and tests for it once.
+    while vector.len() == vector.capacity() {
+        if !grow(vector, 1, has_failed) {
+            return;
+        }
+    }
+    vector.push(item);
+}
+
+#[cold]
+#[inline(never)]
+fn grow<T>(vector: &mut Vec<T>, more: usize, has_failed: &mut bool) -> bool {
+    *has_failed = *has_failed || vector.try_reserve(more).is_err();
+    !*has_failed
 }

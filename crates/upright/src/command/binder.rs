@@ -115,7 +115,7 @@ impl Binder {
         let Some(kept) = all.iter_mut().find(|kept| kept.group.layout == layout) else {
             return false;
         };
-        commands.stream.commands.push(Command::Bind(group as u32, kept.group.id));
+        commands.stream.push(Command::Bind(group as u32, kept.group.id));
         if kept.is_restricted {
             self.restrict();
         }
@@ -176,7 +176,7 @@ impl Binder {
             entries,
         });
         // The group is filled in at submit.
-        commands.stream.commands.push(Command::Bind(group as u32, GroupId(0)));
+        commands.stream.push(Command::Bind(group as u32, GroupId(0)));
         Ok(())
     }
 

@@ -59,12 +59,12 @@ impl DynamicState {
         Ok(())
     }
 
-    pub fn emit_rectangles(&self, commands: &mut Vec<Command>) {
+    pub fn emit_rectangles(&self, stream: &mut Stream) {
         if !self.viewport.is_empty() {
-            commands.push(Command::Viewport(self.viewport));
+            stream.push(Command::Viewport(self.viewport));
         }
         // GL lets points and lines spill over the viewport's edge.
-        commands.push(Command::Scissor(self.scissor.intersect(self.viewport)));
+        stream.push(Command::Scissor(self.scissor.intersect(self.viewport)));
     }
 
     /// Clears the viewport of those of these that the target has.
@@ -78,8 +78,7 @@ impl DynamicState {
         let rect = self.viewport.intersect(Rect::covering(shape.size));
         let mut push = |value| {
             if !rect.is_empty() {
-                stream.commands.push(Command::Clear(stream.clears.len() as u32));
-                stream.clears.push((rect, value));
+                stream.push_clear(rect, value);
             }
         };
         if let Some(color) = color {

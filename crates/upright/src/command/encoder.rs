@@ -125,6 +125,7 @@ impl<'a> Encoder<'a> {
     pub fn finish(&mut self) -> Result<Span> {
         self.check()?;
         let commands = &mut self.recorder.commands;
+        commands.stream.check()?;
         commands.usage.draws = limits::DRAWS_PER_FRAME - self.tally.left;
         Ok(Span {
             commands: self.start.0..commands.stream.position(),
@@ -175,7 +176,7 @@ impl<'a> Encoder<'a> {
 
     #[inline]
     pub(super) fn push(&mut self, command: Command) {
-        self.recorder.commands.stream.commands.push(command);
+        self.recorder.commands.stream.push(command);
     }
 
     /// The pipeline, once it has been emitted.
@@ -457,13 +458,12 @@ impl<'a> Encoder<'a> {
             self.emit_pipeline(index)?;
         }
         let Recorder { commands, resources, gpu, .. } = &mut *self.recorder;
-        let (commands, pipeline) =
-            (&mut commands.stream.commands, &resources.pipelines.slots[index]);
+        let (stream, pipeline) = (&mut commands.stream, &resources.pipelines.slots[index]);
         if self.dirty & VERTICES != 0 {
-            self.vertices.emit(pipeline, commands)?;
+            self.vertices.emit(pipeline, stream)?;
         }
         if let (Some((buffer, format)), true) = (self.vertices.indices, self.dirty & INDICES != 0) {
-            commands.push(Command::IndexBuffer(buffer, format));
+            stream.push(Command::IndexBuffer(buffer, format));
         }
         if let Some(count) = self.vertices.storage_indices {
             // With none to draw from, indexed draws alone come to `skip_draw`, which says why.
@@ -471,20 +471,24 @@ impl<'a> Encoder<'a> {
             self.vertices.most_indices = if refused { 0 } else { count };
         }
         if self.dirty & (RECTANGLES | REFERENCE | CONSTANT) != 0 {
-            if self.dirty & RECTANGLES != 0 {
-                self.dynamic.emit_rectangles(commands);
-            }
-            commands.extend(
-                (self.dirty & REFERENCE != 0)
-                    .then_some(Command::StencilReference(self.dynamic.stencil_reference)),
-            );
-            commands.extend(
-                (self.dirty & CONSTANT != 0)
-                    .then_some(Command::BlendConstant(self.dynamic.blend_constant)),
-            );
+            self.emit_dynamic_state();
         }
         self.dirty &= !STATE;
         Ok(())
+    }
+
+    #[inline(never)]
+    fn emit_dynamic_state(&mut self) {
+        let stream = &mut self.recorder.commands.stream;
+        if self.dirty & RECTANGLES != 0 {
+            self.dynamic.emit_rectangles(stream);
+        }
+        if self.dirty & REFERENCE != 0 {
+            stream.push(Command::StencilReference(self.dynamic.stencil_reference));
+        }
+        if self.dirty & CONSTANT != 0 {
+            stream.push(Command::BlendConstant(self.dynamic.blend_constant));
+        }
     }
 
     #[inline(always)]
@@ -493,7 +497,7 @@ impl<'a> Encoder<'a> {
         let Some((pipeline, id)) = resources.pipelines.find(index, self.shape.signature) else {
             return self.make_and_emit_pipeline(index);
         };
-        commands.stream.commands.push(Command::Pipeline(id));
+        commands.stream.push(Command::Pipeline(id));
         self.uniforms_needed = pipeline.uniform_size;
         self.needs = pipeline.used_groups | if pipeline.uniform_size > 0 { UNIFORMS } else { 0 };
         self.effects |= pipeline.effects;

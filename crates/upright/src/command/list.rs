@@ -50,7 +50,8 @@ fn encode(recorder: &mut Recorder, list: &ListBody, shape: &Shape) -> Result<()>
     };
     let outer = std::mem::take(&mut recorder.commands);
     recorder.commands.is_list = true;
-    recorder.commands.stream.commands.reserve(list.calls.len());
+    // Only a guess at what it needs; the stream itself tells if memory runs out.
+    _ = recorder.commands.stream.commands.try_reserve(list.calls.len());
     let mut encoder = Encoder::new(recorder, Shape { attachments: 0..0, ..shape.clone() });
     list.calls.iter().for_each(|(call, site)| replay(&mut encoder, call, &list.uniforms, site));
     let span = encoder.finish();

@@ -5,7 +5,7 @@ use crate::handle::buffer::Buffer;
 use crate::handle::list::DrawCall;
 use crate::resource::pipelines::{PipelineSlot, VertexNeed};
 use upright_core::backend::BufferId;
-use upright_core::command::Command;
+use upright_core::command::{Command, Stream};
 use upright_core::{BufferUsage, Error, IndexFormat, MAX_VERTEX_BUFFERS, Result, ensure, error};
 
 /// GL counts in signed integers.
@@ -77,7 +77,7 @@ impl VertexState {
 
     /// Pushes the slots that a pipeline reads and that have changed.
     #[inline]
-    pub fn emit(&mut self, pipeline: &PipelineSlot, commands: &mut Vec<Command>) -> Result<()> {
+    pub fn emit(&mut self, pipeline: &PipelineSlot, stream: &mut Stream) -> Result<()> {
         (self.most_vertices, self.most_instances) = (MOST_ELEMENTS, MOST_ELEMENTS);
         for need in &pipeline.vertex_needs {
             let source = self.sources[need.slot];
@@ -93,7 +93,7 @@ impl VertexState {
             *most = elements.min(*most);
             if self.stale & 1 << need.slot != 0 {
                 self.stale &= !(1 << need.slot);
-                commands.push(Command::VertexBuffer(need.slot as u32, buffer, offset));
+                stream.push(Command::VertexBuffer(need.slot as u32, buffer, offset));
             }
         }
         Ok(())

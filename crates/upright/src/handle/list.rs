@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use upright_core::{Error, MAX_UNIFORM_BYTES, Rect, error};
+use upright_core::{Error, MAX_UNIFORM_BYTES, Rect, error, try_reserve};
 
 /// Draws recorded once, on any thread, and run in any number of passes and frames.
 ///
@@ -107,13 +107,19 @@ impl ListBody {
         if self.calls.len() == Self::MOST_CALLS {
             return self.fail(too_many_draws(), site);
         }
-        self.calls.push((call, site));
+        match try_reserve(&mut self.calls, 1) {
+            Ok(()) => self.calls.push((call, site)),
+            Err(error) => self.fail(error, site),
+        }
     }
 
     #[inline(never)]
     pub fn push_uniforms(&mut self, bytes: &[u8], site: CallSite) {
         if !uniforms_fit(bytes.len(), self.uniforms.len() / 16) {
             return self.fail(too_many_uniforms(bytes.len()), site);
+        }
+        if let Err(error) = try_reserve(&mut self.uniforms, bytes.len()) {
+            return self.fail(error, site);
         }
         let start = self.uniforms.len() as u32;
         self.uniforms.extend_from_slice(bytes);

@@ -57,6 +57,7 @@ pub(super) fn call(
         layout.map(|layout| cx.resources.groups.cached(cx.gpu, layout, sources)).transpose()?;
     let stream = &mut cx.submission.stream;
     let uniforms = stream.push_uniforms(bytemuck::cast_slice(job));
+    stream.check()?;
     stream.commands.push(Command::Pipeline(pipeline));
     stream.commands.extend(group.map(|group| Command::Bind(0, group)));
     stream.commands.extend([Command::Uniforms(uniforms), call]);
