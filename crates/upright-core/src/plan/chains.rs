@@ -7,8 +7,8 @@
 use super::contents::{Contents, Role};
 use super::recording::*;
 use super::schedule::{Input, Planned, Run, Schedule, Start};
-use crate::{ColorSpace, TextureKind};
 use crate::step::MAX_TILE_INPUTS;
+use crate::{ColorSpace, TextureKind};
 use std::ops::Range;
 
 /// A tile holds every attachment of a chain at once, and shrinks as they grow.
@@ -109,7 +109,8 @@ impl Chains<'_> {
                 Some(known) if *known == input => {}
                 None if inputs.len() - first < MAX_TILE_INPUTS
                     && earlier.clone().any(|attached| attached == part)
-                    && !self.contents[part.image].desc.reinterpretable && self.contents[part.image].role != Role::Foreign =>
+                    && !self.contents[part.image].desc.reinterpretable
+                    && self.contents[part.image].role != Role::Foreign =>
                 {
                     inputs.push(input)
                 }
@@ -151,8 +152,14 @@ impl Chains<'_> {
         let was_attached =
             |part| before.iter().flat_map(|slot| attached(&slot.attachment)).any(|it| it == part);
         let was_drawn = |part| before.iter().any(|slot| slot.attachment.part == part);
-        let resolves = |run: &Run| part_of(&schedule.slots, &run.slots).iter().flat_map(|slot| slot.attachment.resolve).count();
-self.passes(schedule, all).all(is_alike) && all.iter().all(|run| resolves(run) <= 1)
+        let resolves = |run: &Run| {
+            part_of(&schedule.slots, &run.slots)
+                .iter()
+                .flat_map(|slot| slot.attachment.resolve)
+                .count()
+        };
+        self.passes(schedule, all).all(is_alike)
+            && all.iter().all(|run| resolves(run) <= 1)
             && !slots.iter().any(|slot| resolves_apart(&slot.attachment))
             && next.iter().all(|slot| {
                 let Attachment { part, resolve, .. } = slot.attachment;
@@ -186,7 +193,9 @@ self.passes(schedule, all).all(is_alike) && all.iter().all(|run| resolves(run) <
                 .iter_mut()
                 .find(|it| (it.attachment.part, it.attachment.plane) == (part, plane));
             let goes_on = next.map(|next| next.starts_on_tile = true).is_some();
-            slot.ends_on_tile = goes_on || ends_here(part) || !store && slot.last_needed <= last_op;
+            slot.dies_on_tile = ends_here(part);
+            slot.ends_on_tile =
+                goes_on || slot.dies_on_tile || !store && slot.last_needed <= last_op;
             slot.resolves_on_tile = resolve.is_some_and(ends_here);
         }
     }

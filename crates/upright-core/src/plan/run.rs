@@ -78,6 +78,7 @@ fn open_run(planner: &mut Planner<'_>, pass: &Pass, attachments: &[Attachment]) 
             last_needed: 0,
             starts_on_tile: false,
             ends_on_tile: false,
+            dies_on_tile: false,
             resolves_on_tile: false,
         });
     }

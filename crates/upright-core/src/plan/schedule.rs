@@ -81,6 +81,8 @@ pub struct Slot {
     pub starts_on_tile: bool,
     /// Whether only its chain needs it, so that it is not stored after all.
     pub ends_on_tile: bool,
+    /// Whether it is frame-local and nothing uses it after its chain, so that it needs no memory.
+    pub dies_on_tile: bool,
     /// The same for what it resolves into.
     pub resolves_on_tile: bool,
 }

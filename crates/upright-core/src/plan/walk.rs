@@ -22,7 +22,6 @@ pub struct Options {
 
 /// Plans a recording into `schedule`, and notes its effects in `contents`. Whether it succeeds or
 /// not, the caller then commits them or rolls them back.
-
 pub fn plan(
     recording: &Recording,
     contents: &mut Contents,

@@ -18,7 +18,7 @@ use smol_str::{SmolStr, format_smolstr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use upright_core::plan::Role;
-use upright_core::{Format, ImageDesc, Result, TextureKind, ensure};
+use upright_core::{Format, ImageDesc, MAX_COLOR_BUFFERS, Result, TextureKind, ensure};
 
 pub(crate) fn assemble(
     options: &RenderTargetBuilder<'_>,
@@ -44,9 +44,12 @@ struct Assembly<'a> {
 }
 
 impl Assembly<'_> {
-    fn target(mut self, id: RenderTargetId) -> Result<RenderTarget> {
+    /// Leaves in `colors` those that it has attached, also when it fails, and returns the depth.
+    fn attach(
+        &mut self,
+        colors: &mut ArrayVec<Attached, MAX_COLOR_BUFFERS>,
+    ) -> Result<Option<Attached>> {
         let (options, kind) = (self.options, self.checked.kind.clone());
-        let (mut colors, mut reinterpreted) = (ArrayVec::new(), 0);
         for (index, format) in kind.colors.iter().enumerate() {
             let mut color = self.attached(
                 *format,
@@ -55,17 +58,26 @@ impl Assembly<'_> {
                 options.transient_color,
             )?;
             color.resolve = options.resolves[index].cloned();
-            reinterpreted |= u8::from(color.drawn().reinterpreted) << index;
+
             colors.push(color);
         }
         let makes_depth = options.depth_texture && options.depth_buffer.is_none();
         let depth = kind.depth.map(|format| {
             self.attached(format, options.depth_buffer, makes_depth, options.transient_depth)
         });
-        let depth = depth
+        Ok(depth
             .transpose()?
-            .map(|depth| Attached { resolve: options.depth_resolve.cloned(), ..depth });
+            .map(|depth| Attached { resolve: options.depth_resolve.cloned(), ..depth }))
+    }
 
+    fn target(mut self, id: RenderTargetId) -> Result<RenderTarget> {
+        let mut colors = ArrayVec::new();
+        let depth = self.attach(&mut colors).inspect_err(|_| {
+            colors.iter().flat_map(|color| &color.hidden).for_each(Texture::remove_sharer);
+        })?;
+        let reinterpreted =
+            colors.iter().rfold(0, |bits, color| bits << 1 | u8::from(color.drawn().reinterpreted));
+        let (options, kind) = (self.options, self.checked.kind);
         let Recorder { gpu, resources, .. } = self.recorder;
         let inner = TargetInner {
             id,

@@ -64,16 +64,17 @@ pub(super) fn run(cx: &mut Lowering<'_>, runs: &[Run]) -> Result<()> {
 fn chain(cx: &mut Lowering<'_>, runs: &[Run], slots: &[Slot]) -> Result<()> {
     let schedule = cx.schedule;
     // Each image gets the memory that its most demanding use needs, before any step names it.
-    let uses = slots.iter().flat_map(|slot| {
-        let resolve = slot.attachment.resolve.map(|part| (part.image, !slot.resolves_on_tile));
-        resolve.into_iter().chain([(slot.attachment.part.image, outlasts(slot))])
-    });
-    for (image, _) in uses.clone().filter(|(_, outlasts)| *outlasts) {
-        cx.image(image, true)?;
+    for slot in slots.iter().filter(|slot| outlasts(slot)) {
+        cx.subresource(slot.attachment.part)?;
     }
-    for (image, _) in uses {
-        cx.resources.images.keep_on_tile(cx.gpu, image)?;
-        cx.image(image, false)?;
+    for slot in slots {
+        let resolve = slot.attachment.resolve.map(|part| (part, slot.resolves_on_tile));
+        for (part, dies) in resolve.into_iter().chain([(slot.attachment.part, slot.dies_on_tile)]) {
+            if dies {
+                cx.resources.images.keep_on_tile(cx.gpu, part.image)?;
+            }
+            cx.image(part.image, false)?;
+        }
     }
     let prepared = runs.iter().map(|run| prepare(cx, run)).collect::<Result<ArrayVec<_, 8>>>()?;
     load_textures(cx, part_of(&schedule.slots, &runs[0].slots))?;
