@@ -35,6 +35,7 @@ mod mistakes;
 mod multiview;
 mod occlusion;
 mod origin;
+mod overrides;
 mod passes;
 mod pipelines;
 mod portable;
@@ -47,8 +48,11 @@ mod rectangles;
 mod regions;
 mod resizing;
 mod samplers;
+mod shader_features;
+mod shader_storage;
 mod shared_samples;
 mod state;
+mod stored_shaders;
 mod targets;
 mod texture_functions;
 mod textures;
@@ -112,6 +116,10 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     texture_functions::CASES,
     textures::CASES,
     translation::CASES,
+    overrides::CASES,
+    shader_features::CASES,
+    shader_storage::CASES,
+    stored_shaders::CASES,
     uniforms::CASES,
     uses::CASES,
     volumes::CASES,

@@ -1,5 +1,6 @@
 //! What the shader compiler rewrites gives the same, right numbers on every backend.
 
+use super::explicit_samples::multisampled;
 use crate::kit::*;
 
 cases![
@@ -8,6 +9,10 @@ cases![
     unusual_wgsl_layouts_read_the_right_words,
     glsl_blocks_follow_std140_and_std430,
     indices_and_loads_out_of_range_are_contained,
+    awkward_integers_have_one_result,
+    arrays_of_arrays_keep_their_order,
+    levels_are_counted_in_what_is_bound,
+    samples_are_counted_and_missing_ones_are_zero,
     gathers_wrap_and_keep_their_order,
     combined_samplers_keep_their_own_state,
     a_constant_layer_is_the_nearest_one,
@@ -16,15 +21,25 @@ cases![
 ];
 
 /// Runs a fragment shader over one row of `Rgba32Uint`, as wide as what is expected.
-async fn expect_row(
+pub async fn expect_row(
     cx: &mut Context,
     shader: Shader,
     expected: &[[u32; 4]],
     bind: impl FnOnce(&mut Draw<'_>),
 ) -> Outcome {
+    let pipeline = Pipeline::quad(&shader).build(cx)?;
+    expect_drawn(cx, pipeline, expected, bind).await
+}
+
+/// The same for a pipeline of quads.
+pub async fn expect_drawn(
+    cx: &mut Context,
+    pipeline: Pipeline,
+    expected: &[[u32; 4]],
+    bind: impl FnOnce(&mut Draw<'_>),
+) -> Outcome {
     let target =
         RenderTarget::sized(expected.len() as u32, 1).format(Format::Rgba32Uint).build(cx)?;
-    let pipeline = Pipeline::quad(&shader).build(cx)?;
     RenderPass::new(&target).render(cx, |draw| {
         draw.pipeline(&pipeline);
         bind(draw);
@@ -34,14 +49,14 @@ async fn expect_row(
 }
 
 /// A WGSL shader whose body sees the pixel's column as `x`.
-fn wgsl(globals: &str, body: &str) -> Result<Shader> {
+pub fn wgsl(globals: &str, body: &str) -> Result<Shader> {
     shader(&format!(
         "{globals} @fragment fn f(@builtin(position) at: vec4f) -> @location(0) vec4u {{ let x = u32(at.x); {body} }}"
     ))
 }
 
 /// The same in GLSL, writing `o`.
-fn glsl(globals: &str, body: &str) -> Result<Shader> {
+pub fn glsl(globals: &str, body: &str) -> Result<Shader> {
     let main = format!(
         "layout(location = 0) out uvec4 o; void main() {{ int x = int(gl_FragCoord.x); {body} }}"
     );
@@ -166,6 +181,80 @@ async fn indices_and_loads_out_of_range_are_contained(cx: &mut Context) -> Outco
     expect_row(cx, wgsl(globals, body)?, &[[1, 16, 4, 1], outside, outside, outside], |draw| {
         draw.set(0, 0, &texture);
         draw.uniforms(&counting::<4>());
+    })
+    .await
+}
+
+async fn awkward_integers_have_one_result(cx: &mut Context) -> Outcome {
+    let body = "
+        let a = pairs[x].x; let b = pairs[x].y;
+        return vec4u(vec4(a / b, a % b, (vec2(a) / vec2(b, 1)).x, a << u32(b)));";
+    let pairs = [[i32::MIN, -1], [-7, 2], [7, 0], [3, 33]];
+    let expected = [[i32::MIN, 0, i32::MIN, 0], [-3, -1, -3, -28], [7, 0, 7, 7], [0, 3, 0, 6]];
+    let shader = wgsl("var<immediate> pairs: array<vec2i, 4>;", body)?;
+    expect_row(cx, shader, bytemuck::cast_slice(&expected), |draw| draw.uniforms(&pairs)).await
+}
+
+async fn arrays_of_arrays_keep_their_order(cx: &mut Context) -> Outcome {
+    let globals = "
+        @group(0) @binding(0) var<uniform> rows: array<array<vec4u, 3>, 2>;
+        const DIGITS = array(array(1u, 2u, 3u), array(4u, 5u, 6u));
+        fn swapped(all: array<array<u32, 3>, 2>) -> array<array<u32, 3>, 2> { return array(all[1], all[0]); }";
+    let body = "
+        var grid = swapped(DIGITS);
+        grid[x][2] = 9;
+        let row = grid[1];
+        return vec4(rows[x][2 - x].y, grid[x][x], grid[0][2], row[2]);";
+    let buffer = Buffer::uniform(&counting::<24>()).build(cx)?;
+    let expected = [[9, 4, 9, 3], [17, 2, 6, 9]];
+    expect_row(cx, wgsl(globals, body)?, &expected, |draw| draw.set(0, 0, &buffer)).await
+}
+
+async fn levels_are_counted_in_what_is_bound(cx: &mut Context) -> Outcome {
+    let chain = |levels| -> Result<Texture> {
+        let texture = Texture::sized(8, 4).format(Format::R32Uint).levels(levels).build(cx)?;
+        for (level, texels) in (0..levels).zip([32, 8, 2, 1]) {
+            texture.level(level).write(cx, &vec![level + 1; texels])?;
+        }
+        Ok(texture)
+    };
+    let (whole, partial) = (chain(4)?, chain(2)?);
+    let shader = wgsl(
+        "@group(0) @binding(0) var t: texture_2d<u32>;",
+        "return vec4(textureNumLevels(t), textureDimensions(t, 1), textureLoad(t, vec2(0), 2).r);",
+    )?;
+    let pipeline = Pipeline::quad(&shader).build(cx)?;
+    let target = RenderTarget::sized(4, 1).format(Format::Rgba32Uint).build(cx)?;
+    RenderPass::new(&target).render(cx, |draw| {
+        let parts = [whole.levels(0..4), partial.levels(0..2), whole.levels(0..3), whole.level(1)];
+        for (x, part) in (0..).zip(parts) {
+            draw.viewport(Rect::new(x, 0, 1, 1));
+            draw.pipeline(&pipeline);
+            draw.set(0, 0, part);
+            draw.quad(&pipeline);
+        }
+    })?;
+    cx.read(&target).await?.expect(&[[4u32, 4, 2, 3], [2, 4, 2, 0], [3, 4, 2, 3], [1, 2, 1, 0]])
+}
+
+async fn samples_are_counted_and_missing_ones_are_zero(cx: &mut Context) -> Outcome {
+    let color = multisampled(cx, Format::Rgba8, [3, 2])?;
+    let depth = multisampled(cx, Format::Depth32F, [3, 2])?;
+    let target = RenderTarget::builder().color_buffer(&color).depth_buffer(&depth).build(cx)?;
+    let mut pass = clearing(&target, RED)?;
+    pass.set_clear_depth(0.25)?;
+    pass.render(cx, |_| {})?;
+    let shader = wgsl(
+        "@group(0) @binding(0) var color: texture_multisampled_2d<f32>;
+        @group(0) @binding(1) var depth: texture_depth_multisampled_2d;",
+        "let sample = array(0, 3, 4, -1)[x];
+        let loaded = vec2(textureLoad(color, vec2(2, 1), sample).r, 8 * textureLoad(depth, vec2(2, 1), sample));
+        return vec4(10 * textureNumSamples(color) + textureNumSamples(depth), textureDimensions(depth).x, vec2u(loaded));",
+    )?;
+    let (there, missing) = ([44, 3, 1, 2], [44, 3, 0, 0]);
+    expect_row(cx, shader, &[there, there, missing, missing], |draw| {
+        draw.set(0, 0, &color);
+        draw.set(0, 1, &depth);
     })
     .await
 }
