@@ -34,6 +34,7 @@ fn sample() -> Module {
         block: (at == 0).then(|| block.clone()),
         count: 1,
         loads_levels: false,
+        at_own_pixel: false,
     };
     let entry = |stage| EntryPoint {
         needs: match stage {
@@ -64,6 +65,8 @@ fn sample() -> Module {
             words: vec![0x0723_0203, u32::MAX, 0],
             spilled: Some(Spilled { words: vec![128, 7], set_word: 1 }),
             per_sample: true,
+            can_turn: false,
+            on_tile: None,
         }),
         glsl: Some(Glsl {
             version: 310,
@@ -79,6 +82,7 @@ fn sample() -> Module {
             }],
             storage_blocks: vec![slot(1)],
             storage_textures: vec![slot(5)],
+            on_tile: None,
         }),
         ..EntryPoint::new("main".into(), stage)
     };
@@ -110,6 +114,10 @@ fn second_sample() -> Module {
         vec![VertexIndex, InstanceIndex, BaseVertex, FirstInstance, DrawIndex, ViewIndex];
     (entry.clip_distances, entry.overrides) = (4, vec![1, 3]);
     entry.varying_names = Some(vec![(5, "uv".into())]);
+    (entry.covers_every_sample, entry.bindings[3].at_own_pixel) = (true, true);
+    let (spirv, glsl) = (entry.spirv.as_mut().unwrap(), entry.glsl.as_mut().unwrap());
+    (spirv.on_tile, spirv.can_turn) = (Some(spirv.clone().into()), true);
+    glsl.on_tile = Some(glsl.clone().into());
     let operators = [Add, Subtract, Multiply, Divide, Remainder, ShiftLeft, ShiftRight, Min, Max];
     let formula = [&[Number { value: 300 }, Override { index: 1 }], &operators[..]].concat();
     let measured = [
@@ -176,6 +184,10 @@ fn malformed_payloads_with_good_checksums_are_refused() {
     assert!(Module::decode(&module.encode()).is_err());
     let mut module = second_sample();
     module.overrides.pop();
+    assert!(Module::decode(&module.encode()).is_err());
+    let mut module = second_sample();
+    let glsl = module.entry_points[0].glsl.as_mut().unwrap();
+    glsl.on_tile = Some(glsl.clone().into());
     assert!(Module::decode(&module.encode()).is_err());
     let payload = stored::unseal(*b"UPSH", 2, VERSION_2).unwrap();
     for at in 0..payload.len() {

@@ -50,6 +50,12 @@ fn compile(sources: &Path, out: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     {
         let mut vulkan = upright_shader::compile_file(source)?;
         xtask_shaders::check(&vulkan)?;
+        // Passes with built-in shaders are made after planning, so they never join others on the tile.
+        for entry in &mut vulkan.entry_points {
+            entry.bindings.iter_mut().for_each(|binding| binding.at_own_pixel = false);
+            entry.spirv.iter_mut().for_each(|spirv| spirv.on_tile = None);
+            entry.glsl.iter_mut().for_each(|glsl| glsl.on_tile = None);
+        }
         let mut gl = vulkan.clone();
         vulkan.entry_points.iter_mut().for_each(|entry| entry.glsl = None);
         gl.entry_points.iter_mut().for_each(|entry| entry.spirv = None);

@@ -31,6 +31,11 @@ pub struct Spirv {
     pub spilled: Option<Spilled>,
     /// Whether it runs per sample.
     pub per_sample: bool,
+    /// Whether [`Spirv::TURNS`] hides a turned picture from it.
+    pub can_turn: bool,
+    /// The same with each binding that is `at_own_pixel` as an input attachment, in its own slot.
+    /// Their indices count from 0 by rising slot.
+    pub on_tile: Option<Box<Self>>,
 }
 
 impl Spirv {
@@ -43,6 +48,14 @@ impl Spirv {
     pub const POINT_COORD_AT_CORNER: u32 = Word::PointCoordAtCorner.id();
     /// The same for [`Word::DepthAtFirstSample`], which is 0 unless it is set.
     pub const DEPTH_AT_FIRST_SAMPLE: u32 = Word::DepthAtFirstSample.id();
+    /// The same for [`Word::Turns`], in vertex shaders too.
+    pub const TURNS: u32 = Word::Turns.id();
+    /// The same for [`Word::Width`].
+    pub const WIDTH: u32 = Word::Width.id();
+    /// The same for [`Word::Height`].
+    pub const HEIGHT: u32 = Word::Height.id();
+    /// The same for [`Word::FirstView`], in vertex shaders too.
+    pub const FIRST_VIEW: u32 = Word::FirstView.id();
 }
 
 /// SPIR-V whose per-draw uniforms are a uniform buffer, their size rounded up to 16, at binding 0
@@ -108,6 +121,16 @@ pub struct Glsl {
     pub storage_blocks: Vec<Slot>,
     /// The image uniforms, each bound by its macro.
     pub storage_textures: Vec<Slot>,
+    /// The same with each binding that is `at_own_pixel` fetched from the framebuffer, and gone
+    /// from `textures`. The backend enables the extensions for that, and defines these macros:
+    ///
+    /// | Macro | Meaning |
+    /// |---|---|
+    /// | `UPRIGHT_COLOR_<n>` | the location that the shader's colour n goes to |
+    /// | `UPRIGHT_TILE_<group>_<binding>` | the location that a binding is fetched from |
+    ///
+    /// A binding of floats or depth whose macro is left out reads `gl_LastFragDepthARM`.
+    pub on_tile: Option<Box<Self>>,
 }
 
 impl Glsl {

@@ -33,7 +33,7 @@ impl Module {
         };
         let version = if stored::version(bytes) == Some(1) { 1 } else { VERSION };
         let bytes = stored::unseal(MAGIC, version, bytes).map_err(|why| refuse(&why))?;
-        let mut input = Input { bytes, has_sections: version > 1 };
+        let mut input = Input { bytes, has_sections: version > 1, in_variant: false };
         let mut module = Self::read(&mut input)
             .filter(|module| input.bytes.is_empty() && is_in_range(module))
             .ok_or_else(|| refuse(&"the data is malformed, or needs a later release"))?;
@@ -48,10 +48,12 @@ impl Module {
 fn is_in_range(module: &Module) -> bool {
     let is_slot = |s: Slot| (s.group as usize) < MAX_GROUPS && s.binding < 2 * COMBINED_SAMPLER;
     module.entry_points.iter().all(|entry| {
-        let spilled = entry.spirv.as_ref().and_then(|spirv| spirv.spilled.as_ref());
+        let variants =
+            entry.spirv.iter().flat_map(|it| [it].into_iter().chain(it.on_tile.as_deref()));
+        let mut spilled = variants.filter_map(|spirv| spirv.spilled.as_ref());
         entry.bindings.iter().all(|binding| is_slot(binding.slot))
             && entry.uniforms.as_ref().is_none_or(|block| block.size <= MAX_UNIFORM_BYTES)
-            && spilled.is_none_or(|spilled| (spilled.set_word as usize) < spilled.words.len())
+            && spilled.all(|spilled| (spilled.set_word as usize) < spilled.words.len())
             && entry.overrides.iter().all(|&index| (index as usize) < module.overrides.len())
             && !entry.sizes.iter().any(|size| matches!(size.of, Measured::Workgroup { axis: 3.. }))
     })
@@ -60,6 +62,7 @@ fn is_in_range(module: &Module) -> bool {
 struct Input<'a> {
     bytes: &'a [u8],
     has_sections: bool,
+    in_variant: bool,
 }
 
 impl<'a> Input<'a> {
@@ -74,7 +77,7 @@ impl<'a> Input<'a> {
         while self.has_sections {
             match u32::read(self)? {
                 0 => break,
-                tag => read(tag, &mut Self { bytes: self.counted()?, has_sections: true })?,
+                tag => read(tag, &mut Self { bytes: self.counted()?, ..*self })?,
             }
         }
         Some(())
@@ -184,6 +187,18 @@ impl<T: Stored> Stored for Option<T> {
     }
 }
 
+/// A variant of some code. It has none of its own, which bounds the recursion.
+impl<T: Stored> Stored for Box<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        T::write(self, out);
+    }
+
+    fn read(input: &mut Input<'_>) -> Option<Self> {
+        let is_nested = std::mem::replace(&mut input.in_variant, true);
+        if is_nested { None } else { T::read(input).map(Self::new) }
+    }
+}
+
 impl<A: Stored, B: Stored> Stored for (A, B) {
     fn write(&self, out: &mut Vec<u8>) {
         self.0.write(out);
@@ -264,16 +279,20 @@ structs! {
         4 => clip_distances = 0;
         5 => overrides = Vec::<u32>::new();
         6 => sizes = Vec::<Size>::new();
-        7 => varying_names = None
+        7 => varying_names = None;
+        8 => covers_every_sample = false
     }
     Varying { location, scalar, components, flat; 1 => linear = false }
     Slot { group, binding }
-    Binding { name, slot, kind, block; 1 => count = 1; 2 => loads_levels = false }
+    Binding { name, slot, kind, block; 1 => count = 1; 2 => loads_levels = false; 3 => at_own_pixel = false }
     Block { size, members }
     Member { name, offset, size }
-    Spirv { words, spilled, per_sample }
+    Spirv { words, spilled, per_sample; 1 => can_turn = false; 2 => on_tile = None }
     Spilled { words, set_word }
-    Glsl { version, source, uniform_blocks, textures, storage_blocks, storage_textures }
+    Glsl {
+        version, source, uniform_blocks, textures, storage_blocks, storage_textures;
+        1 => on_tile = None
+    }
     GlslTexture {
         name, texture, sampler; 1 => texture_element = 0; 2 => sampler_element = 0; 3 => count = None
     }

@@ -107,6 +107,9 @@ pub struct Binding {
     pub count: u32,
     /// Whether the shader loads texels from a level that may not be 0.
     pub loads_levels: bool,
+    /// Whether it is a 2D texture that a fragment shader only ever loads at its own pixel, from
+    /// level 0. The shader's code then has a form that reads all such bindings from the tile.
+    pub at_own_pixel: bool,
 }
 
 /// What a binding takes.

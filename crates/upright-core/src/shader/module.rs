@@ -50,6 +50,8 @@ pub struct EntryPoint {
     /// Whether it is a fragment shader with a flat input that must come from the primitive's first
     /// vertex. False where every flat input accepts either vertex.
     pub needs_first_vertex: bool,
+    /// Whether it is a fragment shader that never discards and writes no sample mask.
+    pub covers_every_sample: bool,
     /// How many clip distances it writes. GL must enable so many.
     pub clip_distances: u32,
     /// The indices of the module's overrides that it uses. If there are any, it goes through
@@ -79,6 +81,7 @@ impl EntryPoint {
             needs: Vec::new(),
             draw_values: Vec::new(),
             needs_first_vertex: false,
+            covers_every_sample: false,
             clip_distances: 0,
             overrides: Vec::new(),
             sizes: Vec::new(),

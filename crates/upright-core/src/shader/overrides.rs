@@ -68,12 +68,21 @@ pub enum OverrideDefault {
 /// One of the numbered words in the emitted code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Word {
-    /// 1 where the pipeline's rows are flipped, else 0. Backends set this one and the next two.
+    /// 1 where the pipeline's rows are flipped, else 0. Backends set those up to `FirstView`.
     Flipped,
     /// 1 where the driver gives a point's coordinate at the pixel's far corner, not its centre.
     PointCoordAtCorner,
     /// 1 where the driver gives the fragment's z at the first of four samples, not at the centre.
     DepthAtFirstSample,
+    /// By how many quarters clockwise an unflipped picture is stored turned. Only SPIR-V has this
+    /// and the next three.
+    Turns,
+    /// The width of such a picture before it is turned.
+    Width,
+    /// Its height.
+    Height,
+    /// What is added to the view index.
+    FirstView,
     /// The bits of the module's override at this index.
     Value(u32),
     /// 1 if that override was set, else 0. Only those with a derived default have it.
@@ -83,16 +92,25 @@ pub enum Word {
 }
 
 impl Word {
+    /// Those that backends set, by id.
+    const OF_BACKENDS: [Self; 7] = [
+        Self::Flipped,
+        Self::PointCoordAtCorner,
+        Self::DepthAtFirstSample,
+        Self::Turns,
+        Self::Width,
+        Self::Height,
+        Self::FirstView,
+    ];
+    /// The ids below it are kept for backends.
+    const FIRST_OF_OVERRIDES: u32 = 32;
+
     /// The word that has this [`id`](Self::id).
-    pub const fn with_id(id: u32) -> Self {
-        match (id / 3, id % 3) {
-            (0, 0) => Self::Flipped,
-            (0, 1) => Self::PointCoordAtCorner,
-            (0, _) => Self::DepthAtFirstSample,
-            (next, 0) => Self::Value(next - 1),
-            (next, 1) => Self::IsSet(next - 1),
-            (next, _) => Self::Size(next - 1),
-        }
+    pub fn with_id(id: u32) -> Option<Self> {
+        let Some(rest) = id.checked_sub(Self::FIRST_OF_OVERRIDES) else {
+            return Self::OF_BACKENDS.get(id as usize).copied();
+        };
+        Some([Self::Value, Self::IsSet, Self::Size][rest as usize % 3](rest / 3))
     }
 
     /// The id of its specialisation constant.
@@ -101,9 +119,13 @@ impl Word {
             Self::Flipped => 0,
             Self::PointCoordAtCorner => 1,
             Self::DepthAtFirstSample => 2,
-            Self::Value(index) => 3 * index + 3,
-            Self::IsSet(index) => 3 * index + 4,
-            Self::Size(index) => 3 * index + 5,
+            Self::Turns => 3,
+            Self::Width => 4,
+            Self::Height => 5,
+            Self::FirstView => 6,
+            Self::Value(index) => Self::FIRST_OF_OVERRIDES + 3 * index,
+            Self::IsSet(index) => Self::FIRST_OF_OVERRIDES + 3 * index + 1,
+            Self::Size(index) => Self::FIRST_OF_OVERRIDES + 3 * index + 2,
         }
     }
 

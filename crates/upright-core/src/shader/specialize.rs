@@ -133,18 +133,23 @@ fn set_word(entry: &mut EntryPoint, word: Word, value: u32) {
             }
         }
     });
-    if let Some(glsl) = &mut entry.glsl
-        && let Some(start) = glsl.source.find(&format!("#define {} ", word.name()))
-        && let Some(length) = glsl.source[start..].find('\n')
-    {
-        glsl.source.replace_range(start..=start + length, &word.definition(value));
+    let mut variant = entry.glsl.as_mut();
+    while let Some(glsl) = variant {
+        if let Some(start) = glsl.source.find(&format!("#define {} ", word.name()))
+            && let Some(length) = glsl.source[start..].find('\n')
+        {
+            glsl.source.replace_range(start..=start + length, &word.definition(value));
+        }
+        variant = glsl.on_tile.as_deref_mut();
     }
 }
 
 fn edit_spirv(entry: &mut EntryPoint, mut edit: impl FnMut(&mut [u32])) {
-    if let Some(spirv) = &mut entry.spirv {
+    let mut variant = entry.spirv.as_mut();
+    while let Some(spirv) = variant {
         edit(&mut spirv.words);
         spirv.spilled.iter_mut().for_each(|spilled| edit(&mut spilled.words));
+        variant = spirv.on_tile.as_deref_mut();
     }
 }
 

@@ -194,3 +194,11 @@ pub fn integers(module: &Module, arena: &Arena<Expression>, expr: Expr) -> Vec<i
         _ => vec![i32::MAX],
     }
 }
+
+pub fn discards(module: &Module) -> bool {
+    let mut found = false;
+    for function in functions(module) {
+        each_statement(&function.body, &mut |it| found |= matches!(it, Statement::Kill));
+    }
+    found
+}

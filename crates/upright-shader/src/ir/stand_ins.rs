@@ -57,7 +57,7 @@ pub fn word(to: &mut Builder, word: Word) -> Expr {
 
 pub fn word_of(global: &GlobalVariable) -> Option<Word> {
     let binding = global.binding.filter(|at| is_stand_in(global) && at.group == WORD_GROUP);
-    binding.map(|at| Word::with_id(at.binding))
+    binding.and_then(|at| Word::with_id(at.binding))
 }
 
 /// The name of an array type whose length is this word.
@@ -66,7 +66,7 @@ pub fn length_name(word: Word) -> String {
 }
 
 pub fn length_word(ty: &Type) -> Option<Word> {
-    ty.name.as_deref()?.strip_prefix(MARK)?.parse().ok().map(Word::with_id)
+    ty.name.as_deref()?.strip_prefix(MARK)?.parse().ok().and_then(Word::with_id)
 }
 
 /// Any atomic on a texel. Its result is what `Statement::Atomic` gives.

@@ -2,8 +2,10 @@
 //!
 //! What depends on the pipeline or the driver is chosen by a word, which the driver folds away.
 
+use super::interface::{self, Edges};
+use super::turns;
 use crate::fault::Outcome;
-use crate::ir::{self, Builder, Expr, Pass, Uses};
+use crate::ir::{self, Builder, Expr, Uses};
 use crate::limits::Budget;
 use naga::BinaryOperator::{Add, Greater, Multiply, NotEqual, Subtract};
 use naga::{
@@ -11,37 +13,37 @@ use naga::{
     Function, Literal, MathFunction, Module, ShaderStage, Statement, SwizzleComponent, TypeInner,
 };
 use std::collections::HashSet;
+use upright_core::Backend;
 use upright_core::shader::Word;
 
-pub fn lower(module: &mut Module, budget: &Budget) -> Outcome {
-    if module.entry_points[0].early_depth_test != Some(EarlyDepthTest::Force)
-        || !early_tests_show(module)
-    {
-        module.entry_points[0].early_depth_test = None;
+/// Only Vulkan turns pictures, and draws a part of a pass's views.
+pub fn lower(module: &mut Module, backend: Backend, budget: &Budget) -> Outcome {
+    let moves_depth = reads_centre_depth(module);
+    // The pass after this one lies outside it, so that one sees the driver's own inputs.
+    if backend == Backend::Vulkan {
+        turns::lower(module, budget)?;
     }
-    let mut pass = BuiltIns { moves_depth: reads_centre_depth(module) };
-    if pass.moves_depth
-        || ir::has_binding(module, |it| {
-            matches!(it.to_built_in(), Some(BuiltIn::PointCoord | BuiltIn::PointSize))
-        })
-    {
-        let mut old = std::mem::take(&mut module.entry_points[0].function);
-        ir::evaluate_first(&mut old, |it| matches!(it, Expression::FunctionArgument(_)));
-        module.entry_points[0].function =
-            ir::rewrite(module, budget, &old, old.arguments.clone(), &mut pass)?;
+    let is_point =
+        |it: &Binding| matches!(it.to_built_in(), Some(BuiltIn::PointCoord | BuiltIn::PointSize));
+    if moves_depth || ir::has_binding(module, is_point) {
+        interface::rewrite(module, budget, &BuiltIns { moves_depth })?;
     }
     Ok(())
 }
 
 /// WebGL2 cannot ask for early tests, so they are left out where no one could tell.
-fn early_tests_show(module: &Module) -> bool {
-    let mut discards = false;
-    for function in ir::functions(module) {
-        ir::each_statement(&function.body, &mut |it| discards |= matches!(it, Statement::Kill));
+pub fn drop_needless_early_tests(module: &mut Module) {
+    if module.entry_points[0].early_depth_test != Some(EarlyDepthTest::Force)
+        || !early_tests_show(module)
+    {
+        module.entry_points[0].early_depth_test = None;
     }
+}
+
+fn early_tests_show(module: &Module) -> bool {
     let [_, outputs] = ir::interface(module, &module.entry_points[0].function);
     let mut written = Uses::of(module).written.into_keys();
-    discards
+    ir::discards(module)
         || outputs.iter().any(|(binding, _)| binding.to_built_in().is_some())
         || written.any(|global| module.global_variables[global].space != AddressSpace::Private)
 }
@@ -110,10 +112,24 @@ struct BuiltIns {
     moves_depth: bool,
 }
 
-impl BuiltIns {
-    fn input(&self, to: &mut Builder, value: Expr, binding: &Option<Binding>) -> Expr {
-        let components = match binding {
-            Some(Binding::BuiltIn(BuiltIn::PointCoord)) => {
+impl Edges for BuiltIns {
+    /// Some drivers drop a point whose centre is outside the picture, and others draw the part that
+    /// reaches in. At a size of 1 no part does, and lines and triangles do not care.
+    fn output(&self, to: &mut Builder, value: Expr, built_in: BuiltIn, position: Expr) -> Expr {
+        if built_in != BuiltIn::PointSize {
+            return value;
+        }
+        let [x, y, w] = [0, 1, 3].map(|at| to.part(position, at));
+        let sides = [x, y].map(|side| to.math(MathFunction::Abs, &[side]));
+        let farthest = to.math(MathFunction::Max, &sides);
+        let condition = to.binary(Greater, farthest, w);
+        let accept = to.add(Expression::Literal(Literal::F32(1.0)));
+        to.add(Expression::Select { condition, accept, reject: value })
+    }
+
+    fn input(&self, to: &mut Builder, value: Expr, built_in: BuiltIn) -> Expr {
+        let components = match built_in {
+            BuiltIn::PointCoord => {
                 let centred = moved(to, value, [-0.5, -0.5]);
                 let value = where_set(to, Word::PointCoordAtCorner, centred, value);
                 // Its y grows towards the picture's bottom only where rows are not flipped.
@@ -121,7 +137,7 @@ impl BuiltIns {
                 let flipped = to.binary(Subtract, one, y);
                 vec![to.part(value, 0), where_set(to, Word::Flipped, flipped, y)]
             }
-            Some(Binding::BuiltIn(BuiltIn::Position { .. })) if self.moves_depth => {
+            BuiltIn::Position { .. } if self.moves_depth => {
                 let [x, y, z, w] = [0, 1, 2, 3].map(|at| to.part(value, at));
                 // The first of four samples lies at (0.625, 0.125) there.
                 let centred = moved(to, z, [-0.125, 0.375]);
@@ -148,48 +164,4 @@ fn moved(to: &mut Builder, value: Expr, by: [f32; 2]) -> Expr {
         let step = to.binary(Multiply, slope, by);
         to.binary(Add, sum, step)
     })
-}
-
-impl Pass for BuiltIns {
-    fn expression(&mut self, to: &mut Builder, expression: Expression) -> Outcome<Expr> {
-        let Expression::FunctionArgument(index) = expression else { return Ok(to.add(expression)) };
-        let naga::FunctionArgument { ty, binding, .. } =
-            to.function.arguments[index as usize].clone();
-        let value = to.add(expression);
-        let TypeInner::Struct { members, .. } = to.module.types[ty].inner.clone() else {
-            return Ok(self.input(to, value, &binding));
-        };
-        let components = (0..).zip(members).map(|(index, member)| {
-            let part = to.part(value, index);
-            self.input(to, part, &member.binding)
-        });
-        let components = components.collect();
-        Ok(to.add(Expression::Compose { ty, components }))
-    }
-
-    fn statement(&mut self, to: &mut Builder, mut statement: Statement) -> Outcome {
-        if let Statement::Return { value: Some(outputs) } = &mut statement {
-            *outputs = without_outside_points(to, *outputs).unwrap_or(*outputs);
-        }
-        to.push(statement);
-        Ok(())
-    }
-}
-
-/// Some drivers drop a point whose centre is outside the picture, and others draw the part that
-/// reaches in. At a size of 1 no part does, and lines and triangles do not care.
-fn without_outside_points(to: &mut Builder, outputs: Expr) -> Option<Expr> {
-    let TypeInner::Struct { members, .. } = to.ty(outputs).clone() else { return None };
-    let built_ins: Vec<_> = members.iter().map(|it| it.binding.as_ref()?.to_built_in()).collect();
-    let position = built_ins.iter().position(|it| matches!(it, Some(BuiltIn::Position { .. })))?;
-    let size = built_ins.iter().position(|it| *it == Some(BuiltIn::PointSize))?;
-    let mut components: Vec<_> = (0..members.len() as u32).map(|at| to.part(outputs, at)).collect();
-    let [x, y, w] = [0, 1, 3].map(|at| to.part(components[position], at));
-    let sides = [x, y].map(|side| to.math(MathFunction::Abs, &[side]));
-    let farthest = to.math(MathFunction::Max, &sides);
-    let condition = to.binary(Greater, farthest, w);
-    let accept = to.add(Expression::Literal(Literal::F32(1.0)));
-    components[size] = to.add(Expression::Select { condition, accept, reject: components[size] });
-    let ty = to.ty_handle(outputs);
-    Some(to.add(Expression::Compose { ty, components }))
 }

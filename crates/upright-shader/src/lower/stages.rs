@@ -6,6 +6,7 @@ use crate::ir;
 use crate::layout::{Layouts, Rule};
 use crate::limits::{self, Budget};
 use naga::{AddressSpace, ImageClass, Module, StorageAccess, TypeInner};
+use upright_core::shader::Slot;
 
 /// Validates the user's module.
 pub fn check(module: &mut Module, budget: &Budget) -> Outcome {
@@ -56,18 +57,24 @@ pub fn isolate_entry_point(whole: &Module, index: usize, budget: &Budget) -> Out
 /// Replaces what the backends lack, or would each read in their own way.
 pub fn to_common_ground(module: &mut Module, budget: &Budget) -> Outcome {
     limits::check_variables(module)?;
-    texture_kinds::lower(module, budget)?;
-    built_ins::lower(module, budget)
+    built_ins::drop_needless_early_tests(module);
+    texture_kinds::lower(module, budget)
 }
 
-/// Checks every index, and reads buffers whose layout a backend lacks as plain words.
-pub fn guard_and_flatten(module: &mut Module, layouts: &Layouts, budget: &Budget) -> Outcome {
+/// Checks every index, and reads buffers whose layout a backend lacks as plain words. The textures in
+/// `on_tile` are loaded at 0, 0, which stands for the fragment's own pixel.
+pub fn guard_and_flatten(
+    module: &mut Module,
+    layouts: &Layouts,
+    on_tile: &[Slot],
+    budget: &Budget,
+) -> Outcome {
     if module.types.iter().any(|(_, ty)| matches!(ty.inner, TypeInner::BindingArray { .. })) {
         ir::rewrite_all(module, budget, &mut texture_arrays::ShortArrays)?;
     }
     ir::rewrite_all(module, budget, &mut bounds::Bounds::default())?;
     if module.types.iter().any(|(_, ty)| matches!(ty.inner, TypeInner::Image { .. })) {
-        ir::rewrite_all(module, budget, &mut texels::Texels)?;
+        ir::rewrite_all(module, budget, &mut texels::Texels { on_tile })?;
     }
     words::lower(module, layouts, budget, |global, is_native| match global.space {
         AddressSpace::Uniform if !is_native(Rule::Std140) => Some(words::View::Rows),

@@ -5,16 +5,28 @@
 
 use crate::fault::{Outcome, refuse};
 use crate::ir::{self, Builder, Expr, Pass};
+use crate::reflect::slot;
 use naga::BinaryOperator::{Add, Divide, LessEqual, LogicalAnd, ShiftRight, Subtract};
 use naga::{Expression, ImageQuery, Literal, MathFunction, RelationalFunction, Scalar, TypeInner};
+use upright_core::shader::Slot;
 
-pub struct Texels;
+pub struct Texels<'a> {
+    pub on_tile: &'a [Slot],
+}
 
-impl Pass for Texels {
+impl Pass for Texels<'_> {
     fn expression(&mut self, to: &mut Builder, mut expression: Expression) -> Outcome<Expr> {
         match &mut expression {
             &mut Expression::ImageQuery { image, query: ImageQuery::Size { level } } => {
                 return Ok(size(to, image, level));
+            }
+            Expression::ImageLoad { image, coordinate, .. }
+                if to.as_global(*image).is_some_and(|it| {
+                    self.on_tile.contains(&slot(&to.module.global_variables[it]))
+                }) =>
+            {
+                let ty = ir::add_type(to.module, Scalar::I32.to_inner_vector(naga::VectorSize::Bi));
+                *coordinate = to.add(Expression::ZeroValue(ty));
             }
             Expression::ImageLoad { .. } => return Ok(bounded(to, expression)),
             Expression::ImageSample {

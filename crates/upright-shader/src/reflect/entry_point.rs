@@ -1,5 +1,6 @@
 //! An entry point's interface.
 
+use super::own_pixel::own_pixel_textures;
 use super::resources::{binding, block, narrow, scalar, slot};
 use crate::fault::{Outcome, refuse};
 use crate::ir::{self, Global};
@@ -32,10 +33,14 @@ pub fn entry_point(module: &mut Module, name: &str, layouts: &Layouts) -> Outcom
             .collect(),
         needs_first_vertex: stage == Stage::Fragment
             && inputs.iter().any(|(it, _)| is_from_first_vertex(it)),
+        covers_every_sample: stage == Stage::Fragment
+            && !ir::discards(module)
+            && !outputs.iter().any(|(it, _)| it.to_built_in() == Some(BuiltIn::SampleMask)),
         clip_distances: outputs.iter().map(clip_distances).sum(),
         ..EntryPoint::new(name.into(), stage)
     };
     let uses = ir::Uses::of(module);
+    let own_pixel = own_pixel_textures(module, &uses);
     for handle in module.global_variables.iter().map(|(handle, _)| handle).collect::<Vec<_>>() {
         let span = module.global_variables.get_span(handle);
         if ir::is_stand_in(&module.global_variables[handle]) {
@@ -70,7 +75,8 @@ pub fn entry_point(module: &mut Module, name: &str, layouts: &Layouts) -> Outcom
                 }
             }
             _ => {
-                let binding = binding(module, handle, &uses, layouts)?;
+                let mut binding = binding(module, handle, &uses, layouts)?;
+                binding.at_own_pixel = own_pixel.contains(&handle);
                 if let Some(other) = entry.bindings.iter().find(|other| other.slot == binding.slot)
                 {
                     let Slot { group, binding: number } = binding.slot;

@@ -2,6 +2,7 @@
 
 mod entry_point;
 mod needs;
+mod own_pixel;
 mod resources;
 
 pub use entry_point::entry_point;

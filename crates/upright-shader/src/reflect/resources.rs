@@ -118,7 +118,7 @@ pub fn binding(
     };
     let (count, loads_levels) =
         (ir::array_length(module, handle).unwrap_or(1), uses.levelled.contains(&handle));
-    Ok(Binding { name, slot: slot(global), kind, block, count, loads_levels })
+    Ok(Binding { name, slot: slot(global), kind, block, count, loads_levels, at_own_pixel: false })
 }
 
 /// Both name a format by its channels and their type, but in other words.

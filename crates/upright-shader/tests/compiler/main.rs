@@ -9,5 +9,6 @@ mod malformed;
 mod opengl;
 mod reflection;
 mod refusals;
+mod tile;
 mod tools;
 mod valid_output;

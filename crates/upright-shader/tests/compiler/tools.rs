@@ -72,7 +72,11 @@ pub fn bytes(words: &[u32]) -> Vec<u8> {
 pub fn check(module: &Module) -> Result<(), String> {
     for entry in &module.entry_points {
         check_spirv(entry)
-            .and_then(|()| check_glsl(entry))
+            .and_then(|()| {
+                let mut variants =
+                    entry.glsl.iter().flat_map(|it| [it].into_iter().chain(it.on_tile.as_deref()));
+                variants.try_for_each(|glsl| check_glsl(entry, glsl))
+            })
             .map_err(|said| format!("{}, {}: {said}", module.name, entry.name))?;
     }
     xtask_shaders::check(module)
@@ -80,7 +84,10 @@ pub fn check(module: &Module) -> Result<(), String> {
 
 fn check_spirv(entry: &EntryPoint) -> Result<(), String> {
     let (spirv, scratch) = (entry.spirv.as_ref().unwrap(), Scratch::new());
-    for words in spirv.spilled.iter().map(|spilled| &spilled.words).chain([&spirv.words]) {
+    let variants = [spirv].into_iter().chain(spirv.on_tile.as_deref());
+    for words in
+        variants.flat_map(|it| it.spilled.iter().map(|spilled| &spilled.words).chain([&it.words]))
+    {
         let file = scratch.write("out.spv", bytes(words));
         run(Command::new("spirv-val").args(["--target-env", "vulkan1.1"]).arg(file))?;
     }
@@ -88,17 +95,23 @@ fn check_spirv(entry: &EntryPoint) -> Result<(), String> {
 }
 
 /// The text as the GL backend completes it.
-fn complete(glsl: &Glsl, version: &str) -> String {
+fn complete(entry: &EntryPoint, glsl: &Glsl, version: &str) -> String {
     let mut text = format!("#version {version}\n#define UPRIGHT_POSITION(p) p.y = -p.y\n");
     text += "#define UPRIGHT_FLIPPED 1u\n";
     for (unit, slot) in glsl.storage_blocks.iter().chain(&glsl.storage_textures).enumerate() {
         text += &format!("#define UPRIGHT_BINDING_{}_{} {unit}\n", slot.group, slot.binding);
     }
-    text + &glsl.source
+    let tile = entry.bindings.iter().filter(|it| it.at_own_pixel);
+    let tile = tile.map(|it| format!("TILE_{}_{}", it.slot.group, it.slot.binding));
+    let colors = entry.outputs.iter().map(|it| format!("COLOR_{}", it.location));
+    for (location, name) in tile.chain(colors).enumerate() {
+        text += &format!("#define UPRIGHT_{name} {location}\n");
+    }
+    // glslang has no framebuffer fetch.
+    text + &glsl.source.replace(") inout highp", ") out highp")
 }
 
-fn check_glsl(entry: &EntryPoint) -> Result<(), String> {
-    let Some(glsl) = &entry.glsl else { return Ok(()) };
+fn check_glsl(entry: &EntryPoint, glsl: &Glsl) -> Result<(), String> {
     let scratch = Scratch::new();
     let extension = match entry.stage {
         Stage::Vertex => "vert",
@@ -116,8 +129,9 @@ fn check_glsl(entry: &EntryPoint) -> Result<(), String> {
     let desktop_only =
         ["_clip_cull_distance", "GL_NV_image_formats"].iter().any(|it| glsl.source.contains(it));
     let versions = versions.iter().filter(|version| !(desktop_only && version.ends_with("es")));
-    let file =
-        |version: &&str| scratch.write(&format!("{version}.{extension}"), complete(glsl, version));
+    let file = |version: &&str| {
+        scratch.write(&format!("{version}.{extension}"), complete(entry, glsl, version))
+    };
     run(Command::new("glslangValidator").args(versions.map(file)))
         .map_err(|said| format!("{said}\n{}", glsl.source))?;
     let names = glsl

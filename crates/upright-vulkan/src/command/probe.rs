@@ -84,7 +84,13 @@ fn draw(gpu: &Gpu, queue: &mut Queue, resources: &mut Resources) -> Result<u8> {
 
 fn pipeline(gpu: &Gpu, resources: &mut Resources) -> Result<PipelineId> {
     let [vertex, fragment] = [Stage::Vertex, Stage::Fragment].map(|stage| EntryPoint {
-        spirv: Some(Spirv { words: shader(stage), spilled: None, per_sample: false }),
+        spirv: Some(Spirv {
+            words: shader(stage),
+            spilled: None,
+            per_sample: false,
+            can_turn: false,
+            on_tile: None,
+        }),
         ..EntryPoint::new("probe".into(), stage)
     });
     let desc =

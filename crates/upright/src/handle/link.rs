@@ -90,6 +90,7 @@ pub(crate) fn describe(varying: Option<&Varying>) -> String {
 fn unite(known: &mut Binding, other: &Binding) -> Result<()> {
     known.count = known.count.max(other.count);
     known.loads_levels |= other.loads_levels;
+    known.at_own_pixel &= other.at_own_pixel;
     match (&mut known.kind, other.kind) {
         (BindingKind::Uniform { size }, BindingKind::Uniform { size: other }) => {
             *size = other.max(*size)

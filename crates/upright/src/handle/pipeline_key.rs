@@ -109,7 +109,7 @@ impl PipelineKey {
             && (cull, depth.compare, stencil) == (Cull::None, Compare::Always, None)
             && !alpha_to_coverage
             && !wireframe;
-        let fragment = self.fragment().filter(|it| passes_everywhere && it.outputs.is_empty());
+        let fragment = self.fragment().filter(|it| passes_everywhere && it.covers_every_sample);
         let outputs = fragment
             .into_iter()
             .flat_map(|fragment| &fragment.outputs)

@@ -61,7 +61,7 @@ impl Layouts {
         let misreads = gpu.caps().native.misreads_level_ranges;
         let misread = bindings.clone().filter(|binding| misreads && binding.loads_levels);
         let tiles = gpu.caps().has(Capability::TileReads);
-        let own_pixel = bindings.clone().filter(|binding| tiles && binding.count == 0);
+        let own_pixel = bindings.clone().filter(|binding| tiles && binding.at_own_pixel);
         let bit = |bits, binding: &Binding| bits | 1 << binding.slot.binding;
         let key = LayoutKey {
             bindings: bindings.map(|it| (it.slot.binding, it.kind, it.count)).collect(),

@@ -248,7 +248,7 @@ fn describe(
     effects.set(Effects::WRITES_STENCIL, raster.stencil.is_some_and(writes));
     effects.set(Effects::WRITES_STORAGE, writes_storage);
     let own_pixel =
-        |bindings: &[Binding]| bindings.iter().filter(|binding| binding.count == 0).count();
+        |bindings: &[Binding]| bindings.iter().filter(|binding| binding.at_own_pixel).count();
     let is_shared =
         |fragment: &EntryPoint| own_pixel(&fragment.bindings) != own_pixel(&interface.bindings);
     effects.set(Effects::LEAVES_TILE, info.key.fragment().is_some_and(is_shared));

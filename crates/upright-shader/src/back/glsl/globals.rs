@@ -92,6 +92,21 @@ pub fn declare(
     }
 }
 
+/// Declares a texture's name as the texel that the framebuffer holds at this pixel.
+pub fn tile_input(module: &Module, handle: Global) -> String {
+    let (name, Slot { group, binding }) =
+        (name(module, handle, Stage::Fragment), slot(&module.global_variables[handle]));
+    let prefix = match *ir::resource_type(module, handle) {
+        TypeInner::Image { class: ImageClass::Sampled { kind, .. }, .. } => types::prefix(kind),
+        _ => "",
+    };
+    let location = format!("UPRIGHT_TILE_{group}_{binding}");
+    format!(
+        "#ifdef {location}\nlayout(location = {location}) inout highp {prefix}vec4 {name};\n\
+         #else\n#define {name} vec4(gl_LastFragDepthARM, 0, 0, 1)\n#endif\n"
+    )
+}
+
 /// The uniform that a storage texture is loaded through. ES both reads and writes only R32 formats
 /// through one, but lets two share a binding point.
 pub fn reader(name: String, class: ImageClass) -> String {

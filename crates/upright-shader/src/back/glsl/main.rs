@@ -22,9 +22,10 @@ const CENTROID_W: &str = "upright_centroid_w";
 const SAMPLE_W: &str = "upright_sample_w";
 
 /// The declarations that go before the functions, and `main`.
-pub fn main(module: &Module, entry: &EntryPoint) -> Outcome<(String, String)> {
+pub fn main(module: &Module, entry: &EntryPoint, on_tile: bool) -> Outcome<(String, String)> {
     let function = &module.entry_points[0].function;
-    let mut main = Main { module, stage: entry.stage, head: String::new(), body: String::new() };
+    let mut main =
+        Main { module, stage: entry.stage, on_tile, head: String::new(), body: String::new() };
     main.head.extend(entry.draw_values.iter().map(|value| value.declaration()));
     if module.entry_points[0].early_depth_test.is_some() {
         main.head += "layout(early_fragment_tests) in;\n";
@@ -48,6 +49,8 @@ pub fn main(module: &Module, entry: &EntryPoint) -> Outcome<(String, String)> {
 struct Main<'a> {
     module: &'a Module,
     stage: Stage,
+    /// Whether the backend chooses the colours' locations.
+    on_tile: bool,
     head: String,
     body: String,
 }
@@ -112,7 +115,8 @@ impl Main<'_> {
                 (format!("attribute{location}"), format!("layout(location = {location})"))
             }
             (Stage::Fragment, true, None) => {
-                (format!("color{location}"), format!("layout(location = {location})"))
+                let macro_start = if self.on_tile { "UPRIGHT_COLOR_" } else { "" };
+                (format!("color{location}"), format!("layout(location = {macro_start}{location})"))
             }
             (Stage::Fragment, true, Some(index)) => {
                 (format!("color{index}"), format!("layout(location = 0, index = {index})"))

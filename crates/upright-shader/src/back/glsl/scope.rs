@@ -11,13 +11,15 @@ use crate::ir::Expr;
 use crate::limits::Budget;
 use naga::proc::TypeResolution;
 use naga::{Arena, Expression, Module, ScalarKind, TypeInner};
-use upright_core::shader::Stage;
+use upright_core::shader::{Slot, Stage};
 
 /// What all functions of a shader share.
 pub struct Shared<'a> {
     pub module: &'a Module,
     pub budget: &'a Budget,
     pub stage: Stage,
+    /// The textures that are fetched from the framebuffer.
+    pub on_tile: &'a [Slot],
     pub polyfills: Polyfills,
     pub samplers: Samplers,
 }

@@ -10,16 +10,18 @@ use crate::layout::Layouts;
 use crate::limits::Budget;
 use crate::lower::Words;
 use crate::lower::words::{self, View};
+use crate::reflect::slot;
 use naga::proc::TypeResolution;
 use naga::{AddressSpace, ImageClass, Module, TypeInner};
 use upright_core::Capability;
-use upright_core::shader::{EntryPoint, Glsl};
+use upright_core::shader::{EntryPoint, Glsl, Slot};
 
 /// None if the entry point needs what GL never has.
 pub fn glsl(
     mut module: Module,
     layouts: &Layouts,
     entry: &EntryPoint,
+    on_tile: &[Slot],
     words: &Words,
     budget: &Budget,
 ) -> Outcome<Option<Glsl>> {
@@ -40,10 +42,11 @@ pub fn glsl(
         textures: Vec::new(),
         storage_blocks: Vec::new(),
         storage_textures: Vec::new(),
+        on_tile: None,
     };
     let (module, info, stage) = (&module, ir::analyze(&module)?, entry.stage);
     let (polyfills, samplers) = (Polyfills::default(), Samplers::new(module, stage));
-    let mut shared = Shared { module, budget, stage, polyfills, samplers };
+    let mut shared = Shared { module, budget, stage, on_tile, polyfills, samplers };
 
     let mut top = Scope::new(&mut shared, None, |expr| &info[expr]);
     for (handle, constant) in module.constants.iter() {
@@ -55,7 +58,10 @@ pub fn glsl(
     let mut variables = String::new();
     for (handle, global) in module.global_variables.iter() {
         let value = global.init.map(|init| expressions::text(&mut top, init)).transpose()?;
-        let declaration = globals::declare(module, handle, value, stage, &mut glsl);
+        let declaration = match global.binding.is_some() && on_tile.contains(&slot(global)) {
+            true => globals::tile_input(module, handle),
+            false => globals::declare(module, handle, value, stage, &mut glsl),
+        };
         budget.spend(declaration.len())?;
         variables += &declaration;
     }
@@ -69,7 +75,7 @@ pub fn glsl(
     let function = &module.entry_points[0].function;
     functions +=
         &statements::function(&mut shared, main::ENTRY, function, info.get_entry_point(0))?;
-    let (interface, main) = main::main(module, entry)?;
+    let (interface, main) = main::main(module, entry, !on_tile.is_empty())?;
     budget.spend(main.len())?;
 
     let (samplers, textures) = shared.samplers.declare(module);

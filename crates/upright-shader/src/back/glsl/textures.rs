@@ -9,6 +9,7 @@ use super::samplers::Element;
 use super::scope::Scope;
 use crate::fault::{Outcome, fault, refuse};
 use crate::ir::{self, Expr};
+use crate::reflect::slot;
 use naga::{Expression, ImageClass, ImageDimension, ImageQuery, SampleLevel, TypeInner};
 
 /// Gives the text of an operand.
@@ -102,11 +103,14 @@ pub fn read(cx: &mut Scope, expr: Expr, text: Operand) -> Outcome<String> {
         }
         Expression::ImageLoad { image, coordinate, array_index, sample, level } => {
             let image = Image::of(cx, image)?;
+            let red = if image.class.is_depth() { ".x" } else { "" };
+            if cx.shared.on_tile.contains(&slot(&cx.module.global_variables[image.element.0])) {
+                return Ok(globals::name(cx.module, image.element.0, cx.shared.stage) + red);
+            }
             let (name, place) = (image.name(cx), place(cx, image, coordinate, array_index, text)?);
             let Some(which) = sample.or(level) else {
                 return Ok(format!("imageLoad({}, {place})", globals::reader(name, image.class)));
             };
-            let red = if image.class.is_depth() { ".x" } else { "" };
             Ok(format!("texelFetch({name}, {place}, int({})){red}", text(cx, which)?))
         }
         _ => sample(cx, expr, text),

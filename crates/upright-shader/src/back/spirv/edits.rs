@@ -8,6 +8,7 @@ use crate::ir::{TEXEL_GROUP, WORD_GROUP};
 use crate::lower::Words;
 use spirv::{BuiltIn, Capability, Decoration, Op};
 use std::collections::{BTreeMap, HashMap, HashSet};
+use upright_core::shader::Slot;
 
 /// An array whose length is a word is written with this much more than the word's id as its length.
 /// No real array is as long.
@@ -160,7 +161,7 @@ pub fn non_uniform_pairs(code: &mut Code) {
 }
 
 /// Declares the capabilities that naga leaves out.
-pub fn capabilities(code: &mut Code, indexes_textures: bool) {
+pub fn capabilities(code: &mut Code) {
     let built_ins = code.decorated(Decoration::BuiltIn);
     let reads = |wanted: BuiltIn| built_ins.values().any(|&found| found == wanted as u32);
     if (reads(BuiltIn::BaseVertex) || reads(BuiltIn::BaseInstance)) && !reads(BuiltIn::DrawIndex) {
@@ -171,7 +172,58 @@ pub fn capabilities(code: &mut Code, indexes_textures: bool) {
     if code.instructions.iter().any(is_unknown) {
         code.require(Capability::StorageImageReadWithoutFormat, None);
     }
-    if indexes_textures {
-        code.require(Capability::SampledImageArrayDynamicIndexing, None);
+}
+
+/// Makes the textures in these slots input attachments, and counts them.
+pub fn input_attachments(code: &mut Code, slots: &[Slot]) -> usize {
+    const SUBPASS: u32 = spirv::Dim::DimSubpassData as u32;
+    let (sets, bindings) =
+        (code.decorated(Decoration::DescriptorSet), code.decorated(Decoration::Binding));
+    let index_of = |id: &u32| {
+        let slot = Slot { group: *sets.get(id)?, binding: *bindings.get(id)? };
+        slots.iter().position(|it| *it == slot)
+    };
+    // The kind of number of each image type and pointer to one, and the new type for each kind.
+    let (mut numbers, mut types) = (HashMap::new(), HashMap::new());
+    // The new type of each variable, and of each value that is loaded from one.
+    let (mut inputs, mut indices) = (HashMap::new(), Vec::new());
+    code.rewrite(|code, mut instruction| {
+        match (instruction.op, &mut instruction.operands[..]) {
+            (Op::TypeImage, &mut [id, number, ..]) => _ = numbers.insert(id, number),
+            (Op::TypePointer, &mut [id, _, image]) if numbers.contains_key(&image) => {
+                numbers.insert(id, numbers[&image]);
+            }
+            (Op::Variable, [pointer, id, class]) if index_of(id).is_some() => {
+                let number = numbers[pointer];
+                let ty = *types.entry(number).or_insert_with(|| {
+                    let ty = code.fresh_id();
+                    code.push(Op::TypeImage, &[ty, number, SUBPASS, 0, 0, 0, 2, 0]);
+                    ty
+                });
+                *pointer = code.fresh_id();
+                code.push(Op::TypePointer, &[*pointer, *class, ty]);
+                inputs.insert(*id, ty);
+                indices.extend(
+                    index_of(id)
+                        .map(|at| [*id, Decoration::InputAttachmentIndex as u32, at as u32]),
+                );
+            }
+            (Op::Load, [ty, id, variable]) if inputs.contains_key(variable) => {
+                *ty = inputs[variable];
+                inputs.insert(*id, *ty);
+            }
+            (Op::ImageFetch, [_, _, image, ..]) if inputs.contains_key(image) => {
+                instruction.op = Op::ImageRead;
+                instruction.operands.truncate(4);
+            }
+            _ => {}
+        }
+        code.instructions.push(instruction);
+    });
+    let count = indices.len();
+    if count > 0 {
+        code.decorate(indices);
+        code.require(Capability::InputAttachment, None);
     }
+    count
 }

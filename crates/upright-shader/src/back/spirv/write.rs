@@ -15,13 +15,12 @@ use naga::{
 };
 use spirv::{Decoration, Op};
 use std::num::NonZeroU32;
-use upright_core::Capability;
-use upright_core::shader::{EntryPoint, Spilled, Spirv};
+use upright_core::shader::{Slot, Spilled, Spirv};
 
 pub fn spirv(
     module: &Module,
     layouts: &Layouts,
-    entry: &EntryPoint,
+    on_tile: &[Slot],
     words: &Words,
     budget: &Budget,
 ) -> Outcome<Spirv> {
@@ -42,11 +41,15 @@ pub fn spirv(
     if uniforms.is_some_and(|global| layouts.of(module, global).size > Spirv::PUSH_BYTES) {
         let mut module = lowered(View::Rows, Rule::Std140)?;
         spill(&mut module);
-        let code = write(module, entry, words, budget)?;
+        let code = write(module, on_tile, words, budget)?;
         spilled = set_word(&code).map(|set_word| Spilled { words: code.words(), set_word });
     }
-    let words = write(lowered(View::Fields, Rule::Std430)?, entry, words, budget)?.words();
-    Ok(Spirv { words, spilled, per_sample: ir::is_per_sample(module) })
+    let words = write(lowered(View::Fields, Rule::Std430)?, on_tile, words, budget)?.words();
+    let per_sample = ir::is_per_sample(module);
+    // A turn moves the samples, so their numbers would show it.
+    let has_mask =
+        ir::has_binding(module, |it| it.to_built_in() == Some(naga::BuiltIn::SampleMask));
+    Ok(Spirv { words, spilled, per_sample, can_turn: !per_sample && !has_mask, on_tile: None })
 }
 
 fn per_draw_uniforms(module: &Module) -> Option<Global> {
@@ -72,7 +75,7 @@ fn set_word(code: &Code) -> Option<u32> {
     Some(5 + before as u32 + 3)
 }
 
-fn write(mut module: Module, entry: &EntryPoint, words: &Words, budget: &Budget) -> Outcome<Code> {
+fn write(mut module: Module, on_tile: &[Slot], words: &Words, budget: &Budget) -> Outcome<Code> {
     let mut expected = Expected::default();
     ir::rewrite_all(&mut module, budget, &mut expected)?;
     let info = ir::validate_lowered(&module, budget)?;
@@ -83,7 +86,9 @@ fn write(mut module: Module, entry: &EntryPoint, words: &Words, budget: &Budget)
         .map_err(|why| fault!(Span::UNDEFINED, "cannot be translated for Vulkan: {why}"))?;
 
     let mut code = Code::split(&written)?;
+    edits::capabilities(&mut code);
     for (what, found, wanted) in [
+        ("input attachments", edits::input_attachments(&mut code, on_tile), on_tile.len()),
         ("overrides", edits::specialisation_constants(&mut code, words), word_count),
         ("texture atomics", edits::texel_atomics(&mut code), expected.texel_atomics),
         ("depth levels", edits::depth_levels(&mut code), expected.depth_levels),
@@ -98,7 +103,6 @@ fn write(mut module: Module, entry: &EntryPoint, words: &Words, budget: &Budget)
     edits::sizes_without_levels(&mut code);
     edits::sample_masks(&mut code);
     edits::non_uniform_pairs(&mut code);
-    edits::capabilities(&mut code, entry.needs.contains(&Capability::TextureArrays));
     Ok(code)
 }
 
