@@ -30,7 +30,10 @@ fn place(@builtin(vertex_index) corner: u32, @builtin(instance_index) puff: u32)
 fn fade(puff: Puff) -> @location(0) vec4f {
     let depth = textureLoad(scene_depth, vec2i(puff.pixel.xy), 0);
     let scene_distance = smoke.near * smoke.far / mix(smoke.far, smoke.near, depth);
-    let clearance = saturate((scene_distance - puff.distance) / smoke.softness);
+    var clearance = 1.0;
+    if smoke.softness > 0.0 {
+        clearance = saturate((scene_distance - puff.distance) / smoke.softness);
+    }
     let density = 1.0 - smoothstep(0.0, 1.0, length(puff.offset));
     return vec4f(0.95, 0.93, 0.9, 0.7 * density * clearance);
 }

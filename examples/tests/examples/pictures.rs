@@ -114,6 +114,57 @@ fn particles_rise_from_the_centre_and_spread_over_the_floor() {
 }
 
 #[test]
+fn culling_keeps_a_wedge_of_the_forest_and_draws_both_kinds_of_tree() {
+    let (picture, is_drawn) = (picture("gpu-culling"), |pixel| pixel != [0; 3]);
+    // A sector of 62 degrees and radius 47 covers 117 pixels of the map. Its margins add a little.
+    assert!((117..190).contains(&count_in(&picture, is_drawn, [0, 0, 30, 30])));
+    assert_eq!(count_in(&picture, is_drawn, [0, 21, 30, 30]), 0, "behind the camera");
+    let is_fir = |[red, green, _]: [u8; 3]| green.saturating_sub(red) > 25;
+    assert!(count_in(&picture, is_fir, [0, 45, 160, 90]) > 300);
+    assert!(count_in(&picture, is_hue(RED), [0, 45, 160, 90]) > 200);
+}
+
+#[test]
+fn each_lamp_casts_a_shadow_of_its_own() {
+    let picture = picture("point-shadows");
+    assert!(picture.at(80, 48).iter().all(|&channel| channel > 180), "{:?}", picture.at(80, 48));
+    // Behind the cube and the ball no lamp reaches the floor: 0.3 x 0.01, encoded as sRGB.
+    assert_eq!([picture.at(45, 80), picture.at(140, 43)], [[10; 3]; 2]);
+    let ([red, _, blue], [other_red, green, other_blue]) = (picture.at(32, 77), picture.at(55, 82));
+    assert!(blue > red + 20, "only the blue lamp: {red} {blue}");
+    assert!(green > other_red.max(other_blue) + 10, "only the green lamp: {green}");
+}
+
+#[test]
+fn linked_rings_each_pass_in_front_of_the_other() {
+    let picture = picture("transparency");
+    let [red, green, _] = picture.at(63, 27);
+    assert!(red > green + 15, "{red} {green}");
+    let [red, green, _] = picture.at(87, 41);
+    assert!(green > red + 15, "{red} {green}");
+}
+
+#[test]
+fn the_left_eye_sees_the_near_knot_further_right() {
+    let knots = picture("stereo").find(is_hue(RED));
+    let [left, right] = [0, 1].map(|eye| {
+        let columns = knots.iter().filter(|[x, _]| x / 80 == eye).map(|[x, _]| x % 80);
+        columns.clone().sum::<usize>() as f32 / columns.count() as f32
+    });
+    // 0.24 x (1 / 4.5 - 1 / 7) x 90.5 pixels is 1.7 at its centre, and 2.2 at its nearest.
+    assert!((1.6..2.3).contains(&(left - right)), "{left} {right}");
+}
+
+#[test]
+fn the_cloud_is_sunlit_above_and_shaded_below() {
+    let picture = picture("volume");
+    let [top, bottom, sky] = [(70, 28), (90, 65), (10, 20)].map(|(x, y)| picture.at(x, y));
+    assert!(top[0] > 240 && top[0] > top[2], "{top:?}");
+    assert!(bottom.iter().all(|channel| (100..165).contains(channel)), "{bottom:?}");
+    assert!(sky[2] > sky[0] + 60, "{sky:?}");
+}
+
+#[test]
 fn the_screen_and_the_mirror_both_show_the_props() {
     let picture = picture("render-to-texture");
     assert!(count_in(&picture, is_hue(GREEN), [50, 12, 70, 24]) > 10, "from above, green is far");
