@@ -38,8 +38,9 @@ async fn each_combination_draws_right_or_is_refused_as_caps_predict(cx: &mut Con
     ];
     let (mut drawn, mut refused) = (0, 0);
     for (turn, &format) in Format::ALL.iter().filter(|format| !format.is_depth()).enumerate() {
-        // Four-channel formats meet every kind of depth. The others take turns, to save time.
-        let depths = if format.channels() == 4 { &depths } else { &depths[turn % 4..][..1] };
+        // The rarer formats, which follow this one, each meet one kind of depth, to save time.
+        let is_common = format as usize <= Format::Rg11B10F as usize;
+        let depths = if is_common { &depths } else { &depths[turn % 4..][..1] };
         let (pipeline, mut checks) = (painter(cx, format)?, Vec::new());
         let mut frame = cx.frame();
         for samples in [Samples::One, Samples::Hidden, Samples::Explicit] {

@@ -97,7 +97,12 @@ async fn blocks_decode_and_unwritten_ones_are_zero(cx: &mut Context) -> Outcome 
         let (bytes, most, marked) = block(format);
         let texture = Texture::sized(8, 8).format(format).name("moss").build(cx)?;
         let zero = if format.channels() == 4 { ZERO } else { BLACK };
-        probe.at(cx, &texture, &nearest, &points).await?.expect_all(zero.floats()).round(format)?;
+        // SwiftShader adds half a step to signed EAC, so no block is exactly zero there.
+        let is_biased = is_swiftshader(cx) && matches!(format, EacR11Snorm | EacRg11Snorm);
+        let unwritten = probe.at(cx, &texture, &nearest, &points).await?;
+        unwritten
+            .expect_all_near(zero.floats(), if is_biased { 0.004 } else { 0.0 })
+            .round(format)?;
 
         let astride = texture.rect(Rect::new(2, 0, 4, 4)).write(cx, &bytes);
         expect_error(astride, ErrorKind::OutOfRange, &["moss", "blocks"])?;

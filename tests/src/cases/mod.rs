@@ -56,6 +56,7 @@ mod stored_shaders;
 mod targets;
 mod texture_functions;
 mod textures;
+mod tiles;
 mod translation;
 mod uniforms;
 mod uses;
@@ -115,6 +116,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     targets::CASES,
     texture_functions::CASES,
     textures::CASES,
+    tiles::CASES,
     translation::CASES,
     overrides::CASES,
     shader_features::CASES,

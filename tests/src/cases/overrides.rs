@@ -27,8 +27,14 @@ async fn overrides_take_their_defaults_or_the_pipelines_values(cx: &mut Context)
     // All are alive at once, so that one taken for another would show.
     let cases = [
         (options(), [6, 14, 103, u32::MAX]),
-        (options().constant("gain", 4).constant("enabled", false).constant("steps", 5), [16, 10, 108, u32::MAX]),
-        (options().constant("7", 0.25).constant("doubled", 9).constant("unused", 1), [1, 14, 109, u32::MAX]),
+        (
+            options().constant("gain", 4).constant("enabled", false).constant("steps", 5),
+            [16, 10, 108, u32::MAX],
+        ),
+        (
+            options().constant("7", 0.25).constant("doubled", 9).constant("unused", 1),
+            [1, 14, 109, u32::MAX],
+        ),
         (options().constant("required", 2), [6, 14, 103, 2]),
     ]
     .map(|(options, expected)| (options.build(cx), expected));
@@ -49,7 +55,8 @@ async fn each_stage_takes_the_overrides_that_it_has(cx: &mut Context) -> Outcome
         @fragment fn f(@location(0) @interpolate(flat) value: u32) -> @location(0) u32 { return 100 * value + 10 * both + extra; }",
     )?;
     let options = Pipeline::builder(&vertex).fragment(&fragment).topology(Topology::Points);
-    let pipeline = options.constant("column", 2).constant("both", 3).constant("extra", 4).build(cx)?;
+    let pipeline =
+        options.constant("column", 2).constant("both", 3).constant("extra", 4).build(cx)?;
     let target = RenderTarget::sized(4, 1).format(Format::R32Uint).build(cx)?;
     RenderPass::new(&target).render(cx, |draw| {
         draw.pipeline(&pipeline);
@@ -123,7 +130,11 @@ async fn workgroups_and_their_memory_follow_overrides(cx: &mut Context) -> Outco
 async fn wrong_overrides_are_refused(cx: &mut Context) -> Outcome {
     let shader = wgsl(OVERRIDES, "return vec4(required);")?;
     let with = |name, value: f64| Pipeline::quad(&shader).constant(name, value).build(cx);
-    expect_error(Pipeline::quad(&shader).build(cx), ErrorKind::Shader, &["required", "no default"])?;
+    expect_error(
+        Pipeline::quad(&shader).build(cx),
+        ErrorKind::Shader,
+        &["required", "no default"],
+    )?;
     expect_error(with("requierd", 1.0), ErrorKind::Shader, &["requierd"])?;
     expect_error(with("required", -1.0), ErrorKind::Invalid, &["required", "u32"])?;
     expect_error(with("gain", f64::INFINITY), ErrorKind::Invalid, &["gain", "finite"])

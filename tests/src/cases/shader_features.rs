@@ -16,7 +16,9 @@ cases![
 /// Each is two texels wide, and holds ten times its number, and one more.
 fn numbered(device: &Device, count: u32) -> Result<Vec<Texture>> {
     let options = || Texture::sized(2, 1).format(Format::R32F);
-    (1..=count).map(|n| options().data(&[10.0 * n as f32, 10.0 * n as f32 + 1.0]).build(device)).collect()
+    (1..=count)
+        .map(|n| options().data(&[10.0 * n as f32, 10.0 * n as f32 + 1.0]).build(device))
+        .collect()
 }
 
 async fn each_pixel_picks_its_texture_and_sampler_from_short_arrays(cx: &mut Context) -> Outcome {
@@ -37,7 +39,10 @@ async fn each_pixel_picks_its_texture_and_sampler_from_short_arrays(cx: &mut Con
     })
     .await?;
 
-    let shader = glsl("layout(binding = 0) uniform sampler2D all[3];", "o = uvec4(texture(all[x], vec2(0.75)).r);")?;
+    let shader = glsl(
+        "layout(binding = 0) uniform sampler2D all[3];",
+        "o = uvec4(texture(all[x], vec2(0.75)).r);",
+    )?;
     let bind = |draw: &mut Draw<'_>| draw.set(0, 0, (&textures[..], &samplers[0]));
     expect_row(cx, shader, &[[11; 4], [21; 4], [31; 4]], bind).await
 }
@@ -132,7 +137,8 @@ async fn halves_are_rounded_and_packed(cx: &mut Context) -> Outcome {
     }
     let pipeline = cx.require(Capability::Float16, pipeline)?;
     let one_to_eight = [0x3c00u16, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600, 0x4700, 0x4800];
-    let (bound, out) = (Buffer::uniform(&one_to_eight).build(cx)?, Buffer::storage(&[0u16; 6]).build(cx)?);
+    let (bound, out) =
+        (Buffer::uniform(&one_to_eight).build(cx)?, Buffer::storage(&[0u16; 6]).build(cx)?);
     let mut frame = cx.frame();
     frame.compute("halves", |compute| {
         compute.pipeline(&pipeline);
@@ -162,7 +168,9 @@ fn parameters(cx: &Context) -> Outcome<(Pipeline, RenderTarget)> {
             gl_Position = vec4((gl_InstanceIndex + 0.5) / 2 - 1, 0, 0, 1);
         }",
     )?;
-    let fragment = shader("@fragment fn f(@location(0) @interpolate(flat, either) told: vec4i) -> @location(0) vec4i { return told; }")?;
+    let fragment = shader(
+        "@fragment fn f(@location(0) @interpolate(flat, either) told: vec4i) -> @location(0) vec4i { return told; }",
+    )?;
     let pipeline = Pipeline::builder(&vertex).fragment(&fragment).topology(Topology::Points);
     let pipeline = cx.require(Capability::DrawParameters, pipeline.build(cx))?;
     Ok((pipeline, RenderTarget::sized(4, 1).format(Format::Rgba32Sint).build(cx)?))

@@ -71,7 +71,8 @@ async fn every_storage_format_is_read_and_written_in_one_shader(cx: &mut Context
         }
         let texture = Texture::sized(2, 1).format(format).storage().build(cx)?;
         let (got, channels) = (run(cx, &pipeline?, &texture).await?, format.channels() as usize);
-        compare(4, &got[..channels], &[1, 2, 3, 2][..channels], 0.0).map_err(|stop| stop.during(name))?;
+        compare(4, &got[..channels], &[1, 2, 3, 2][..channels], 0.0)
+            .map_err(|stop| stop.during(name))?;
     }
     Ok(())
 }
@@ -82,8 +83,22 @@ async fn storage_textures_of_each_shape_are_measured_and_bounded(cx: &mut Contex
     let shapes = [
         ("1d", sized(1), "textureDimensions(t)", 3, "2", "3"),
         ("2d", sized(2), "dot(textureDimensions(t), vec2(1, 10))", 23, "vec2(2, 1)", "vec2(2, 2)"),
-        ("2d_array", sized(2).array(4), "textureDimensions(t).y + 10 * textureNumLayers(t)", 42, "vec2(2, 1), 3", "vec2(2, 1), 4"),
-        ("3d", sized(2).volume(4), "dot(textureDimensions(t), vec3(1, 10, 100))", 423, "vec3(2, 1, 3)", "vec3(2, 1, 4)"),
+        (
+            "2d_array",
+            sized(2).array(4),
+            "textureDimensions(t).y + 10 * textureNumLayers(t)",
+            42,
+            "vec2(2, 1), 3",
+            "vec2(2, 1), 4",
+        ),
+        (
+            "3d",
+            sized(2).volume(4),
+            "dot(textureDimensions(t), vec3(1, 10, 100))",
+            423,
+            "vec3(2, 1, 3)",
+            "vec3(2, 1, 4)",
+        ),
     ];
     for (shape, texture, measure, size, last, outside) in shapes {
         let body = format!(

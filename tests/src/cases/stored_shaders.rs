@@ -13,7 +13,8 @@ async fn a_shader_of_the_first_version_draws_the_same(cx: &mut Context) -> Outco
     let indices = Buffer::indices(&[0u16, 1, 2]).build(cx)?;
     let row = || RenderTarget::sized(4, 1).format(Format::R32Uint);
     for (vertex, fragment) in [(&old, &old), (&old, &new), (&new, &old), (&new, &new)] {
-        let pipeline = Pipeline::builder(vertex).fragment(fragment).fragment_entry("number").build(cx)?;
+        let pipeline =
+            Pipeline::builder(vertex).fragment(fragment).fragment_entry("number").build(cx)?;
         let target = row().build(cx)?;
         RenderPass::new(&target).render(cx, |draw| {
             draw.pipeline(&pipeline);
