@@ -5,6 +5,7 @@
 mod kinds;
 mod table;
 
+use super::translation::{expect_row, wgsl};
 use crate::kit::*;
 use kinds::{Class, Kind, Shape};
 use table::{Answer, GLSL, OFFSETS, Row, WGSL};
@@ -79,6 +80,23 @@ async fn all_functions_work_on_cube_arrays(cx: &mut Context) -> Outcome {
 async fn cube_arrays_compare_at_any_level(cx: &mut Context) -> Outcome {
     let kind = Kind { shape: Shape::Cube, arrayed: true, class: Class::Shadow };
     check(cx, Language::Wgsl, kind, chooses_level).await?;
+
+    // Only this way do gradients get there: a texture that is chosen per pixel is read through them.
+    let globals = "enable wgpu_binding_array;
+        @group(0) @binding(0) var all: binding_array<texture_depth_cube_array, 2>;
+        @group(0) @binding(1) var s: sampler_comparison;";
+    let body = "let p = vec2(0.3, 0.55) + 0.125 * floor(at.xy);
+        let to = vec3(2 * p.x - 1, 1 - 2 * p.y, 1);
+        let below = textureSampleCompare(all[x], s, to, 1, (0x1a42 - 0.5) / 0x4000);
+        let above = textureSampleCompare(all[x], s, to, 1, (0x1a42 + 0.5) / 0x4000);
+        return vec4(u32(below), u32(above), 0, 0);";
+    let (texture, sampler) =
+        (kind.texture(cx)?, Sampler::nearest().compare(Compare::Less).build(cx)?);
+    expect_row(cx, wgsl(globals, body)?, &[[1, 0, 0, 0]], |draw| {
+        draw.set(0, 0, &[texture.clone(), texture.clone()][..]);
+        draw.set(0, 1, &sampler);
+    })
+    .await?;
     check(cx, Language::Glsl, kind, chooses_level).await
 }
 
