@@ -10,6 +10,7 @@ cases![
     glsl_blocks_follow_std140_and_std430,
     indices_and_loads_out_of_range_are_contained,
     awkward_integers_have_one_result,
+    nested_loops_and_switches_keep_each_pixel_apart,
     arrays_of_arrays_keep_their_order,
     levels_are_counted_in_what_is_bound,
     samples_are_counted_and_missing_ones_are_zero,
@@ -193,6 +194,30 @@ async fn awkward_integers_have_one_result(cx: &mut Context) -> Outcome {
     let expected = [[i32::MIN, 0, i32::MIN, 0], [-3, -1, -3, -28], [7, 0, 7, 7], [0, 3, 0, 6]];
     let shader = wgsl("var<immediate> pairs: array<vec2i, 4>;", body)?;
     expect_row(cx, shader, bytemuck::cast_slice(&expected), |draw| draw.uniforms(&pairs)).await
+}
+
+async fn nested_loops_and_switches_keep_each_pixel_apart(cx: &mut Context) -> Outcome {
+    let body = "
+        var digits = vec4u();
+        for (var i = 1u; i < 5; i++) {
+            switch i % 2 {
+                case 1 { switch (i + x) % 3 { case 0 { continue; } default { digits.y += i; } } digits.y *= 10; }
+                default {}
+            }
+            digits.x = 10 * digits.x + i;
+        }
+        for (var outer = 0u; outer < 2; outer++) {
+            var i = 0u;
+            loop {
+                let next = i + 1;
+                if i == 1 { continue; }
+                digits.z = 10 * digits.z + next;
+                continuing { i = next; digits.w++; break if i > x + outer; }
+            }
+        }
+        return digits;";
+    let expected = [[124, 10, 11, 3], [1234, 130, 113, 5], [234, 30, 13134, 7]];
+    expect_row(cx, wgsl("", body)?, &expected, |_| {}).await
 }
 
 async fn arrays_of_arrays_keep_their_order(cx: &mut Context) -> Outcome {

@@ -172,7 +172,7 @@ impl<P: Pass> Copy<'_, P> {
         to.check()
     }
 
-    /// The GLSL may have the continuing block before the body, where the body's values do
+    /// Lowering may put the continuing block before the body, where the body's values do
     /// not exist. So those that it needs travel in variables, and pointers are worked out again.
     fn repeat(
         &mut self,

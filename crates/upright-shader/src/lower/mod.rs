@@ -4,6 +4,7 @@ mod bounds;
 mod built_ins;
 mod handles;
 mod interface;
+mod loops;
 pub mod overrides;
 mod sizes;
 mod stages;
@@ -13,6 +14,5 @@ mod texture_kinds;
 mod turns;
 pub mod words;
 
-pub use built_ins::lower as for_backend;
 pub use overrides::Words;
 pub use stages::*;

@@ -1,11 +1,12 @@
 //! The order of the passes.
 
-use super::{bounds, built_ins, handles, texels, texture_arrays, texture_kinds, words};
+use super::{bounds, built_ins, handles, loops, texels, texture_arrays, texture_kinds, words};
 use crate::fault::Outcome;
 use crate::ir;
 use crate::layout::{Layouts, Rule};
 use crate::limits::{self, Budget};
 use naga::{AddressSpace, ImageClass, Module, StorageAccess, TypeInner};
+use upright_core::Backend;
 use upright_core::shader::Slot;
 
 /// Validates the user's module.
@@ -81,4 +82,10 @@ pub fn guard_and_flatten(
         AddressSpace::Storage { .. } if !is_native(Rule::Std430) => Some(words::View::Words),
         _ => None,
     })
+}
+
+/// What differs between the backends before their code is written.
+pub fn for_backend(module: &mut Module, backend: Backend, budget: &Budget) -> Outcome {
+    built_ins::lower(module, backend, budget)?;
+    loops::lower(module, backend, budget)
 }

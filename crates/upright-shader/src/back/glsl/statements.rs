@@ -75,8 +75,11 @@ fn block(cx: &mut Scope, info: &FunctionInfo, statements: &Block) -> Outcome {
                 cases.iter().try_for_each(|each| case(cx, info, each))?;
                 "}".into()
             }
-            Statement::Loop { ref body, ref continuing, break_if } => {
-                repeat(cx, info, body, continuing, break_if)?;
+            Statement::Loop { ref body, ref continuing, break_if: None }
+                if continuing.is_empty() =>
+            {
+                cx.line("while (true) {")?;
+                block(cx, info, body)?;
                 "}".into()
             }
             Statement::Break => "break;".into(),
@@ -169,42 +172,6 @@ fn case(cx: &mut Scope, info: &FunctionInfo, case: &naga::SwitchCase) -> Outcome
     block(cx, info, &case.body)?;
     let is_done = case.fall_through || case.body.last().is_some_and(Statement::is_terminator);
     cx.line(if is_done { "}" } else { "break; }" })
-}
-
-/// All of a loop but its closing brace. Where the body has a `continue`, the continuing block goes
-/// before it and is passed over the first time.
-fn repeat(
-    cx: &mut Scope,
-    info: &FunctionInfo,
-    body: &Block,
-    continuing: &Block,
-    break_if: Option<Expr>,
-) -> Outcome {
-    let go_on = |cx: &mut Scope| {
-        block(cx, info, continuing)?;
-        let Some(condition) = break_if else { return Ok(()) };
-        let condition = text(cx, condition)?;
-        cx.line(format!("if ({condition}) break;"))
-    };
-    if continues(body) && (!continuing.is_empty() || break_if.is_some()) {
-        let is_later = cx.fresh_name();
-        cx.line(format!("for (bool {is_later} = false; ; {is_later} = true) {{"))?;
-        cx.line(format!("if ({is_later}) {{"))?;
-        go_on(cx)?;
-        cx.line("}")?;
-        return block(cx, info, body);
-    }
-    cx.line("while (true) {")?;
-    block(cx, info, body)?;
-    go_on(cx)
-}
-
-fn continues(body: &Block) -> bool {
-    body.iter().any(|statement| match statement {
-        Statement::Continue => true,
-        Statement::Loop { .. } => false,
-        other => ir::inner_blocks(other).into_iter().any(continues),
-    })
 }
 
 fn atomic(
