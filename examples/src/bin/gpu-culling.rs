@@ -53,9 +53,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         draws.push([count, 0, first, 0, number * SIDE * SIDE]);
         first += count;
     }
-    let shapes: Geometry = shapes.into_iter().collect();
-    let vertices = Buffer::vertices(&shapes.vertices).build(device)?;
-    let indices = Buffer::indices(&shapes.indices).build(device)?;
+    let mesh = Geometry::from_iter(shapes).upload(device)?;
     let arguments = Buffer::storage(&draws).also(BufferUsage::INDIRECT).build(device)?;
     let usage = BufferUsage::STORAGE | BufferUsage::VERTEX;
     let visible = Buffer::zeroed(usage, 3 * SIDE * SIDE * 32).name("visible").build(device)?;
@@ -80,9 +78,9 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         let side = screen.width().min(screen.height()).div_ceil(3);
         frame.run(&pass, |draw| {
             draw.pipeline(&solid);
-            draw.vertex_buffer(0, &vertices);
+            draw.vertex_buffer(0, &mesh.vertices);
             draw.vertex_buffer(1, &visible);
-            draw.index_buffer(&indices);
+            draw.index_buffer(&mesh.indices);
             draw.uniforms(&view);
             draw.draw_indexed_indirect_many(&arguments, 0, 3);
 
