@@ -28,9 +28,10 @@ fn eight_multisampled_layers_are_one_pass_with_one_resolve() {
     });
     calls.retain(|call| *call != ("glBindFramebuffer", vec![glow::FRAMEBUFFER, 0]));
     let names: Vec<_> = calls.iter().map(|call| call.0).collect();
-    let expected: [&[&str]; 3] = [
+    let expected: [&[&str]; 4] = [
         &["glBindFramebuffer", "glClearBufferfv", "glClearBufferfv"],
         &["glDrawArrays"; 8],
+        &["glInvalidateFramebuffer"],
         &["glBindFramebuffer", "glBindFramebuffer", "glBlitFramebuffer", "glInvalidateFramebuffer"],
     ];
     assert_eq!(names, expected.concat());
@@ -38,7 +39,7 @@ fn eight_multisampled_layers_are_one_pass_with_one_resolve() {
 }
 
 #[test]
-fn transient_attachments_are_invalidated_after_their_resolve() {
+fn transient_depth_is_invalidated_before_the_resolve_and_colour_after() {
     let host = Host::new();
     let mut device = host.device();
     let target = RenderTarget::sized(2, 2).samples(4).stencil(true);
@@ -47,9 +48,28 @@ fn transient_attachments_are_invalidated_after_their_resolve() {
     cleared(&target).render(&mut device, |_| {}).unwrap();
     let calls = take_calls();
     let resolve = calls.iter().position(|call| call.0 == "glBlitFramebuffer").unwrap();
-    let all = [glow::COLOR_ATTACHMENT0, glow::DEPTH_ATTACHMENT, glow::STENCIL_ATTACHMENT];
-    assert_eq!(named(&calls[resolve..], "glInvalidateFramebuffer"), [all]);
+    let [before, after] =
+        [&calls[..resolve], &calls[resolve..]].map(|it| named(it, "glInvalidateFramebuffer"));
+    assert_eq!(before, [[glow::DEPTH_ATTACHMENT, glow::STENCIL_ATTACHMENT]]);
+    assert_eq!(after, [[glow::COLOR_ATTACHMENT0]]);
     assert_eq!(texels(&mut device, &target), [BLUE; 4]);
+}
+
+#[test]
+fn draw_buffers_never_change_inside_a_pass() {
+    let host = Host::new();
+    let mut device = host.device();
+    let textures = [(); 2].map(|()| Texture::sized(2, 2).build(&device).unwrap());
+    let target = RenderTarget::builder().color_buffers(&textures).build(&device).unwrap();
+    let pipeline = corner(&device);
+    take_calls();
+    cleared(&target).render(&mut device, |draw| paint(draw, &pipeline, RED)).unwrap();
+    let calls = take_calls();
+    let both = [glow::COLOR_ATTACHMENT0, glow::COLOR_ATTACHMENT1];
+    assert_eq!(named(&calls, "glDrawBuffers"), [both]);
+    let pictures =
+        textures.each_ref().map(|it| device.read(it).wait().unwrap().to_vec::<[u8; 4]>());
+    assert_eq!(pictures, [[RED, BLUE, BLUE, BLUE], [BLUE; 4]]);
 }
 
 #[test]

@@ -120,6 +120,7 @@ spies! {
     glBufferData(target: u32, size: isize, data: *const u8, hint: u32) -> () = vec![];
     glCopyBufferSubData(from: u32, to: u32, a: isize, b: isize, size: isize) -> () = vec![];
     glUseProgram(program: u32) -> () = vec![program];
+    glDrawBuffers(count: i32, buffers: *const u32) -> () = listed(count, buffers);
     glFinish() -> () = vec![];
     glFlush() -> () = vec![];
     glPushDebugGroup(source: u32, id: u32, length: i32, text: *const u8) -> () = vec![];

@@ -53,6 +53,28 @@ fn angle_finishes_a_resolve_before_its_samples_are_cleared_again() {
 }
 
 #[test]
+fn angle_gets_no_indirect_draw_whose_shader_reads_the_instance() {
+    let direct_draws = counts(renderer(c"ANGLE"), "glDrawArrays", |device| {
+        let source = "@vertex fn dot(@builtin(instance_index) i: u32) -> @builtin(position) vec4f {
+                return vec4f(f32(i) - 0.5, 0, 0, 1);
+            }
+            @fragment fn red() -> @location(0) vec4f { return vec4f(1, 0, 0, 1); }";
+        let dot = Pipeline::builder(&Shader::compile("dot.wgsl", source).unwrap());
+        let dot = dot.topology(Topology::Points).build(device).unwrap();
+        let arguments = Buffer::zeroed(BufferUsage::INDIRECT, 16).build(device).unwrap();
+        arguments.write(&*device, 0, &[1_u32, 1, 0, 1]).unwrap();
+        let target = RenderTarget::sized(2, 1).build(device).unwrap();
+        let drawn = cleared(&target).render(device, |draw| {
+            draw.pipeline(&dot);
+            draw.draw_indirect(&arguments, 0);
+        });
+        drawn.unwrap();
+        assert_eq!(texels(device, &target), [BLUE, RED]);
+    });
+    assert_eq!(direct_draws, [0, 1]);
+}
+
+#[test]
 fn before_es_32_the_debug_functions_have_a_suffix() {
     let es31 = Pose { version: Some(c"OpenGL ES 3.1"), ..Pose::default() };
     let pass = |device: &mut Device| {
@@ -87,7 +109,7 @@ fn nvidia_is_never_told_to_discard() {
         let target = RenderTarget::sized(1, 1).samples(4).build(device).unwrap();
         cleared(&target).render(device, |_| {}).unwrap();
     });
-    assert_eq!(discards, [1, 0]);
+    assert_eq!(discards, [2, 0]);
 }
 
 #[test]
@@ -125,6 +147,21 @@ fn zink_starts_a_batch_for_each_blend_constant() {
     });
     assert_eq!(plain, 1);
     assert!(zink > 1);
+}
+
+#[test]
+fn zink_finishes_a_clear_before_another_layer_is_written() {
+    let flushes = counts(renderer(c"zink (GPU)"), "glFlush", |device| {
+        let array = Texture::sized(1, 1).array(2).build(device).unwrap();
+        let first = RenderTarget::builder().color_buffer(&array).layer(0).build(device).unwrap();
+        let mut frame = device.frame();
+        frame.run(&cleared(&first), |_| {});
+        take_calls();
+        array.layer(1).write(&frame, &[RED]).unwrap();
+        frame.submit().unwrap();
+    });
+    // The other is for the blend constant, which each call into a host's context sets anew.
+    assert_eq!(flushes, [1, 3]);
 }
 
 /// The depth that 1,024 steps of bias move 0.375 to.

@@ -110,6 +110,7 @@ pub(crate) fn copy_image(
         (image.texture(z as u16, false), image.target, level, [x, y, within])
     });
     device.api.wait_for_draws();
+    resources.images[to.0].before_write(&device.api);
     device.api.extensions.copy_image(source, target, from.1.size);
 }
 
@@ -138,6 +139,7 @@ fn connect(
     color: Option<u32>,
     to: Subimage,
 ) -> Result<()> {
+    resources.images[to.image].before_write(&device.api);
     let to = resources.framebuffer(device, &[to])?;
     let (Device { api, state, .. }, all) = (device, &resources.framebuffers);
     match color {

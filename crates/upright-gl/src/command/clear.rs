@@ -6,22 +6,16 @@ use glow::HasContext;
 use upright_core::ColorMask;
 use upright_core::command::{ClearColor, ClearValue};
 
-/// Clears within the scissor, whatever the masks. A colour must be among `draw_buffers`.
+/// Clears within the scissor, whatever the masks.
 #[inline]
-pub(crate) fn clear(
-    api: &Api,
-    state: &mut State,
-    framebuffer: &Framebuffer,
-    draw_buffers: u8,
-    value: ClearValue,
-) {
+pub(crate) fn clear(api: &Api, state: &mut State, framebuffer: &Framebuffer, value: ClearValue) {
     let gl = &api.gl;
     // SAFETY: the context is current, the bound framebuffer has the attachment, and each slice
     // has as many numbers as GL reads.
     unsafe {
         match value {
             ClearValue::Color(index, color) => {
-                framebuffer.draw_to(api, state, draw_buffers);
+                framebuffer.draw_to(api, state, framebuffer.colors);
                 state.set_color_mask(api, ColorMask::all());
                 match color {
                     ClearColor::Float(rgba) => gl.clear_buffer_f32_slice(glow::COLOR, index, &rgba),

@@ -2,6 +2,7 @@
 
 pub mod bind;
 pub mod blit;
+pub mod chain;
 pub mod clear;
 pub mod copy;
 pub mod draw;

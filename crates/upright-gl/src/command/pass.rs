@@ -1,7 +1,8 @@
 //! A physical pass: its loads, its draws, its resolves and its discards.
 //!
 //! GL forbids sampling an attachment even if nothing writes it, so depth that a pass also samples
-//! is attached as a copy.
+//! is attached as a copy. Samples that are only resolved are left to a driver that can keep them on
+//! its tiles, and draw straight into the texture.
 
 use super::blit;
 use super::clear::clear;
@@ -16,24 +17,74 @@ use upright_core::command::ClearValue;
 use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Subimage, Submission};
 use upright_core::{Capability, Error, ErrorKind, ImageDesc, MAX_COLOR_BUFFERS, Result};
 
+/// What all passes of a submission share.
+pub(crate) struct Frame<'a> {
+    pub submission: &'a Submission,
+    pub serial: u64,
+    pub named: Named<'a>,
+}
+
+/// The attachments of one render step, or of a chain of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'a> {
+    pub colors: &'a [ColorAttachment],
+    pub depth: Option<&'a DepthAttachment>,
+}
+
+impl<'a> Pass<'a> {
+    #[inline]
+    pub fn of(submission: &'a Submission, render: &'a Render) -> Self {
+        Self { colors: submission.colors(render), depth: render.depth.as_ref() }
+    }
+}
+
 /// Finds the framebuffer that a pass draws into.
 #[inline]
 pub(crate) fn prepare(
     device: &mut Device,
     resources: &mut Resources,
-    submission: &Submission,
-    render: &Render,
+    pass: Pass<'_>,
 ) -> Result<FramebufferId> {
+    if device.api.features.implicit_resolves > 0
+        && let Some(id) = resolving_itself(device, resources, pass)?
+    {
+        return Ok(id);
+    }
     let mut attachments = Attachments::new();
-    for color in submission.colors(render) {
+    for color in pass.colors {
         attachments.push(color.target);
     }
-    match &render.depth {
+    match pass.depth {
         Some(depth) if depth.sampled => attachments.push(copy_of(device, resources, depth.target)?),
         Some(depth) => attachments.push(depth.target),
         None => {}
     }
     resources.framebuffer(device, &attachments)
+}
+
+/// A framebuffer whose samples never leave the tile, if the pass neither loads nor keeps any.
+#[inline(never)]
+fn resolving_itself(
+    device: &mut Device,
+    resources: &mut Resources,
+    pass: Pass<'_>,
+) -> Result<Option<FramebufferId>> {
+    let Pass { colors, depth } = pass;
+    let is_plain =
+        |to: &Subimage| to.level == 0 && resources.images[to.image].target == glow::TEXTURE_2D;
+    let resolves = colors.iter().filter(|it| !it.store && it.load != Load::Keep);
+    let resolves = resolves.filter_map(|it| it.resolve.filter(is_plain));
+    let needs_depth = depth.is_some_and(|it| {
+        let is_loaded = it.depth_load == Load::Keep || it.stencil_load == Load::Keep;
+        is_loaded || it.depth_store || it.stencil_store || it.resolve.is_some()
+    });
+    let fits = (1..=device.api.features.implicit_resolves).contains(&colors.len());
+    if needs_depth || !fits || resolves.clone().count() < colors.len() {
+        return Ok(None);
+    }
+    let samples = colors.iter().map(|it| it.target).chain(depth.map(|it| it.target));
+    let attachments: Attachments = resolves.chain(samples).collect();
+    resources.framebuffers.find_resolving(device, &resources.images, &attachments, colors.len())
 }
 
 /// The image that is attached in place of depth that is sampled.
@@ -51,19 +102,37 @@ fn copy_of(device: &mut Device, resources: &mut Resources, depth: Subimage) -> R
     resources.intermediate(device, &ImageDesc { samples: desc.samples, ..plain }).map(first_of)
 }
 
+/// Runs the commands of a render step.
+#[inline]
+pub(crate) fn draw(
+    device: &mut Device,
+    resources: &mut Resources,
+    Frame { submission, named, .. }: &Frame<'_>,
+    render: &Render,
+    framebuffer: FramebufferId,
+) -> Result<()> {
+    let target = Target { framebuffer, size: render.size, view: render.views.start };
+    let mut replay = Replay::new(device, resources, named, Some(target));
+    for span in submission.spans(render) {
+        replay.run(&submission.stream, submission.stream.span(span));
+    }
+    replay.finish()
+}
+
+/// Does all that comes before and after `draw`.
 #[inline]
 pub(crate) fn run(
     device: &mut Device,
     resources: &mut Resources,
-    (submission, serial, named): (&Submission, u64, &Named<'_>),
-    render: &Render,
+    serial: u64,
+    pass: Pass<'_>,
     id: FramebufferId,
+    draw: impl FnOnce(&mut Device, &mut Resources) -> Result<()>,
 ) -> Result<()> {
-    let (colors, depth) = (submission.colors(render), render.depth.as_ref());
+    let Pass { colors, depth } = pass;
     let stencil =
         depth.is_some_and(|it| resources.images[it.target.image].desc.format.has_stencil());
-    let sampled = depth.filter(|depth| depth.sampled);
-    if let Some(depth) = sampled {
+    if let Some(depth) = depth.filter(|depth| depth.sampled) {
         let copy = copy_of(device, resources, depth.target)?;
         blit::copy_all_planes(device, resources, depth.target, copy)?;
     }
@@ -72,30 +141,58 @@ pub(crate) fn run(
         end_drivers_pass(&device.api);
     }
     load(device, framebuffer, colors, depth, stencil);
-    let target = Target { framebuffer: id, size: render.size, view: render.views.start };
-    let mut replay = Replay::new(device, resources, named, Some(target));
-    for span in submission.spans(render) {
-        replay.run(&submission.stream, submission.stream.span(span));
+    draw(device, resources)?;
+    // A blit ends a tiling GPU's pass, which then stores all that it has not been told to drop.
+    let is_unwanted = |it: &ColorAttachment| !it.store && it.resolve.is_none();
+    let drops_depth =
+        depth.is_some_and(|it| !(it.depth_store || it.stencil_store) && it.resolve.is_none());
+    invalidate(
+        device,
+        &resources.framebuffers[id],
+        colors,
+        is_unwanted,
+        drops_depth.then_some(stencil),
+    );
+    if depth.is_some_and(|it| it.sampled || it.resolve.is_some())
+        || colors.iter().any(|it| it.resolve.is_some())
+    {
+        blit_out(device, resources, serial, pass, id, stencil)?;
     }
-    replay.finish()?;
-    let mut resolve = |color, to| {
+    Ok(())
+}
+
+/// Resolves, and brings the stencil back from a copy.
+#[inline(never)]
+fn blit_out(
+    device: &mut Device,
+    resources: &mut Resources,
+    serial: u64,
+    Pass { colors, depth }: Pass<'_>,
+    id: FramebufferId,
+    stencil: bool,
+) -> Result<()> {
+    if resources.framebuffers[id].resolves_itself {
+        return Ok(());
+    }
+    let resolves = (0..).zip(colors).filter_map(|(index, it)| Some((Some(index), it.resolve?)));
+    for (color, to) in resolves.chain(depth.and_then(|it| Some((None, it.resolve?.0)))) {
         resources.framebuffers[id].resolved_in.set(serial);
-        blit::resolve(device, resources, id, color, to)
-    };
-    for (index, color) in (0..).zip(colors) {
-        if let Some(to) = color.resolve {
-            resolve(Some(index), to)?;
-        }
+        blit::resolve(device, resources, id, color, to)?;
     }
-    if let Some((to, _)) = depth.and_then(|depth| depth.resolve) {
-        resolve(None, to)?;
-    }
-    if let Some(depth) = sampled.filter(|depth| depth.stencil_store) {
+    if let Some(depth) = depth.filter(|depth| depth.sampled && depth.stencil_store) {
         let copy = copy_of(device, resources, depth.target)?;
         blit::copy_all_planes(device, resources, copy, depth.target)?;
     }
-    let unwanted = depth.is_some_and(|it| !(it.depth_store || it.stencil_store)).then_some(stencil);
-    invalidate(device, &resources.framebuffers[id], colors, |color| !color.store, unwanted);
+    let is_unwanted = |it: &ColorAttachment| !it.store && it.resolve.is_some();
+    let drops_depth =
+        depth.is_some_and(|it| !(it.depth_store || it.stencil_store) && it.resolve.is_some());
+    invalidate(
+        device,
+        &resources.framebuffers[id],
+        colors,
+        is_unwanted,
+        drops_depth.then_some(stencil),
+    );
     Ok(())
 }
 
@@ -132,10 +229,9 @@ fn load(
     let Device { api, state, .. } = device;
     state.convert_srgb(api, true);
     state.set_scissor(api, None);
-    let all = ((1_u32 << colors.len()) - 1) as u8;
     for (i, color) in (0..).zip(colors) {
         if let Load::Clear(value) = color.load {
-            clear(api, state, framebuffer, all, ClearValue::Color(i, value));
+            clear(api, state, framebuffer, ClearValue::Color(i, value));
         }
     }
     // One call for both lets a driver clear packed depth and stencil without reading them.
@@ -145,9 +241,9 @@ fn load(
         // SAFETY: the context is current, and the bound framebuffer has depth and stencil.
         unsafe { api.gl.clear_buffer_depth_stencil(glow::DEPTH_STENCIL, 0, depth, stencil.into()) }
     } else if let Load::Clear(depth) = depth_load {
-        clear(api, state, framebuffer, all, ClearValue::Depth(depth));
+        clear(api, state, framebuffer, ClearValue::Depth(depth));
     } else if let Load::Clear(stencil) = stencil_load {
-        clear(api, state, framebuffer, all, ClearValue::Stencil(stencil));
+        clear(api, state, framebuffer, ClearValue::Stencil(stencil));
     }
 }
 

@@ -339,9 +339,8 @@ impl<'a> Replay<'a> {
 
     fn clear(&mut self, (rect, value): (Rect, ClearValue)) {
         let Some(framebuffer) = self.framebuffer else { return };
-        let draw_buffers = if let ClearValue::Color(index, _) = value { 1 << index } else { 0 };
         self.state.set_scissor(self.api, Some(rect));
-        clear(self.api, self.state, framebuffer, draw_buffers, value);
+        clear(self.api, self.state, framebuffer, value);
         self.state.set_scissor(self.api, self.scissor);
         self.apply_pipeline();
     }

@@ -4,14 +4,16 @@
 //! the framebuffers, reads and queries first, and may fail. What fails later is kept by `Api`, and
 //! fails the submission's reads and the next submission.
 
+use super::chain::{self, Chain, Chains};
 use super::copy::Copier;
 use super::fence::Fences;
 use super::list::Lists;
+use super::pass::{self, Frame, Pass};
 use super::query::Queries;
 use super::read::{self, Reader};
 use super::replay::{Named, Replay};
 use super::timer::Timers;
-use super::{blit, pass, raw, upload};
+use super::{blit, raw, upload};
 use crate::device::debug::printable;
 use crate::device::{api::Api, features::NATIVE, open::Device};
 use crate::resource::framebuffer::FramebufferId;
@@ -30,7 +32,8 @@ pub(crate) struct Queue {
     fences: Fences,
     queries: Queries,
     reader: Reader,
-    /// The framebuffer of each render step of the submission in hand.
+    chains: Chains,
+    /// The framebuffer of each pass of the submission in hand.
     targets: Vec<FramebufferId>,
 }
 
@@ -44,12 +47,19 @@ impl Queue {
     ) -> Result<()> {
         device.api.take_failure()?;
         self.targets.clear();
-        let mut timers = 0;
-        for step in &submission.steps {
+        self.chains.clear();
+        let (mut steps, mut timers) = (submission.steps.iter(), 0);
+        while let Some(step) = steps.next() {
             match *step {
-                Step::Render(ref render) => {
-                    self.targets.push(pass::prepare(device, resources, submission, render)?)
+                Step::Render(ref render) if starts_chain(submission, &steps) => {
+                    let chain = Chain::take(submission, render, &mut steps);
+                    self.chains.prepare(device, resources, &self.lists, chain, &mut self.targets)?
                 }
+                Step::Render(ref render) => self.targets.push(pass::prepare(
+                    device,
+                    resources,
+                    Pass::of(submission, render),
+                )?),
                 Step::ReadImage(from, rect, id) => {
                     self.reader.prepare_image(device, resources, (from, rect), id)?
                 }
@@ -77,6 +87,7 @@ impl Queue {
     ) -> Result<()> {
         let named = Named { lists: &self.lists, queries: &self.queries.current };
         let (serial, mut targets) = (self.fences.next_serial(), self.targets.iter());
+        let frame = Frame { submission, serial, named };
         let (mut steps, mut is_marked) = (submission.steps.iter(), false);
         while let Some(step) = steps.next() {
             if device.api.workarounds.unbind_program_between_steps {
@@ -84,11 +95,21 @@ impl Queue {
             }
             let mut done = Ok(());
             match *step {
+                Step::Render(ref render) if starts_chain(submission, &steps) => {
+                    let chain = Chain::take(submission, render, &mut steps);
+                    done = self.chains.run(device, resources, &frame, chain, &mut targets);
+                }
                 Step::Render(ref render) => {
                     let target = *targets.next().expect("a prepared pass");
                     fence_off_stores(&device.api, resources, render.writes_storage);
-                    done =
-                        pass::run(device, resources, (submission, serial, &named), render, target);
+                    done = pass::run(
+                        device,
+                        resources,
+                        serial,
+                        Pass::of(submission, render),
+                        target,
+                        |device, resources| pass::draw(device, resources, &frame, render, target),
+                    );
                     fence_off_stores(&device.api, resources, render.writes_storage);
                 }
                 Step::Compute(ref span) => {
@@ -212,7 +233,7 @@ impl Queue {
         self.queries.trim(device, trim);
         self.timers.trim(device, trim);
         if trim == Trim::All {
-            self.targets = Vec::new();
+            (self.targets, self.chains) = Default::default();
         }
     }
 
@@ -223,6 +244,12 @@ impl Queue {
             self.fences.retire(&device.api);
         }
     }
+}
+
+/// Whether the render step before these has others joined to it.
+#[inline]
+fn starts_chain(submission: &Submission, next: &std::slice::Iter<'_, Step>) -> bool {
+    !submission.inputs.is_empty() && next.as_slice().first().is_some_and(chain::is_joined)
 }
 
 /// Shaders' stores are ordered against neither earlier reads nor later ones.

@@ -142,6 +142,7 @@ pub(crate) fn unpack(
     let rows_at_once = if compressed && gaps { 1 } else { rows };
     let convert::Texel { sized, transfer: [layout, kind] } = convert::texel(format);
     let block_height = format.block_size()[1];
+    image.before_write(api);
     state.edit_texture(api, 0, target, image.texture(0, false));
     let set_up = |buffer, row_length: u32| {
         // SAFETY: the context is current.

@@ -93,6 +93,7 @@ pub(crate) fn query(api: &Api, adapter: Adapter, resolves_encoded_srgb: bool) ->
         (Capability::SampleShading, per_sample),
         (Capability::FragmentStorageWrites, fragment_writes),
         (Capability::BorderColors, features.since(32, 0) || offered(&borders)),
+        (Capability::TileReads, features.fetches_color && extensions.has_indexed_outputs()),
         (Capability::DrawParameters, true),
         (Capability::TextureAtomics, es31 && offered(&["OES_shader_image_atomic"])),
         (Capability::CubeArrayShadowLod, cube_arrays && api.has("EXT_texture_shadow_lod")),

@@ -3,7 +3,7 @@
 
 use super::platform::Extensions;
 use glow::HasContext;
-use upright_core::{Result, ensure};
+use upright_core::{MAX_COLOR_BUFFERS, Result, ensure};
 
 /// Guards calls that WebGL2 lacks, so that they are not even compiled for it.
 pub(crate) const NATIVE: bool = cfg!(not(target_arch = "wasm32"));
@@ -28,6 +28,11 @@ pub(crate) struct Features {
     pub parallel_compile: bool,
     /// Indirect draws obey the first instance among their arguments.
     pub base_instance: bool,
+    /// How many colours a framebuffer can resolve by itself as its tiles are stored.
+    pub implicit_resolves: usize,
+    /// Fragment shaders read their pixel's colours, and its depth, from the framebuffer.
+    pub fetches_color: bool,
+    pub fetches_depth: bool,
     /// Linked programs can be saved.
     pub binaries: bool,
 }
@@ -72,6 +77,15 @@ impl Features {
             parallel_compile: has("KHR_parallel_shader_compile")
                 || NATIVE && has("ARB_parallel_shader_compile"),
             base_instance: desktop(42, "ARB_base_instance") || NATIVE && has("EXT_base_instance"),
+            implicit_resolves: match extensions.has_samples_on_tile() {
+                // Each takes two places among a framebuffer's attachments.
+                true if NATIVE && has("EXT_multisampled_render_to_texture2") => {
+                    MAX_COLOR_BUFFERS / 2
+                }
+                has_one => has_one.into(),
+            },
+            fetches_color: NATIVE && es && has("EXT_shader_framebuffer_fetch"),
+            fetches_depth: NATIVE && es && has("ARM_shader_framebuffer_fetch_depth_stencil"),
             binaries: NATIVE
                 && (es || desktop(41, "ARB_get_program_binary"))
                 && integer(glow::NUM_PROGRAM_BINARY_FORMATS) > 0,

@@ -114,6 +114,9 @@ impl Device {
             [glow::VENDOR, glow::VERSION].map(|name| unsafe { gl.get_parameter_string(name) });
         let workarounds = Workarounds::of(&vendor, &adapter.name, &version, options.debug);
         features.robust &= !workarounds.distrust_robustness;
+        if workarounds.never_invalidate {
+            (features.implicit_resolves, features.fetches_color) = (0, false);
+        }
         let debugger = match options.debug {
             true => Debugger::listening(&mut extensions, shared),
             false => Debugger::default(),

@@ -66,7 +66,9 @@ impl<'a> Probe<'a> {
                 );
             }
         }
-        self.clear_color();
+        if !attachments.is_empty() {
+            self.clear_color();
+        }
         Ok(framebuffer)
     }
 
@@ -137,11 +139,36 @@ pub(crate) fn resolves_encoded_srgb(api: &Api, state: &mut State, driver: &str) 
         return Ok(encoded);
     }
     let probe = Probe::new(api, state, WHITE)?;
-    // Alpha is the share of samples that are white. Encoding it would make red far brighter.
-    let [red, .., alpha] = probe.multisampled(glow::SRGB8_ALPHA8, [0.0, 0.5], [0.5; 2])?;
-    let encoded = (1..u8::MAX).contains(&alpha) && red.abs_diff(alpha) < 16;
+    let pixel = probe.multisampled(glow::SRGB8_ALPHA8, [0.0, 0.5], [0.5; 2])?;
+    let encoded = is_average_of_encoded(pixel);
     known.push((driver.to_owned(), encoded));
     Ok(encoded)
+}
+
+/// The same for a texture that is drawn into with samples that only the tiles hold.
+pub(crate) fn resolves_encoded_srgb_on_tile(api: &Api, state: &mut State) -> Result<bool> {
+    let mut probe = Probe::new(api, state, WHITE)?;
+    let (plain, _, texture) = (probe.target(&[], 0)?, probe.target(&[], 0)?, api.create_texture()?);
+    probe.state.edit_texture(api, 0, glow::TEXTURE_2D, texture);
+    // SAFETY: the context is current, and the texture is bound.
+    unsafe { api.gl.tex_storage_2d(glow::TEXTURE_2D, 1, glow::SRGB8_ALPHA8, WIDTH as i32, 1) };
+    api.extensions.attach_with_samples(glow::COLOR_ATTACHMENT0, texture, 4);
+    probe.clear_color();
+    probe.draw([0.0, 0.5], [0.5; 2]);
+    // Zink (Mesa 22.3) crashes if the framebuffer that has the samples is bound for reading.
+    probe.state.bind_draw_framebuffer(api, plain);
+    let (target, color) = (glow::DRAW_FRAMEBUFFER, glow::COLOR_ATTACHMENT0);
+    // SAFETY: the context is current, and the framebuffer is bound.
+    unsafe { api.gl.framebuffer_texture_2d(target, color, glow::TEXTURE_2D, Some(texture), 0) };
+    let pixel = probe.read(plain)[0];
+    probe.state.delete_texture(api, texture);
+    api.check_reset().map(|()| is_average_of_encoded(pixel))
+}
+
+/// Of white over nothing, alpha is the share of samples that are white. Encoding that would make
+/// red far brighter.
+fn is_average_of_encoded([red, .., alpha]: [u8; 4]) -> bool {
+    (1..u8::MAX).contains(&alpha) && red.abs_diff(alpha) < 16
 }
 
 /// Whether multisampling moves a point's coordinate to the pixel's far corner, as on llvmpipe

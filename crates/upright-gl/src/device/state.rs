@@ -59,6 +59,7 @@ pub(crate) struct Output {
 
 impl Output {
     pub const PLAIN: Self = Self { blend: None, mask: ColorMask::all() };
+    pub const MASKED: Self = Self { blend: None, mask: ColorMask::empty() };
 }
 
 /// The state of the context. `None` is unknown, and differs from anything asked for.

@@ -14,19 +14,24 @@ pub(crate) struct Workarounds {
     /// ANGLE on Vulkan (Chromium 150 to 156) claims robust access, yet an index out of range fetches
     /// from a neighbouring buffer.
     pub distrust_robustness: bool,
+    /// ANGLE on Vulkan (Chromium 150) counts `gl_InstanceID` from the first instance in an indirect
+    /// draw, and from 0 in any other.
+    pub read_back_arguments: bool,
     /// SwiftShader (Chromium 156) resolves into a cube's face with the wrong row pitch.
     pub resolve_cubes_by_copy: bool,
     /// SwiftShader (Chromium 156): with several levels bound from level n up, a load from a level
     /// below n of that range reads its level n.
     pub misreads_level_ranges: bool,
     /// A discard has hung NVIDIA's GPUs (driver 580) under Vulkan. They do not tile, so one would
-    /// gain nothing on GL either.
+    /// gain nothing on GL either, and nor would anything else that keeps work on the tile.
     pub never_invalidate: bool,
     /// NVIDIA (driver 580) checks the program in use at clears too, and reports its shadow samplers
     /// as undefined behaviour once their units hold other textures. Only debug devices listen.
     pub unbind_program_between_steps: bool,
     /// Zink (Mesa 22.3) gives Vulkan a new blend constant only with a new batch or blend state.
     pub flush_after_blend_constant: bool,
+    /// Zink (Mesa 22.3) puts clears off, and drops one if a write covers another layer or level.
+    pub flush_before_layer_writes: bool,
     /// Firefox (153) makes 16-bit depth renderbuffers 24 bits deep but not such textures, so a
     /// resolve between the two fails.
     pub depth16_as_depth24: bool,
@@ -38,15 +43,18 @@ impl Workarounds {
         let angle = !NATIVE || renderer.contains("ANGLE");
         let swiftshader = renderer.contains("SwiftShader");
         let nvidia = NATIVE && version.contains("NVIDIA");
+        let zink = NATIVE && renderer.starts_with("zink");
         Self {
             finish_before_texture_reads: NATIVE && renderer.starts_with("llvmpipe"),
             end_pass_after_resolve: angle,
             distrust_robustness: angle,
+            read_back_arguments: angle,
             resolve_cubes_by_copy: swiftshader,
             misreads_level_ranges: swiftshader,
             never_invalidate: nvidia,
             unbind_program_between_steps: nvidia && debug,
-            flush_after_blend_constant: NATIVE && renderer.starts_with("zink"),
+            flush_after_blend_constant: zink,
+            flush_before_layer_writes: zink,
             depth16_as_depth24: vendor == "Mozilla",
         }
     }

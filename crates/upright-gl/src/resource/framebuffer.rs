@@ -1,15 +1,15 @@
 //! Framebuffers, found by their attachments and kept until one of their images is destroyed.
 
-use super::image::{Image, Images, Storage};
+use super::image::{self, Image, Images, Storage};
 use crate::convert;
-use crate::device::{api::Api, features::NATIVE, open::Device, state::State};
+use crate::device::{api::Api, features::NATIVE, open::Device, probes, state::State};
 use arrayvec::ArrayVec;
 use glow::HasContext;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{cell::Cell, ops::Index};
 use upright_core::backend::ImageId;
 use upright_core::step::Subimage;
-use upright_core::{MAX_COLOR_BUFFERS, Result, Slab, bail, define_ids};
+use upright_core::{ColorSpace, MAX_COLOR_BUFFERS, Result, Slab, bail, define_ids};
 
 define_ids! { pub(crate) FramebufferId, }
 
@@ -19,6 +19,12 @@ pub(crate) type Attachments = ArrayVec<Subimage, { MAX_COLOR_BUFFERS + 1 }>;
 pub(crate) struct Framebuffer {
     pub raw: glow::Framebuffer,
     attachments: Attachments,
+    /// A bit for each colour attachment.
+    pub colors: u8,
+    /// Whether it draws samples, but has the textures that they resolve into attached.
+    pub resolves_itself: bool,
+    /// The depth samples of one that does, which only the tiles hold.
+    own_depth: Option<glow::Renderbuffer>,
     /// A bit for each colour attachment that is drawn to.
     draw_buffers: Cell<u8>,
     read_buffer: Cell<u32>,
@@ -31,6 +37,8 @@ pub(crate) struct Framebuffers {
     all: Slab<Framebuffer, FramebufferId>,
     by_attachments: FxHashMap<Attachments, FramebufferId>,
     by_image: FxHashMap<ImageId, FxHashSet<FramebufferId>>,
+    /// Whether one that resolves itself averages sRGB in linear light, once that has mattered.
+    resolves_srgb_itself: Option<bool>,
 }
 
 impl Index<FramebufferId> for Framebuffers {
@@ -42,6 +50,24 @@ impl Index<FramebufferId> for Framebuffers {
 }
 
 impl Framebuffer {
+    fn new(raw: glow::Framebuffer, attachments: &[Subimage], colors: usize) -> Self {
+        Self {
+            raw,
+            attachments: attachments.iter().copied().collect(),
+            colors: ((1_u32 << colors) - 1) as u8,
+            resolves_itself: false,
+            own_depth: None,
+            draw_buffers: Cell::new((colors > 0).into()),
+            read_buffer: Cell::new(0),
+            resolved_in: Cell::new(0),
+        }
+    }
+
+    fn delete(&self, Device { api, state, .. }: &mut Device) {
+        state.delete_framebuffer(api, self.raw);
+        self.own_depth.inspect(|&depth| api.delete_renderbuffer(depth));
+    }
+
     /// Makes it the target of draws, clears and blits, in the colour attachments of `mask`.
     #[inline]
     pub fn draw_to(&self, api: &Api, state: &mut State, mask: u8) {
@@ -97,14 +123,10 @@ impl Framebuffers {
         state.bind_draw_framebuffer(api, raw);
         for subimage in of {
             let image = &images[subimage.image];
-            let point = match image.desc.format {
-                format if format.has_stencil() => glow::DEPTH_STENCIL_ATTACHMENT,
-                format if format.is_depth() => glow::DEPTH_ATTACHMENT,
-                _ => {
-                    colors += 1;
-                    glow::COLOR_ATTACHMENT0 + colors - 1
-                }
-            };
+            let is_color = !image.desc.format.is_depth();
+            let point =
+                if is_color { glow::COLOR_ATTACHMENT0 + colors } else { depth_point(image) };
+            colors += u32::from(is_color);
             attach(api, point, image, subimage);
         }
         // Before 4.1, desktop GL wants the draw and read buffers to exist.
@@ -129,19 +151,83 @@ impl Framebuffers {
                 );
             }
         }
-        let attachments: Attachments = of.iter().copied().collect();
-        let id = self.all.insert(Framebuffer {
-            raw,
-            attachments: attachments.clone(),
-            draw_buffers: Cell::new((colors > 0).into()),
-            read_buffer: Cell::new(0),
-            resolved_in: Cell::new(0),
+        Ok(self.insert(Framebuffer::new(raw, of, colors as usize)))
+    }
+
+    /// One that resolves itself, unless the driver refuses that. `of` has so many textures to resolve
+    /// into, then the samples of each, then any depth samples. Those only give their format.
+    pub fn find_resolving(
+        &mut self,
+        device: &mut Device,
+        images: &Images,
+        of: &[Subimage],
+        colors: usize,
+    ) -> Result<Option<FramebufferId>> {
+        let id = match self.by_attachments.get(of) {
+            Some(&id) => id,
+            None => self.create_resolving(device, images, of, colors)?,
+        };
+        Ok(self.all[id].resolves_itself.then_some(id))
+    }
+
+    /// One that is refused is kept all the same, so that the driver is asked once.
+    #[inline(never)]
+    fn create_resolving(
+        &mut self,
+        device: &mut Device,
+        images: &Images,
+        of: &[Subimage],
+        colors: usize,
+    ) -> Result<FramebufferId> {
+        let (Device { api, state, .. }, target) = (device, glow::DRAW_FRAMEBUFFER);
+        let has_srgb = of[..colors].iter().any(|it| {
+            (images[it.image].desc.format.color_space() == ColorSpace::Srgb) != it.reinterpreted
         });
-        for subimage in of {
+        if has_srgb && self.resolves_srgb_itself.is_none() {
+            self.resolves_srgb_itself = Some(!probes::resolves_encoded_srgb_on_tile(api, state)?);
+        }
+        let id = self.insert(Framebuffer::new(api.create_framebuffer()?, of, colors));
+        let (framebuffer, samples) = (&mut self.all[id], images[of[colors].image].desc.samples);
+        state.bind_draw_framebuffer(api, framebuffer.raw);
+        api.collect_errors();
+        for (point, to) in (glow::COLOR_ATTACHMENT0..).zip(&of[..colors]) {
+            let texture = images[to.image].texture(0, to.reinterpreted);
+            state.edit_texture(api, 0, glow::TEXTURE_2D, texture);
+            api.extensions.attach_with_samples(point, texture, samples);
+        }
+        if let Some(depth) = of.get(2 * colors).map(|it| &images[it.image]) {
+            let raw = *framebuffer.own_depth.insert(api.create_renderbuffer()?);
+            // SAFETY: the context is current, and both objects were just made in it.
+            unsafe {
+                api.gl.bind_renderbuffer(glow::RENDERBUFFER, Some(raw));
+                let format = image::sized(api, depth.desc.format);
+                api.extensions.allocate_on_tile(samples, format, depth.desc.size);
+                api.gl.framebuffer_renderbuffer(
+                    target,
+                    depth_point(depth),
+                    glow::RENDERBUFFER,
+                    Some(raw),
+                );
+            }
+        }
+        // SAFETY: the context is current, and the framebuffer is bound.
+        let (status, granted) = unsafe {
+            (api.gl.check_framebuffer_status(target), api.gl.get_parameter_i32(glow::SAMPLES))
+        };
+        framebuffer.resolves_itself = api.take_errors().count() == 0
+            && (status, granted) == (glow::FRAMEBUFFER_COMPLETE, samples as i32)
+            && (!has_srgb || self.resolves_srgb_itself == Some(true));
+        Ok(id)
+    }
+
+    fn insert(&mut self, framebuffer: Framebuffer) -> FramebufferId {
+        let attachments = framebuffer.attachments.clone();
+        let id = self.all.insert(framebuffer);
+        for subimage in &attachments {
             self.by_image.entry(subimage.image).or_default().insert(id);
         }
         self.by_attachments.insert(attachments, id);
-        Ok(id)
+        id
     }
 
     /// Deletes those that an image is attached to.
@@ -152,12 +238,20 @@ impl Framebuffers {
                 self.by_image.entry(subimage.image).and_modify(|others| _ = others.remove(&id));
             }
             self.by_attachments.remove(&framebuffer.attachments);
-            device.state.delete_framebuffer(&device.api, framebuffer.raw);
+            framebuffer.delete(device);
         }
     }
 
     pub fn destroy_all(&mut self, device: &mut Device) {
-        self.all.drain().for_each(|it| device.state.delete_framebuffer(&device.api, it.raw));
+        self.all.drain().for_each(|it| it.delete(device));
+    }
+}
+
+fn depth_point(image: &Image) -> u32 {
+    if image.desc.format.has_stencil() {
+        glow::DEPTH_STENCIL_ATTACHMENT
+    } else {
+        glow::DEPTH_ATTACHMENT
     }
 }
 

@@ -5,10 +5,12 @@
 use super::bind_group::BindGroups;
 use crate::device::api::Api;
 use crate::device::link::version_line;
+use arrayvec::ArrayVec;
 use std::fmt::Write;
 use upright_core::backend::ProgramDesc;
 use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Glsl, Slot, Stage, Word};
-use upright_core::{Caps, MAX_GROUPS, Result, bail, ensure, error};
+use upright_core::step::MAX_TILE_INPUTS;
+use upright_core::{Capability, Caps, MAX_COLOR_BUFFERS, MAX_GROUPS, Result, bail, ensure, error};
 
 /// The draw values that an indirect draw takes from its arguments, and from which of the last two.
 const FROM_ARGUMENTS: [(DrawValue, char); 3] = [
@@ -49,21 +51,33 @@ pub(crate) enum Arguments {
     NotNeeded,
     /// From an attribute at this location, which reads zeros in any other draw.
     Attribute(u8),
-    /// No location is left, so the host reads them back.
+    /// No location is left, or the driver is not to be trusted, so the host reads them back.
     ReadBack,
 }
 
 /// The faults of multisampling that a shader can correct.
 pub(crate) const CORRECTIONS: [Word; 2] = [Word::PointCoordAtCorner, Word::DepthAtFirstSample];
 
+/// Where one step of a chain finds its attachments among the colours of the chain's framebuffer.
+#[derive(Clone, PartialEq)]
+pub(crate) struct TileLayout {
+    /// The location of each of its own colours.
+    pub colors: ArrayVec<u8, MAX_COLOR_BUFFERS>,
+    /// The location that each binding is fetched from; `None` for the depth.
+    pub inputs: ArrayVec<(Slot, Option<u8>), MAX_TILE_INPUTS>,
+    /// How many colours the framebuffer has.
+    pub all_colors: u8,
+}
+
 /// What a pipeline changes in the text.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Variant {
     pub flipped: bool,
     /// A bit for each attribute whose first and third numbers are swapped.
     pub bgra: u32,
     /// Whether the shader is to correct each of `CORRECTIONS`.
     pub corrected: [bool; 2],
+    pub tile: Option<TileLayout>,
 }
 
 pub(crate) struct StageSource {
@@ -93,6 +107,9 @@ pub(crate) struct Source {
     pub reads_textures_early: bool,
     pub needs_first_vertex: bool,
     pub clip_distances: u32,
+    pub has_two_sources: bool,
+    /// The same with what it reads at its own pixel fetched from the framebuffer.
+    on_tile: Option<Box<Self>>,
 }
 
 /// Numbers things in the order that they are first met, so that stages share what they both use.
@@ -110,6 +127,27 @@ impl Source {
         caps: &Caps,
         groups: &BindGroups,
         desc: &ProgramDesc<'_>,
+    ) -> Result<Self> {
+        let mut source = Self::of(api, caps, groups, desc, false)?;
+        let mut codes = desc.stages.iter().filter_map(|entry| entry.glsl.as_ref());
+        if caps.has(Capability::TileReads) && codes.any(|glsl| glsl.on_tile.is_some()) {
+            source.on_tile = Some(Box::new(Self::of(api, caps, groups, desc, true)?));
+        }
+        Ok(source)
+    }
+
+    /// The form that a variant is made from.
+    pub fn form(&self, variant: &Variant) -> &Self {
+        let has_inputs = variant.tile.as_ref().is_some_and(|tile| !tile.inputs.is_empty());
+        self.on_tile.as_deref().filter(|_| has_inputs).unwrap_or(self)
+    }
+
+    fn of(
+        api: &Api,
+        caps: &Caps,
+        groups: &BindGroups,
+        desc: &ProgramDesc<'_>,
+        on_tile: bool,
     ) -> Result<Self> {
         let mut source = Self { name: desc.name.into(), version: 300, ..Self::default() };
         let mut place = |slot: Slot, element, unit, role| -> Result<bool> {
@@ -129,6 +167,7 @@ impl Source {
             let Some(glsl) = &entry.glsl else {
                 bail!(Shader, "\"{}\" was compiled without GLSL, which GL needs", entry.name)
             };
+            let glsl = glsl.on_tile.as_deref().filter(|_| on_tile).unwrap_or(glsl);
             for it in &glsl.textures {
                 let pair = (it.texture, it.texture_element, it.sampler, it.sampler_element);
                 let at = unit(&mut textures, pair);
@@ -164,7 +203,9 @@ impl Source {
             }
             let mut text = glsl.source.clone();
             if entry.stage == Stage::Vertex && api.features.es31() {
-                source.arguments = add_arguments(&mut text, entry, caps.limits.vertex_attributes);
+                let most = caps.limits.vertex_attributes;
+                let locations = if api.workarounds.read_back_arguments { 0 } else { most };
+                source.arguments = add_arguments(&mut text, entry, locations);
             }
             let uniforms = entry.uniforms.as_ref().map_or(0, |block| block.size.div_ceil(16));
             source.stages.push(StageSource {
@@ -177,6 +218,7 @@ impl Source {
             source.reads_textures_early |= entry.stage != Stage::Fragment
                 && !(glsl.textures.is_empty() && glsl.storage_textures.is_empty());
             source.needs_first_vertex |= entry.needs_first_vertex;
+            source.has_two_sources |= entry.needs.contains(&Capability::DualSourceBlending);
             source.clip_distances = source.clip_distances.max(entry.clip_distances);
         }
         // Under one name, one call sets the uniforms of both stages.
@@ -206,7 +248,7 @@ impl Source {
     }
 
     /// The whole text of each stage, with its kind.
-    pub fn texts(&self, api: &Api, variant: Variant) -> Result<Vec<(u32, String)>> {
+    pub fn texts(&self, api: &Api, variant: &Variant) -> Result<Vec<(u32, String)>> {
         let flip = if variant.flipped { " p.y = -p.y;" } else { "" };
         let depth = if api.extensions.has_clip_control() { "" } else { " p.z = p.z * 2.0 - p.w;" };
         let version = version_line(api, self.version);
@@ -234,6 +276,9 @@ impl Source {
                     )
                 })?;
             }
+            if let (Stage::Fragment, Some(tile)) = (stage, &variant.tile) {
+                text = place_on_tile(&text, tile);
+            }
             texts.push((kind, text));
         }
         // ES links no vertex shader alone.
@@ -242,6 +287,36 @@ impl Source {
         }
         Ok(texts)
     }
+}
+
+/// Moves a fragment shader's colours to their locations in a chain, and says where its inputs are.
+fn place_on_tile(text: &str, tile: &TileLayout) -> String {
+    let (version, body) = text.split_once('\n').unwrap_or_default();
+    let (mut head, mut body) = (format!("{version}\n"), body.to_owned());
+    // The outputs that have no colour go after all that there are.
+    let spare = tile.all_colors..;
+    for (index, location) in
+        tile.colors.iter().copied().chain(spare).take(MAX_COLOR_BUFFERS).enumerate()
+    {
+        _ = writeln!(head, "#define UPRIGHT_COLOR_{index} {location}");
+        // Only the form that fetches has the macros already.
+        let [old, new] =
+            ["", "UPRIGHT_COLOR_"].map(|it| format!("layout(location = {it}{index}) out"));
+        body = body.replace(&old, &new);
+    }
+    for (Slot { group, binding }, location) in &tile.inputs {
+        _ = match location {
+            Some(at) => writeln!(
+                head,
+                "#extension GL_EXT_shader_framebuffer_fetch : require\n\
+                 #define UPRIGHT_TILE_{group}_{binding} {at}"
+            ),
+            None => {
+                writeln!(head, "#extension GL_ARM_shader_framebuffer_fetch_depth_stencil : require")
+            }
+        };
+    }
+    head + &body
 }
 
 fn writes(entry: &EntryPoint, slot: Slot) -> bool {

@@ -78,6 +78,14 @@ impl Image {
         self.levels[usize::from(reinterpreted)].get()
     }
 
+    /// Precedes a write by anything but a pass.
+    pub fn before_write(&self, api: &Api) {
+        if api.workarounds.flush_before_layer_writes && self.desc.depth * self.desc.levels > 1 {
+            // SAFETY: the context is current.
+            unsafe { api.gl.flush() }
+        }
+    }
+
     /// Makes all of its objects. Those made before a failure are left for `delete`.
     fn allocate(&mut self, device: &mut Device, name: &str) -> Result<()> {
         let (desc, es31) = (self.desc, device.api.features.es31());

@@ -1,6 +1,6 @@
 //! Pipelines: a linked program with the state that goes with it, in the form that replay wants.
 
-use super::glsl::{Arguments, CORRECTIONS, Source, Variant};
+use super::glsl::{Arguments, CORRECTIONS, Source, TileLayout, Variant};
 use super::image;
 use super::indices::is_strip;
 use super::program::{Linked, Programs};
@@ -37,12 +37,15 @@ pub(crate) struct Pipeline {
 }
 
 /// All of a pipeline that does not wait for its program to link.
+#[derive(Clone)]
 pub(crate) struct Setup {
+    program: ProgramId,
+    variant: Variant,
     /// By slot.
     pub attributes: Box<[Attribute]>,
     /// GL's name for the topology.
     pub mode: u32,
-    /// A bit for each colour buffer that is written. WebGL refuses to draw to any other.
+    /// A bit for each colour buffer that is drawn to.
     pub draw_buffers: u8,
     /// Whether flat varyings need each primitive's first vertex moved last.
     pub reorders: bool,
@@ -51,27 +54,42 @@ pub(crate) struct Setup {
     /// Whether a stage other than the fragment shader reads a texture.
     pub reads_textures_early: bool,
     pub arguments: Arguments,
+    /// Whether it has a second output to blend with, which allows one colour buffer alone.
+    pub has_two_sources: bool,
     pub raster: RasterState,
     switches: u32,
     outputs: Outputs,
 }
 
+#[derive(Clone)]
 enum Outputs {
     Alike(Output),
     Each(Box<[Output]>),
 }
 
 impl Outputs {
-    fn new(colors: &[ColorTarget]) -> Self {
+    /// With the draw buffers. A change of those can end a tiling GPU's pass, so a colour that is not
+    /// written is masked, and left out only where masks cannot differ.
+    fn new(api: &Api, colors: &[ColorTarget]) -> (Self, u8) {
         let output = |color: &ColorTarget| Output { blend: color.blend, mask: color.mask };
-        let written = || colors.iter().filter(|color| !color.mask.is_empty());
+        let has_masks = api.extensions.has_indexed_outputs();
+        let masks_all = colors.iter().all(|color| color.mask.is_empty());
+        let is_drawn = |color: &&ColorTarget| has_masks || masks_all || !color.mask.is_empty();
+        let drawn = || colors.iter().filter(is_drawn);
         // GL does not blend integers, whatever is set.
-        let model = written().find(|color| !color.format.is_integer()).or(written().next());
+        let model = drawn().find(|color| !color.format.is_integer()).or(drawn().next());
         let model = model.map_or(Output::PLAIN, output);
-        let alike = written().all(|color| {
-            color.mask == model.mask && (color.format.is_integer() || color.blend == model.blend)
-        });
-        if alike { Self::Alike(model) } else { Self::Each(colors.iter().map(output).collect()) }
+        let alike = masks_all
+            || drawn().all(|color| {
+                color.mask == model.mask
+                    && (color.format.is_integer() || color.blend == model.blend)
+            });
+        let outputs = if alike {
+            Self::Alike(model)
+        } else {
+            Self::Each(colors.iter().map(output).collect())
+        };
+        (outputs, colors.iter().rfold(0, |all, color| all << 1 | u8::from(is_drawn(&color))))
     }
 }
 
@@ -95,7 +113,7 @@ fn attributes(desc: &PipelineDesc<'_>, arguments: Arguments) -> Box<[Attribute]>
 }
 
 impl Setup {
-    fn new(api: &Api, source: &Source, desc: &PipelineDesc<'_>) -> Self {
+    fn new(api: &Api, source: &Source, desc: &PipelineDesc<'_>, corrected: [bool; 2]) -> Self {
         let (raster, features) = (desc.raster, api.features);
         let (strip, biased) = (is_strip(raster.topology), raster.depth_bias != [0.0; 2]);
         let switches = [
@@ -112,20 +130,46 @@ impl Setup {
             (switch::WIREFRAME_BIAS, raster.wireframe && biased),
             (switch::clip_distances(source.clip_distances), true),
         ];
-        let written = desc.colors.iter().rev().map(|color| u8::from(!color.mask.is_empty()));
+        let (outputs, draw_buffers) = Outputs::new(api, desc.colors);
+        let attributes = attributes(desc, source.arguments);
+        let bgra = attributes.iter().filter(|it| it.format == VertexFormat::Unorm8x4Bgra);
+        let bgra = bgra.fold(0, |all, it| all | 1 << it.location);
         Self {
-            attributes: attributes(desc, source.arguments),
+            program: desc.program,
+            variant: Variant { flipped: desc.flipped, bgra, corrected, tile: None },
+            attributes,
             mode: convert::topology(raster.topology),
-            draw_buffers: written.fold(0, |all, bit| all << 1 | bit),
+            draw_buffers,
             reorders: source.needs_first_vertex
                 && raster.topology != Topology::Points
                 && !api.extensions.has_provoking_vertex(),
             trusts_indices: !features.checks_indices() && (features.fixed_restart || !strip),
             reads_textures_early: source.reads_textures_early,
             arguments: source.arguments,
+            has_two_sources: source.has_two_sources,
             raster,
             switches: switches.iter().filter(|(_, on)| *on).fold(0, |all, (bit, _)| all | bit),
-            outputs: Outputs::new(desc.colors),
+            outputs,
+        }
+    }
+
+    /// The same for one step of a chain: it draws to all of the chain's colours, and masks the others'.
+    fn on_tile(&self, layout: &TileLayout) -> Self {
+        let mut outputs = vec![Output::MASKED; layout.all_colors.into()];
+        for (index, &location) in layout.colors.iter().enumerate() {
+            outputs[usize::from(location)] = match &self.outputs {
+                Outputs::Alike(output) => *output,
+                Outputs::Each(each) => each[index],
+            };
+        }
+        // llvmpipe (Mesa 22.3) fetches zero unless depth is tested. That test always passes.
+        let fetches_depth = layout.inputs.iter().any(|(_, location)| location.is_none());
+        Self {
+            switches: self.switches | if fetches_depth { switch::DEPTH } else { 0 },
+            variant: Variant { tile: Some(layout.clone()), ..self.variant.clone() },
+            draw_buffers: ((1_u32 << layout.all_colors) - 1) as u8,
+            outputs: Outputs::Each(outputs.into()),
+            ..self.clone()
         }
     }
 }
@@ -181,7 +225,9 @@ impl Pipeline {
 pub(crate) struct Pipelines {
     ids: FreeList,
     ready: Table<Pipeline, PipelineId>,
-    linking: FxHashMap<PipelineId, (ProgramId, Variant, Setup)>,
+    linking: FxHashMap<PipelineId, Setup>,
+    /// What takes a pipeline's place in each layout of a chain.
+    derived: FxHashMap<PipelineId, Vec<(TileLayout, Pipeline)>>,
     /// What each depth format's steps of bias are multiplied by.
     bias_scales: FxHashMap<Format, f32>,
     /// Whether the driver has each fault of `CORRECTIONS`, once a shader has cared.
@@ -206,22 +252,18 @@ impl Pipelines {
         programs: &mut Programs,
         desc: &PipelineDesc<'_>,
     ) -> Result<PipelineId> {
-        let mut setup = Setup::new(&device.api, programs.source(desc.program), desc);
+        let source = programs.source(desc.program);
+        let corrected = self.corrections(device, source, desc.samples)?;
+        let mut setup = Setup::new(&device.api, source, desc, corrected);
         if let Some(format) = desc.depth.filter(|_| desc.raster.depth_bias[0] != 0.0) {
             setup.raster.depth_bias[0] *= self.bias_scale(device, format)?;
         }
         self.have_reordered |= setup.reorders;
-        let bgra = setup.attributes.iter().filter(|it| it.format == VertexFormat::Unorm8x4Bgra);
-        let variant = Variant {
-            flipped: desc.flipped,
-            bgra: bgra.fold(0, |all, it| all | 1 << it.location),
-            corrected: self.corrections(device, programs.source(desc.program), desc.samples)?,
-        };
-        let linked = programs.link(device, desc.program, variant, !desc.background)?;
+        let linked = programs.link(device, desc.program, &setup.variant, !desc.background)?;
         let id = self.ids.allocate();
         match linked {
             Some(linked) => self.ready.insert(id, Pipeline::new(linked, setup)),
-            None => _ = self.linking.insert(id, (desc.program, variant, setup)),
+            None => _ = self.linking.insert(id, setup),
         }
         Ok(id)
     }
@@ -268,17 +310,47 @@ impl Pipelines {
         id: PipelineId,
         wait: bool,
     ) -> Result<bool> {
-        let Some(&(program, variant, _)) = self.linking.get(&id) else { return Ok(true) };
-        let Some(linked) = programs.link(device, program, variant, wait)? else { return Ok(false) };
-        if let Some((.., setup)) = self.linking.remove(&id) {
+        let Some(Setup { program, variant, .. }) = self.linking.get(&id) else { return Ok(true) };
+        let Some(linked) = programs.link(device, *program, variant, wait)? else {
+            return Ok(false);
+        };
+        if let Some(setup) = self.linking.remove(&id) {
             self.ready.insert(id, Pipeline::new(linked, setup));
         }
         Ok(true)
     }
 
+    /// Makes the pipeline that takes this one's place in a layout, unless there is one.
+    pub fn derive(
+        &mut self,
+        device: &mut Device,
+        programs: &mut Programs,
+        id: PipelineId,
+        layout: &TileLayout,
+    ) -> Result<()> {
+        let derived = self.derived.entry(id).or_default();
+        if derived.iter().all(|(known, _)| known != layout) {
+            let setup = self.ready[id].setup.on_tile(layout);
+            let linked = programs.link(device, setup.program, &setup.variant, true)?;
+            derived.extend(linked.map(|linked| (layout.clone(), Pipeline::new(linked, setup))));
+        }
+        Ok(())
+    }
+
+    /// Exchanges pipelines with those that were derived for a layout, or changes them back.
+    pub fn swap_derived(&mut self, ids: &[PipelineId], layout: &TileLayout) {
+        for &id in ids {
+            let all = self.derived.get_mut(&id).into_iter().flatten();
+            for (_, derived) in all.filter(|(known, _)| known == layout) {
+                std::mem::swap(&mut self.ready[id], derived);
+            }
+        }
+    }
+
     pub fn destroy(&mut self, id: PipelineId) {
         self.ready.remove(id);
         self.linking.remove(&id);
+        self.derived.remove(&id);
         self.ids.free(id);
     }
 }

@@ -124,11 +124,12 @@ impl Programs {
         &mut self,
         Device { api, state, .. }: &mut Device,
         id: ProgramId,
-        variant: Variant,
+        variant: &Variant,
         wait: bool,
     ) -> Result<Option<Rc<Linked>>> {
         let Program { source, links } = &mut self.all[id];
-        let index = links.iter().position(|link| link.variant == variant).unwrap_or(links.len());
+        let source = source.form(variant);
+        let index = links.iter().position(|link| link.variant == *variant).unwrap_or(links.len());
         if index == links.len() {
             let texts = source.texts(api, variant)?;
             let cached = NATIVE && api.features.binaries;
@@ -137,7 +138,7 @@ impl Programs {
                 Some(raw) => (raw, Shaders::new()),
                 None => link::start(api, &texts)?,
             };
-            links.push(Link { variant, raw, key, shaders, outcome: None });
+            links.push(Link { variant: variant.clone(), raw, key, shaders, outcome: None });
             if !wait {
                 return Ok(None);
             }

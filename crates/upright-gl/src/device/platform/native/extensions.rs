@@ -41,6 +41,8 @@ pub struct Extensions {
     multi_draw_elements: Option<unsafe extern "system" fn(u32, u32, usize, u32, u32)>,
     copy_image: Option<CopyImage>,
     texture_view: Option<TextureView>,
+    attach_with_samples: Option<unsafe extern "system" fn(u32, u32, u32, u32, u32, u32)>,
+    allocate_on_tile: Option<unsafe extern "system" fn(u32, u32, u32, u32, u32)>,
     indexed: Option<Indexed>,
     debug: Option<Debug>,
     /// The driver holds its address, so it must outlive the context.
@@ -122,6 +124,7 @@ impl Extensions {
         let copy_image = suffix([32, 43], &["OES_copy_image", "EXT_copy_image"]);
         let views = suffix([NEVER, 43], &["OES_texture_view", "EXT_texture_view"]);
         let indexed = suffix([32, 40], &["OES_draw_buffers_indexed", "EXT_draw_buffers_indexed"]);
+        let on_tile = suffix([NEVER; 2], &["EXT_multisampled_render_to_texture"]).filter(|_| es);
         let debug = suffix([32, 43], &["KHR_debug"]);
         // SAFETY: the fields have the types that the GL registry gives these functions, but for
         // the signs of integers, and offsets in place of pointers.
@@ -159,6 +162,8 @@ impl Extensions {
                 multi_draw_elements: find(loader, "glMultiDrawElementsIndirect", multi_draw),
                 copy_image: find(loader, "glCopyImageSubData", copy_image),
                 texture_view: find(loader, "glTextureView", views),
+                attach_with_samples: find(loader, "glFramebufferTexture2DMultisample", on_tile),
+                allocate_on_tile: find(loader, "glRenderbufferStorageMultisample", on_tile),
                 indexed: indexed(),
                 debug: debug(),
                 listener: None,
@@ -209,6 +214,26 @@ impl Extensions {
 
     pub fn has_texture_views(&self) -> bool {
         self.texture_view.is_some()
+    }
+
+    pub fn has_samples_on_tile(&self) -> bool {
+        self.attach_with_samples.is_some() && self.allocate_on_tile.is_some()
+    }
+
+    /// Attaches level 0 of the bound 2D texture for drawing, with samples that only the tiles hold.
+    pub fn attach_with_samples(&self, point: u32, texture: glow::Texture, samples: u32) {
+        let (framebuffer, target) = (glow::DRAW_FRAMEBUFFER, glow::TEXTURE_2D);
+        // SAFETY: the context is current and advertises this, and GL checks every argument.
+        self.attach_with_samples.inspect(|call| unsafe {
+            call(framebuffer, point, target, texture.0.get(), 0, samples)
+        });
+    }
+
+    /// Gives the bound renderbuffer such samples.
+    pub fn allocate_on_tile(&self, samples: u32, format: u32, [width, height]: [u32; 2]) {
+        // SAFETY: the context is current and advertises this, and GL checks every argument.
+        self.allocate_on_tile
+            .inspect(|call| unsafe { call(glow::RENDERBUFFER, samples, format, width, height) });
     }
 
     /// The counts that a format can be multisampled with, and perhaps zeros.

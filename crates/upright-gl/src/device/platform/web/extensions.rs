@@ -27,6 +27,7 @@ pub struct Extensions {
     clip_control: Option<Extension>,
     provoking_vertex: Option<Extension>,
     has_wireframe: bool,
+    on_tile: Option<Extension>,
     indexed: Option<Extension>,
 }
 
@@ -42,6 +43,7 @@ impl Extensions {
             clip_control: enable(raw, "EXT_clip_control"),
             provoking_vertex: enable(raw, "WEBGL_provoking_vertex"),
             has_wireframe: gl.supported_extensions().contains(POLYGON_MODE),
+            on_tile: enable(raw, "WEBGL_multisampled_render_to_texture"),
             indexed: enable(raw, "OES_draw_buffers_indexed"),
         }
     }
@@ -111,6 +113,32 @@ impl Extensions {
         indexed.enable(glow::BLEND, index);
         indexed.factors(index, factors[0], factors[1], factors[2], factors[3]);
         indexed.operations(index, operations[0], operations[1]);
+    }
+
+    pub fn has_samples_on_tile(&self) -> bool {
+        self.on_tile.is_some()
+    }
+
+    /// The texture is bound, which is how the browser's own object for it is found.
+    pub fn attach_with_samples(&self, point: u32, _: glow::Texture, samples: u32) {
+        if let (Some(extension), Ok(texture)) =
+            (&self.on_tile, self.raw.get_parameter(glow::TEXTURE_BINDING_2D))
+        {
+            extension.attach_with_samples(
+                glow::DRAW_FRAMEBUFFER,
+                point,
+                glow::TEXTURE_2D,
+                &texture,
+                0,
+                samples,
+            );
+        }
+    }
+
+    pub fn allocate_on_tile(&self, samples: u32, format: u32, [width, height]: [u32; 2]) {
+        if let Some(extension) = &self.on_tile {
+            extension.allocate_on_tile(glow::RENDERBUFFER, samples, format, width, height);
+        }
     }
 
     pub fn was_reset(&self) -> bool {

@@ -97,6 +97,25 @@ extern "C" {
     );
     #[wasm_bindgen(method, js_name = blendEquationSeparateiOES)]
     pub fn operations(this: &Extension, index: u32, color: u32, alpha: u32);
+    #[wasm_bindgen(method, js_name = framebufferTexture2DMultisampleEXT)]
+    pub fn attach_with_samples(
+        this: &Extension,
+        framebuffer: u32,
+        point: u32,
+        target: u32,
+        texture: &JsValue,
+        level: u32,
+        samples: u32,
+    );
+    #[wasm_bindgen(method, js_name = renderbufferStorageMultisampleEXT)]
+    pub fn allocate_on_tile(
+        this: &Extension,
+        target: u32,
+        samples: u32,
+        format: u32,
+        width: u32,
+        height: u32,
+    );
     #[wasm_bindgen(method, js_name = loseContext)]
     pub fn lose_context(this: &Extension);
 
