@@ -12,10 +12,11 @@ cases![
     a_pass_object_gives_its_children_local_targets,
 ];
 
+/// The clamp keeps such passes from joining on the tile, where each would need an image.
 const ADD_TEN: &str = "
 @group(0) @binding(0) var last: texture_2d<f32>;
 @fragment fn add(@builtin(position) at: vec4f) -> @location(0) vec4f {
-    return textureLoad(last, vec2u(at.xy), 0) + 10.0 / 255.0;
+    return textureLoad(last, min(vec2u(at.xy), textureDimensions(last) - 1), 0) + 10.0 / 255.0;
 }";
 
 fn flat(width: u32, height: u32) -> RenderTargetBuilder<'static> {
