@@ -37,6 +37,13 @@ pub static DRIVERS: &[Driver] = &[
         select: swiftshader,
     },
     Driver {
+        name: "tiler",
+        backend: "vulkan",
+        about: "lavapipe posing as a tiling GPU",
+        needs: system::LAVAPIPE,
+        select: lavapipe,
+    },
+    Driver {
         name: "portable",
         backend: "vulkan",
         about: "lavapipe with WebGL2's capabilities",
@@ -167,7 +174,7 @@ mod tests {
         assert_eq!(names(Some("gl"), None), ["gl/llvmpipe"]);
         assert_eq!(names(None, Some("swiftshader")), ["vulkan/swiftshader"]);
         assert_eq!(names(None, Some("system")), ["vulkan/system", "gl/system"]);
-        assert_eq!(names(None, None).len(), 7);
+        assert_eq!(names(None, None).len(), 8);
         assert!(choose(Some("gl"), Some("lavapipe")).is_err());
         assert!(choose(Some("metal"), None).is_err());
     }

@@ -17,6 +17,7 @@ mod system;
 mod toolchain;
 
 use cargo::Build;
+use process::Run;
 use std::{ffi::OsString, process::ExitCode};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -33,6 +34,7 @@ cargo xtask COMMAND
       --backend vulkan|gl|webgl    On this backend's first driver; without it, on every driver
       --driver NAME                On this driver, listed below
   bench [--json FILE] [ARGS]       Time upright and its peers
+  traffic [--json FILE]            Count the bytes that a tiling GPU would move
   shaders [--check]                Compile shaders/, or fail if the output is stale
   capabilities                     Write the tables of docs/capabilities.md
   package-test                     Use the packaged crates from a new project
@@ -63,6 +65,7 @@ fn dispatch(arguments: &[OsString]) -> Result {
         "conformance" => conformance::CONFORMANCE.run_command(rest),
         "screen" => conformance::SCREEN.run_command(rest),
         "bench" => examples::bench(rest),
+        "traffic" => traffic(rest),
         "shaders" => stages::shaders(Build::Alone, rest),
         "capabilities" => capabilities::run(),
         "package-test" => package_test::run(),
@@ -72,4 +75,11 @@ fn dispatch(arguments: &[OsString]) -> Result {
         }
         _ => Err(format!("there is no command \"{command}\"\n\n{USAGE}").into()),
     }
+}
+
+fn traffic(arguments: &[OsString]) -> Result {
+    system::require(&[system::LAVAPIPE, system::LLVMPIPE])?;
+    let mut command = Build::Alone.native("upright-traffic", "upright-traffic")?;
+    drivers::software_only(&mut command);
+    command.args(arguments).run()
 }

@@ -211,7 +211,7 @@ impl Driver for Vulkan {
     }
 
     fn create_list(&mut self, desc: ListDesc) -> Result<ListId> {
-        self.gpu.usable().map(|_| self.queue.lists.create(desc))
+        self.gpu.usable().map(|_| self.queue.lists.create(&self.resources, desc))
     }
 
     fn create_read(&mut self, bytes: u32) -> Result<ReadId> {
@@ -224,6 +224,8 @@ impl Driver for Vulkan {
 
     fn destroy(&mut self, object: Object) {
         let Self { gpu, resources, queue, surfaces, .. } = self;
+        // What a panic left half recorded may hold parts of the object.
+        queue.discard(gpu, resources);
         match object {
             Object::Image(id) => resources.destroy_image(gpu, id),
             Object::Buffer(id) => resources.buffers.destroy(gpu, id),
@@ -231,10 +233,10 @@ impl Driver for Vulkan {
             Object::Layout(id) => resources.bind_groups.destroy_layout(gpu, id),
             Object::Group(id) => resources.bind_groups.destroy(id),
             Object::Program(id) => resources.programs.destroy(gpu, id),
-            Object::Pipeline(id) => resources.pipelines.destroy(gpu, id),
+            Object::Pipeline(id) => resources.destroy_pipeline(gpu, id),
             Object::List(id) => queue.lists.destroy(gpu, &mut queue.ring, id),
             Object::Read(id) => resources.reads.destroy(id),
-            Object::Surface(id) => surfaces.remove(id).disconnect(gpu),
+            Object::Surface(id) => surfaces.remove(id).disconnect(gpu, resources),
         }
     }
 
@@ -244,7 +246,7 @@ impl Driver for Vulkan {
     }
 
     fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
-        self.surfaces[id].fit(self.gpu.usable()?, wanted, vsync)
+        self.surfaces[id].fit(self.gpu.usable()?, &mut self.resources, wanted, vsync)
     }
 
     fn stage(&mut self, to: &Upload, bytes: &[u8], _may_write_now: bool) -> Result<Option<Staged>> {
@@ -292,7 +294,8 @@ impl Driver for Vulkan {
 
 impl Drop for Vulkan {
     fn drop(&mut self) {
-        self.queue.destroy_all(&self.gpu, &mut self.resources);
-        self.surfaces.drain().for_each(|mut surface| surface.disconnect(&self.gpu));
+        let Self { gpu, resources, queue, surfaces, .. } = self;
+        surfaces.drain().for_each(|mut surface| surface.disconnect(gpu, resources));
+        queue.destroy_all(gpu, resources);
     }
 }

@@ -1,7 +1,7 @@
 //! The Vulkan backend of upright. Programs use the `upright` crate instead.
 //!
-//! Imports run one way: `driver`, `command`, `window`, `resource`, `device`, then `convert` and
-//! `host`. Each file owns its data, and takes what it needs from below as arguments.
+//! Imports run one way: `driver`, `command`, `window`, `resource`, `device`, then `convert`,
+//! `host` and `turn`. Each file owns its data, and takes what it needs from below as arguments.
 //!
 //! No layout or access is tracked. Between steps every image rests in one layout, and every write
 //! is visible to shaders. Render passes restore that by their fixed external dependencies, and
@@ -16,6 +16,7 @@ mod device;
 mod driver;
 mod host;
 mod resource;
+mod turn;
 mod window;
 
 pub use ash;

@@ -24,7 +24,7 @@ impl Context {
         options: &Options,
         messages: &Messages,
     ) -> Result<Self> {
-        let device = builder.build()?;
+        let device = options.open(builder)?;
         device.diagnostics().set_poison(true);
         Ok(Self { device, options: options.clone(), messages: messages.clone() })
     }

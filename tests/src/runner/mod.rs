@@ -93,7 +93,7 @@ impl Run {
         if self.options.list {
             self.cases.iter().for_each(|case| platform::print(case.name()));
         } else if self.options.caps {
-            let device = self.options.builder().debug(false).build();
+            let device = self.options.open(self.options.builder().debug(false));
             platform::print(&caps::column(device.map_err(|error| error.to_string())?.caps()));
         } else {
             return platform::run(self);

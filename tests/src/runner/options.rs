@@ -40,9 +40,10 @@ pub struct Driver {
     sign: &'static str,
 }
 
-pub const DRIVERS: [Driver; 7] = [
+pub const DRIVERS: [Driver; 8] = [
     Driver { name: "lavapipe", sign: "llvmpipe" },
     Driver { name: "swiftshader", sign: "swiftshader" },
+    Driver { name: "tiler", sign: "llvmpipe" },
     Driver { name: "portable", sign: "llvmpipe" },
     Driver { name: "llvmpipe", sign: "llvmpipe" },
     Driver { name: "llvmpipe-es30", sign: "es 3.0" },
@@ -114,9 +115,20 @@ impl Options {
         }
     }
 
+    /// Builds a device, through the shim if the driver is to pose as a tiling GPU.
+    #[allow(unsafe_code)]
+    pub fn open(&self, builder: DeviceBuilder) -> upright::Result<Device> {
+        #[cfg(not(target_arch = "wasm32"))]
+        if self.driver.is_some_and(|driver| driver.name == "tiler") {
+            // SAFETY: the shim implements Vulkan for as long as the process runs.
+            return unsafe { builder.open_vulkan(upright_vulkan_shim::tiler_entry()) };
+        }
+        builder.build()
+    }
+
     /// Names the device, or says why cases that pass on it would prove nothing.
     pub fn check_device(&self) -> Result<String, String> {
-        let device = self.builder().build().map_err(|error| error.to_string())?;
+        let device = self.open(self.builder()).map_err(|error| error.to_string())?;
         let caps = device.caps();
         let title = format!("{:?} on {} ({})", caps.backend, caps.device_name, caps.driver);
         if let Some(driver) = self.driver.filter(|d| !title.to_lowercase().contains(d.sign)) {

@@ -1,6 +1,6 @@
 //! The record of a device's memory, images, render passes and commands.
 
-use crate::{Allocator, slice, with};
+use crate::{Allocator, slice, tiler, with};
 use ash::vk::{self, Result as Code};
 use std::collections::HashMap;
 use std::ffi::c_char;
@@ -31,6 +31,8 @@ pub struct Attachment {
     pub load: vk::AttachmentLoadOp,
     /// How colour or depth ends.
     pub store: vk::AttachmentStoreOp,
+    /// How stencil starts.
+    pub stencil_load: vk::AttachmentLoadOp,
     /// How stencil ends.
     pub stencil_store: vk::AttachmentStoreOp,
 }
@@ -67,14 +69,12 @@ fn note(commands: vk::CommandBuffer, command: Command) {
     with(|shim| shim.commands.push((commands, command)));
 }
 
-type Ops = (vk::AttachmentLoadOp, vk::AttachmentStoreOp, vk::AttachmentStoreOp);
+type Ops = [(vk::AttachmentLoadOp, vk::AttachmentStoreOp); 2];
 
 #[derive(Default)]
 pub(crate) struct Objects {
     pub physical: vk::PhysicalDevice,
     pub queue_family: u32,
-    /// The index of the added memory type: one past the real ones.
-    lazy_type: Option<u32>,
     lazy_memory: HashMap<vk::DeviceMemory, bool>,
     memory_sizes: HashMap<vk::DeviceMemory, u64>,
     views: HashMap<vk::ImageView, vk::Image>,
@@ -82,7 +82,7 @@ pub(crate) struct Objects {
     passes: HashMap<vk::RenderPass, (Vec<Ops>, usize, usize)>,
 }
 
-fn newest(images: &mut [Image], raw: vk::Image) -> &mut Image {
+pub(crate) fn newest(images: &mut [Image], raw: vk::Image) -> &mut Image {
     images.iter_mut().rfind(|image| image.raw == raw).expect("an image that was made")
 }
 
@@ -95,7 +95,9 @@ macro_rules! note_pass {
     ($info:expr, $code:expr, $out:expr) => {{
         let (code, info) = ($code, &*$info);
         let attachments = slice(info.p_attachments, info.attachment_count).iter();
-        let ops = attachments.map(|it| (it.load_op, it.store_op, it.stencil_store_op)).collect();
+        let ops = attachments
+            .map(|it| [(it.load_op, it.store_op), (it.stencil_load_op, it.stencil_store_op)])
+            .collect();
         let subpass = &*info.p_subpasses;
         let resolves = slice(subpass.p_resolve_attachments, subpass.color_attachment_count);
         let resolves = resolves.iter().filter(|it| it.attachment != vk::ATTACHMENT_UNUSED).count();
@@ -106,7 +108,7 @@ macro_rules! note_pass {
 }
 
 hooks! {
-    next = crate::below_device;
+    next = crate::below::<2>;
 
     fn vkCreateInstance(info: *const vk::InstanceCreateInfo, host: Allocator, out: *mut vk::Instance)
     -> Code = |next| {
@@ -135,53 +137,28 @@ hooks! {
     fn vkGetDeviceProcAddr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction
     = |next| next(device, name).map(|real| crate::hook(name).unwrap_or(real));
 
-    fn vkGetPhysicalDeviceMemoryProperties(
-        gpu: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceMemoryProperties,
-    ) = |next| {
-        next(gpu, out);
-        if with(|shim| shim.disguise.lazy_memory) {
-            use vk::MemoryPropertyFlags as Flags;
-            let index = (*out).memory_type_count;
-            let property_flags = Flags::DEVICE_LOCAL | Flags::LAZILY_ALLOCATED;
-            (*out).memory_types[index as usize] = vk::MemoryType { property_flags, heap_index: 0 };
-            (*out).memory_type_count += 1;
-            with(|shim| shim.objects.lazy_type = Some(index));
-        }
-    };
-    fn vkGetImageMemoryRequirements(
-        device: vk::Device, image: vk::Image, out: *mut vk::MemoryRequirements,
-    ) = |next| {
-        next(device, image, out);
-        let usage = with(|shim| newest(&mut shim.images, image).usage);
-        if let Some(index) = with(|shim| shim.objects.lazy_type)
-            && usage.contains(vk::ImageUsageFlags::TRANSIENT_ATTACHMENT)
-        {
-            (*out).memory_type_bits |= 1 << index;
-        }
-    };
     fn vkAllocateMemory(
         device: vk::Device, info: *const vk::MemoryAllocateInfo, host: Allocator,
         out: *mut vk::DeviceMemory,
     ) -> Code = |next| {
-        let lazy = with(|shim| shim.objects.lazy_type) == Some((*info).memory_type_index);
-        let real = if lazy { (*info).memory_type_index(0) } else { *info };
+        let (lazy, size) = (tiler::is_lazy((*info).memory_type_index), (*info).allocation_size);
         let taken = with(|shim| shim.objects.memory_sizes.values().sum::<u64>());
-        if with(|shim| shim.disguise.memory_bytes).is_some_and(|all| taken + real.allocation_size > all) {
+        if with(|shim| shim.disguise.memory_bytes).is_some_and(|all| taken + size > all) {
             return Code::ERROR_OUT_OF_DEVICE_MEMORY;
         }
-        let code = next(device, &real, host, out);
+        let code = next(device, info, host, out);
         with(|shim| shim.objects.lazy_memory.insert(*out, lazy));
-        with(|shim| shim.objects.memory_sizes.insert(*out, real.allocation_size));
+        with(|shim| shim.objects.memory_sizes.insert(*out, size));
         code
     };
     fn vkFreeMemory(device: vk::Device, memory: vk::DeviceMemory, host: Allocator) = |next| {
         with(|shim| shim.objects.memory_sizes.remove(&memory));
         next(device, memory, host)
     };
-    fn vkGetDeviceMemoryCommitment(_device: vk::Device, memory: vk::DeviceMemory, out: *mut u64)
-    = |_| {
+    fn vkGetDeviceMemoryCommitment(device: vk::Device, memory: vk::DeviceMemory, out: *mut u64)
+    = |next| {
         assert!(with(|shim| shim.objects.lazy_memory[&memory]), "only lazy memory has a commitment");
-        *out = 0;
+        next(device, memory, out)
     };
     fn vkCreateImage(
         device: vk::Device, info: *const vk::ImageCreateInfo, host: Allocator, out: *mut vk::Image,
@@ -235,9 +212,9 @@ hooks! {
         with(|shim| {
             let (ops, color_resolves, color_slots) = shim.objects.passes[&(*info).render_pass].clone();
             let views = shim.objects.framebuffers[&(*info).framebuffer].iter();
-            let attachments = views.zip(ops).map(|(view, (load, store, stencil_store))| {
+            let attachments = views.zip(ops).map(|(view, [(load, store), (stencil_load, stencil_store)])| {
                 let image = *newest(&mut shim.images, shim.objects.views[view]);
-                Attachment { image, load, store, stencil_store }
+                Attachment { image, load, store, stencil_load, stencil_store }
             });
             let attachments = attachments.collect();
             let clear_values = (*info).clear_value_count as usize;

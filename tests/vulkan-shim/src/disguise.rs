@@ -22,7 +22,7 @@ fn stored(format: vk::Format) -> vk::Format {
 }
 
 hooks! {
-    next = crate::real;
+    next = crate::below::<3>;
 
     fn vkGetPhysicalDeviceProperties(gpu: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties)
     = |next| {
@@ -85,6 +85,7 @@ hooks! {
         buffer_count: u32, buffers: *const vk::BufferMemoryBarrier, image_count: u32,
         images: *const vk::ImageMemoryBarrier,
     ) = |next| {
+        with(|shim| shim.barriers.push([before, after]));
         // Layout transitions stay, so that the hazard is the only fault.
         let memory_count = if with(|shim| shim.disguise.weak_barriers) { 0 } else { memory_count };
         next(

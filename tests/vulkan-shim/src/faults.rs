@@ -81,7 +81,7 @@ fn waits(name: &'static str, code: Code) -> Code {
 macro_rules! with_plain_objects {
     ($($kind:literal: $create:ident, $destroy:ident;)+ => $($others:tt)+) => {
         hooks! {
-            next = crate::below_faults;
+            next = crate::below::<0>;
             $(
                 fn $create(parent: Opaque, info: Opaque, host: Opaque, out: Opaque) -> Code
                 = |next| makes($kind, || next(parent, info, host, out));

@@ -1,9 +1,9 @@
 //! A layer over the Vulkan entry points that shows tests what reaches the driver, and plays
 //! devices, windows and failures that the machine does not have.
 //!
-//! A call passes through `faults`, which counts it and may fail it, then through `device`, which
-//! records it, then through `disguise` or `surface`, which rewrite it, and then to the system's
-//! loader. The state is per thread, so tests run side by side.
+//! A call passes through `faults`, which counts it and may fail it, then through `traffic` and
+//! `device`, which record it, then through `disguise`, `surface` or `tiler`, which rewrite it, and
+//! then to the system's loader. The state is per thread, so tests run side by side.
 
 /// Defines replacements for Vulkan functions, and `lookup`, which finds one by its name.
 /// Each body is an unsafe block, in which `$next` is the function that it replaces.
@@ -43,10 +43,14 @@ mod device;
 mod disguise;
 mod faults;
 mod surface;
+mod tiler;
+mod traffic;
 
 pub use device::{Attachment, Command, Image, Pass};
 pub use faults::{Fault, Site};
 pub use surface::{MockWindow, Screen, Shown};
+pub use tiler::tiler_entry;
+pub use traffic::Traffic;
 
 use ash::vk;
 use std::cell::RefCell;
@@ -59,7 +63,7 @@ type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
 /// How the device differs from the real one.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Disguise {
-    /// It has a lazily allocated memory type.
+    /// It has a lazily allocated memory type, as a tiling GPU does.
     pub lazy_memory: bool,
     /// It has Vulkan 1.1 at most.
     pub vulkan_1_1: bool,
@@ -100,6 +104,8 @@ pub struct Shim {
     pub passes: Vec<Pass>,
     /// The passes, dispatches, indirect draws and image copies so far, with their command buffers.
     pub commands: Vec<(vk::CommandBuffer, Command)>,
+    /// The stages that each barrier so far waits for, and those that it holds up.
+    pub barriers: Vec<[vk::PipelineStageFlags; 2]>,
     /// The size of every buffer that has been made, in order.
     pub buffer_sizes: Vec<u64>,
     /// The highest level of detail of every sampler that has been made, in order.
@@ -108,12 +114,15 @@ pub struct Shim {
     pub resolve_commands: usize,
     /// How many secondary command buffers were begun.
     pub secondaries_begun: usize,
+    /// The bytes that a tiling GPU would have moved.
+    pub traffic: Traffic,
     /// The windows' side of things.
     pub screen: Screen,
     lost: bool,
     instance: vk::Instance,
     real: HashMap<String, vk::PFN_vkVoidFunction>,
     objects: device::Objects,
+    counter: traffic::Counter,
 }
 
 thread_local! {
@@ -151,12 +160,17 @@ fn real(name: &str) -> vk::PFN_vkVoidFunction {
     })
 }
 
-fn below_faults(name: &str) -> vk::PFN_vkVoidFunction {
-    device::lookup(name).or_else(|| below_device(name))
-}
+type Layer = fn(&str) -> vk::PFN_vkVoidFunction;
 
-fn below_device(name: &str) -> vk::PFN_vkVoidFunction {
-    disguise::lookup(name).or_else(|| surface::lookup(name)).or_else(|| real(name))
+/// From the program down to the driver.
+const LAYERS: [Layer; 6] =
+    [faults::lookup, traffic::lookup, device::lookup, disguise::lookup, surface::lookup, |name| {
+        tiler::lookup(name).filter(|_| with(|shim| shim.disguise.lazy_memory))
+    }];
+
+/// The function that a hook of the layer with this index replaces.
+fn below<const LAYER: usize>(name: &str) -> vk::PFN_vkVoidFunction {
+    LAYERS[LAYER + 1..].iter().find_map(|layer| layer(name)).or_else(|| real(name))
 }
 
 /// # Safety
@@ -164,9 +178,7 @@ fn below_device(name: &str) -> vk::PFN_vkVoidFunction {
 unsafe fn hook(name: *const c_char) -> vk::PFN_vkVoidFunction {
     // SAFETY: the caller's promise.
     let name = unsafe { CStr::from_ptr(name) }.to_str().ok()?;
-    [faults::lookup, device::lookup, disguise::lookup, surface::lookup]
-        .iter()
-        .find_map(|it| it(name))
+    LAYERS.iter().find_map(|layer| layer(name))
 }
 
 unsafe extern "system" fn get_instance_proc_addr(
@@ -174,7 +186,10 @@ unsafe extern "system" fn get_instance_proc_addr(
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
     // SAFETY: the caller keeps the rules of `vkGetInstanceProcAddr`.
-    unsafe { LOADER.get_instance_proc_addr(instance, name).map(|real| hook(name).unwrap_or(real)) }
+    unsafe {
+        tiler::find_real(instance);
+        LOADER.get_instance_proc_addr(instance, name).map(|real| hook(name).unwrap_or(real))
+    }
 }
 
 /// A Vulkan array as a slice.

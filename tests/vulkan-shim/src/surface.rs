@@ -1,11 +1,14 @@
 //! Windows, surfaces and swapchains that exist only here, over real images.
 
-use crate::{Allocator, LOADER, list, slice, with};
+use crate::{Allocator, Image, LOADER, list, slice, with};
 use ash::prelude::VkResult;
-use ash::vk::{self, Handle, Result as Code};
+use ash::vk::{self, Handle, Result as Code, SurfaceTransformFlagsKHR as Transform};
 use raw_window_handle as rwh;
 use std::collections::{HashMap, VecDeque};
 use std::ptr::NonNull;
+
+const TURNS: [Transform; 4] =
+    [Transform::IDENTITY, Transform::ROTATE_90, Transform::ROTATE_180, Transform::ROTATE_270];
 
 /// A window for a shimmed device, and for no other: no server stands behind its handles.
 pub struct MockWindow(());
@@ -41,6 +44,8 @@ pub struct Shown {
     pub index: u32,
     /// Width and height.
     pub size: [u32; 2],
+    /// By how many clockwise quarter turns it was said to be turned already.
+    pub turns: usize,
     /// How it was queued.
     pub mode: vk::PresentModeKHR,
     /// The stored bytes, top row first, in the order of the swapchain's format.
@@ -52,8 +57,16 @@ pub struct Shown {
 pub struct Screen {
     /// The only size allowed; `None` leaves it to the swapchain.
     pub size: Option<[u32; 2]>,
-    /// The only format offered; `None` is `B8G8R8A8_UNORM`.
-    pub format: Option<vk::Format>,
+    /// The formats offered; none means `B8G8R8A8_UNORM`.
+    pub formats: Vec<vk::Format>,
+    /// By how many clockwise quarter turns the screen is rotated.
+    pub turns: usize,
+    /// Whether an image is only ever given to a caller that waits for it.
+    pub is_busy: bool,
+    /// For each acquire that could wait, how many submits had come before it.
+    pub submits_before_waits: Vec<usize>,
+    /// How many submits there have been.
+    pub submits: usize,
     /// The results of the next acquires. After those, they succeed.
     pub acquire_results: VecDeque<Code>,
     /// The results of the next presents.
@@ -73,6 +86,7 @@ struct Swapchain {
     device: ash::Device,
     queue: vk::Queue,
     size: [u32; 2],
+    turns: usize,
     mode: vk::PresentModeKHR,
     images: Vec<vk::Image>,
     /// The semaphore that each image's last present waits on, until the image is acquired again.
@@ -137,6 +151,7 @@ impl Swapchain {
             Ok(Self {
                 queue: device.get_device_queue(family, 0),
                 size: [width, height],
+                turns: TURNS.iter().position(|it| *it == info.pre_transform).expect("a rotation"),
                 mode: info.present_mode,
                 waits: vec![vk::Semaphore::null(); images.len()],
                 images,
@@ -199,7 +214,7 @@ impl Swapchain {
             device.unmap_memory(memory);
             texels
         };
-        Ok(Shown { index, size: self.size, mode: self.mode, texels })
+        Ok(Shown { index, size: self.size, turns: self.turns, mode: self.mode, texels })
     }
 }
 
@@ -237,10 +252,12 @@ impl Screen {
             .min_image_extent(extent(1))
             .max_image_extent(extent(4096))
             .max_image_array_layers(1)
-            .supported_transforms(vk::SurfaceTransformFlagsKHR::IDENTITY)
-            .current_transform(vk::SurfaceTransformFlagsKHR::IDENTITY)
+            .supported_transforms(TURNS.into_iter().fold(Transform::empty(), |all, it| all | it))
+            .current_transform(TURNS[self.turns])
             .supported_composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
-            .supported_usage_flags(vk::ImageUsageFlags::TRANSFER_DST)
+            .supported_usage_flags(
+                vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_DST,
+            )
     }
 }
 
@@ -276,8 +293,10 @@ hooks! {
         _gpu: vk::PhysicalDevice, _surface: vk::SurfaceKHR, count: *mut u32,
         out: *mut vk::SurfaceFormatKHR,
     ) -> Code = |_| {
-        let format = with(|shim| shim.screen.format).unwrap_or(vk::Format::B8G8R8A8_UNORM);
-        list(&[vk::SurfaceFormatKHR::default().format(format)], count, out)
+        let mut formats = with(|shim| shim.screen.formats.clone());
+        formats.extend(formats.is_empty().then_some(vk::Format::B8G8R8A8_UNORM));
+        let offers: Vec<_> = formats.into_iter().map(|it| vk::SurfaceFormatKHR::default().format(it)).collect();
+        list(&offers, count, out)
     };
     fn vkGetPhysicalDeviceSurfacePresentModesKHR(
         _gpu: vk::PhysicalDevice, _surface: vk::SurfaceKHR, count: *mut u32,
@@ -290,8 +309,12 @@ hooks! {
     ) -> Code = |_| {
         let swapchain = Swapchain::new(device, &*info).expect("the mock swapchain's objects");
         with(|shim| {
+            let (format, size, usage) = ((*info).image_format, swapchain.size, (*info).image_usage);
+            let record = |&raw| Image { raw, format, size, samples: 1, usage, lazy: false };
+            shim.images.extend(swapchain.images.iter().map(record));
             let screen = &mut shim.screen;
-            let allowed = screen.size.is_none_or(|size| size == swapchain.size);
+            let picture = if swapchain.turns % 2 == 1 { [size[1], size[0]] } else { size };
+            let allowed = screen.size.is_none_or(|size| size == picture);
             screen.require(allowed, "a swapchain has a size that its surface does not allow");
             screen.swapchains_made += 1;
             *out = vk::SwapchainKHR::from_raw(screen.swapchains_made);
@@ -306,10 +329,15 @@ hooks! {
     ) -> Code = |_| with(|shim| list(&shim.screen.swapchain(raw).images, count, out));
 
     fn vkAcquireNextImageKHR(
-        _device: vk::Device, raw: vk::SwapchainKHR, _timeout: u64, semaphore: vk::Semaphore,
+        _device: vk::Device, raw: vk::SwapchainKHR, timeout: u64, semaphore: vk::Semaphore,
         fence: vk::Fence, out: *mut u32,
     ) -> Code = |_| with(|shim| {
         let screen = &mut shim.screen;
+        if timeout > 0 {
+            screen.submits_before_waits.push(screen.submits);
+        } else if screen.is_busy || screen.acquire_results.front() == Some(&Code::TIMEOUT) {
+            return Code::NOT_READY;
+        }
         let code = screen.acquire_results.pop_front().unwrap_or(Code::SUCCESS);
         if succeeded(code) {
             let (chosen, it) = (screen.indices.pop_front(), screen.swapchain(raw));
@@ -326,6 +354,7 @@ hooks! {
     });
     fn vkQueueSubmit(queue: vk::Queue, count: u32, batches: *const vk::SubmitInfo, fence: vk::Fence)
     -> Code = |next| {
+        with(|shim| shim.screen.submits += 1);
         for batch in slice(batches, count) {
             for signal in slice(batch.p_signal_semaphores, batch.signal_semaphore_count) {
                 with(|shim| {

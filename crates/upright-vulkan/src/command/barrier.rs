@@ -1,10 +1,11 @@
 //! Barriers and layout transitions around all work that is not a render pass.
 //!
-//! Every barrier orders all memory, so nothing is tracked. A transfer leaves its images in their
-//! transfer layouts, and the next barrier brings them back to rest. A run of copies thus costs one
-//! barrier each.
+//! Every barrier orders all memory, so nothing is tracked. A transfer waits only for the stages that
+//! can use its images and buffers, and only those wait for it. It leaves its images in their transfer
+//! layouts, and the next barrier brings them back to rest. A run of copies thus costs one barrier each.
 
 use crate::device::gpu::Gpu;
+use crate::resource::subpass::ATTACHMENT_STAGES;
 use arrayvec::ArrayVec;
 use ash::vk::{self, AccessFlags as Access, ImageLayout, PipelineStageFlags as Stages};
 
@@ -21,7 +22,23 @@ impl Scope {
     pub const HOST: Self = Self(Stages::HOST, Access::HOST_READ);
     /// Presentation waits on a semaphore, which needs no access.
     pub const NOTHING: Self = Self(Stages::BOTTOM_OF_PIPE, Access::empty());
+    pub const VERTEX_READS: Self = Self(Stages::VERTEX_SHADER, Access::SHADER_READ);
+
+    /// The writes of transfers, of dispatches and of these stages of drawing.
+    pub fn earlier(stages: Stages) -> Self {
+        Self(stages | Stages::TRANSFER | Stages::COMPUTE_SHADER, Self::EARLIER.1)
+    }
+
+    /// All accesses of those.
+    pub fn later(stages: Stages) -> Self {
+        Self(Self::earlier(stages).0, Self::LATER.1)
+    }
 }
+
+/// The stages of drawing that wait for what is written to an image. The vertex shader is not among
+/// them: a pass that reads images there waits by itself.
+pub(crate) const IMAGE_STAGES: Stages =
+    Stages::from_raw(ATTACHMENT_STAGES.as_raw() | Stages::FRAGMENT_SHADER.as_raw());
 
 const fn either(a: Access, b: Access) -> Access {
     Access::from_raw(a.as_raw() | b.as_raw())
@@ -59,12 +76,14 @@ pub(crate) struct Recorder<'a> {
     transitions: &'a mut Transitions,
     /// Set during a run of transfers.
     held: Option<Held>,
+    /// The stages of drawing that must wait for that run.
+    waiting: Stages,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(gpu: &'a Gpu, commands: vk::CommandBuffer, scratch: &'a mut Transitions) -> Self {
         scratch.clear();
-        Self { gpu, commands, transitions: scratch, held: None }
+        Self { gpu, commands, transitions: scratch, held: None, waiting: Stages::empty() }
     }
 
     /// Has the next barrier move a whole image from the first layout to the second.
@@ -138,26 +157,36 @@ impl<'a> Recorder<'a> {
 
     /// Orders all that came before against all that follows, and leaves every image at rest.
     pub fn full_barrier(&mut self) {
-        for (part, layout) in self.held.take().unwrap_or_default() {
-            self.transition(&part, [layout, part.rest]);
-        }
-        self.barrier(Scope::EARLIER, Scope::LATER);
+        self.release(Scope::EARLIER, Scope::LATER);
     }
 
     /// Ends a run of transfers, if there was one.
     #[inline]
     pub fn end_transfers(&mut self) {
         if self.held.is_some() {
-            self.full_barrier();
+            self.release(Scope::TRANSFER, Scope::later(self.waiting));
         }
     }
 
-    /// Readies a transfer, and gives the layouts of its source and destination images.
+    fn release(&mut self, before: Scope, after: Scope) {
+        for (part, layout) in self.held.take().unwrap_or_default() {
+            self.transition(&part, [layout, part.rest]);
+        }
+        self.barrier(before, after);
+        self.waiting = Stages::empty();
+    }
+
+    /// Readies a transfer, and gives the layouts of its source and destination images. `stages`
+    /// are those of drawing that can use its buffers.
     pub fn begin_transfer(
         &mut self,
         from: Option<Subresources>,
         to: Option<Subresources>,
+        mut stages: Stages,
     ) -> [ImageLayout; 2] {
+        if from.or(to).is_some() {
+            stages |= IMAGE_STAGES;
+        }
         let mut layouts = [ImageLayout::TRANSFER_SRC_OPTIMAL, ImageLayout::TRANSFER_DST_OPTIMAL];
         let wanted: Held = match (from, to) {
             (Some(from), Some(to)) if from.overlap(&to) => {
@@ -175,7 +204,7 @@ impl<'a> Recorder<'a> {
         let straddles =
             |old: &Subresources| wanted.iter().any(|(new, _)| new != old && new.overlap(old));
         if self.held.iter().flatten().any(|(old, _)| straddles(old)) {
-            self.full_barrier();
+            self.end_transfers();
         }
         let held = self.held.take().unwrap_or_default();
         let layout_in = |list: &Held, part: &Subresources| {
@@ -185,8 +214,8 @@ impl<'a> Recorder<'a> {
         for (part, _) in released.chain(&wanted) {
             self.transition(part, [layout_in(&held, part), layout_in(&wanted, part)]);
         }
-        self.barrier(Scope::EARLIER, Scope::TRANSFER);
-        self.held = Some(wanted);
+        self.barrier(Scope::earlier(stages), Scope::TRANSFER);
+        (self.held, self.waiting) = (Some(wanted), self.waiting | stages);
         layouts
     }
 }

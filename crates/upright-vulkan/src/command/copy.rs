@@ -5,10 +5,12 @@
 
 use crate::command::barrier::{Recorder, Subresources};
 use crate::convert;
+use crate::resource::buffer::Buffers;
 use crate::resource::image::Image;
 use crate::resource::resources::Resources;
 use arrayvec::ArrayVec;
-use ash::vk::{self, ImageLayout};
+use ash::vk::{self, PipelineStageFlags as Stages};
+use upright_core::backend::BufferId;
 use upright_core::step::{BufferRows, Region, RegionCopy, Subimage};
 use upright_core::{Format, Rect};
 
@@ -50,11 +52,6 @@ impl Site {
         let (level, z) = (at.level.into(), at.layer.into());
         let [width, height] = image.desc.level_size(level);
         Self::new(image, Region { level, offset: [0, 0, z], size: [width, height, layers] })
-    }
-
-    /// The same texels in another image of one level and layer.
-    pub fn in_image(self, image: vk::Image, rest: ImageLayout) -> Self {
-        Self { part: Subresources { image, rest, ..self.part }, ..self }
     }
 
     /// With its texels tightly packed in a buffer.
@@ -108,7 +105,8 @@ pub(crate) fn subimage(
 /// Copies bit for bit; a row at a time if it flips.
 pub(crate) fn texels(recorder: &mut Recorder<'_>, from: &Site, to: &Site, flip: bool) {
     const BATCH: u32 = 64;
-    let [source, destination] = recorder.begin_transfer(Some(from.part), Some(to.part));
+    let [source, destination] =
+        recorder.begin_transfer(Some(from.part), Some(to.part), Stages::empty());
     let (bands, height) = if flip { (from.extent.height, 1) } else { (1, from.extent.height) };
     let down = |offset: vk::Offset3D, rows: u32| offset.y(offset.y + rows as i32);
     let band = |row| vk::ImageCopy {
@@ -139,7 +137,8 @@ pub(crate) fn texels(recorder: &mut Recorder<'_>, from: &Site, to: &Site, flip: 
 
 /// Copies the whole of a layer, and converts its texels.
 pub(crate) fn blit(recorder: &mut Recorder<'_>, from: &Site, to: &Site, flip: bool) {
-    let [source, destination] = recorder.begin_transfer(Some(from.part), Some(to.part));
+    let [source, destination] =
+        recorder.begin_transfer(Some(from.part), Some(to.part), Stages::empty());
     let vk::Extent3D { width, height, .. } = from.extent;
     let corners = |top, bottom| [[0, top, 0], [width, bottom, 1]].map(convert::offset);
     let regions = [vk::ImageBlit {
@@ -167,12 +166,14 @@ pub(crate) fn region(recorder: &mut Recorder<'_>, resources: &Resources, copy: R
     let Resources { images, buffers, .. } = resources;
     match copy {
         RegionCopy::Buffer((from, start), (to, offset), length) => {
-            bytes(recorder, (buffers[from], start), (buffers[to], offset), length.into());
+            let stages = buffers.draw_stages(from) | buffers.draw_stages(to);
+            bytes(recorder, (buffers[from], start), (buffers[to], offset), length.into(), stages);
         }
         RegionCopy::BufferToImage(rows, image, region) => {
             let to = Site::new(&images[image], region);
             let regions = [to.in_rows(rows, images[image].desc.format)];
-            let [_, layout] = recorder.begin_transfer(None, Some(to.part));
+            let [_, layout] =
+                recorder.begin_transfer(None, Some(to.part), buffers.draw_stages(rows.buffer));
             let (device, from) = (&recorder.gpu.device, buffers[rows.buffer]);
             // SAFETY: the image is in this layout; by the contract both sides hold the region.
             unsafe {
@@ -190,7 +191,7 @@ pub(crate) fn region(recorder: &mut Recorder<'_>, resources: &Resources, copy: R
             to_buffer(
                 recorder,
                 &from,
-                buffers[rows.buffer],
+                (buffers[rows.buffer], buffers.draw_stages(rows.buffer)),
                 from.in_rows(rows, images[image].desc.format),
             );
         }
@@ -214,28 +215,30 @@ pub(crate) fn read_image(
         image,
         Region { level: at.level.into(), offset, size: [rect.width, rect.height, 1] },
     );
-    to_buffer(recorder, &from, to, from.packed_at(0));
+    to_buffer(recorder, &from, (to, Stages::empty()), from.packed_at(0));
 }
 
 fn to_buffer(
     recorder: &mut Recorder<'_>,
     from: &Site,
-    to: vk::Buffer,
+    (to, stages): (vk::Buffer, Stages),
     region: vk::BufferImageCopy,
 ) {
-    let [layout, _] = recorder.begin_transfer(Some(from.part), None);
+    let [layout, _] = recorder.begin_transfer(Some(from.part), None, stages);
     let (device, commands) = (&recorder.gpu.device, recorder.commands);
     // SAFETY: the image is in this layout; by the contract both sides hold the region.
     unsafe { device.cmd_copy_image_to_buffer(commands, from.part.image, layout, to, &[region]) };
 }
 
+/// `stages` are those of drawing that can use either buffer.
 pub(crate) fn bytes(
     recorder: &mut Recorder<'_>,
     from: (vk::Buffer, u32),
     to: (vk::Buffer, u32),
     size: u64,
+    stages: Stages,
 ) {
-    recorder.begin_transfer(None, None);
+    recorder.begin_transfer(None, None, stages);
     let region = vk::BufferCopy { src_offset: from.1.into(), dst_offset: to.1.into(), size };
     // SAFETY: by the contract the ranges lie inside their buffers, and do not overlap.
     unsafe { recorder.gpu.device.cmd_copy_buffer(recorder.commands, from.0, to.0, &[region]) };
@@ -243,12 +246,13 @@ pub(crate) fn bytes(
 
 pub(crate) fn clear_buffer(
     recorder: &mut Recorder<'_>,
-    buffer: vk::Buffer,
+    buffers: &Buffers,
+    id: BufferId,
     offset: u32,
     size: u32,
 ) {
-    recorder.begin_transfer(None, None);
+    recorder.begin_transfer(None, None, buffers.draw_stages(id));
     let (device, commands) = (&recorder.gpu.device, recorder.commands);
     // SAFETY: by the contract the range is aligned, and lies inside the buffer.
-    unsafe { device.cmd_fill_buffer(commands, buffer, offset.into(), size.into(), 0) };
+    unsafe { device.cmd_fill_buffer(commands, buffers[id], offset.into(), size.into(), 0) };
 }

@@ -8,30 +8,35 @@ use crate::resource::ring::{Chunk, Ring};
 use crate::resource::staging::Staging;
 use ash::vk;
 use upright_core::Result;
-use upright_core::backend::ReadId;
+use upright_core::backend::{GroupId, ReadId};
 
 pub(crate) struct Frame {
     pub serial: u64,
     pub pool: CommandPool,
+    /// Signalled when all of it has finished.
     pub fence: vk::Fence,
+    /// For its off-screen work, where that is submitted ahead of the rest.
+    pub early_fence: vk::Fence,
     pub timestamps: QueryPool,
     pub occlusion: QueryPool,
     /// Where the results of `occlusion` go.
     pub occlusion_read: Option<ReadId>,
     pub staging: Vec<Buffer>,
     pub uniforms: Vec<Chunk>,
+    /// The groups that were made for it alone. They are destroyed as soon as it has finished.
+    pub groups: Vec<GroupId>,
     /// Whether it was in flight during a full trim, and so is not kept at its old size.
     pub is_trimmed: bool,
 }
 
 impl Frame {
     pub fn new(gpu: &Gpu) -> Result<Box<Self>> {
-        // SAFETY: the default description is valid.
-        let fence = unsafe { gpu.device.create_fence(&Default::default(), None) };
         let mut frame = Box::new(Self {
             serial: 0,
             pool: CommandPool::default(),
-            fence: gpu.made(fence, "make a fence")?,
+            fence: vk::Fence::null(),
+            early_fence: vk::Fence::null(),
+            groups: Vec::new(),
             timestamps: QueryPool::new(vk::QueryType::TIMESTAMP),
             occlusion: QueryPool::new(vk::QueryType::OCCLUSION),
             occlusion_read: None,
@@ -40,8 +45,19 @@ impl Frame {
             is_trimmed: false,
         });
         // SAFETY: nothing has been submitted with it.
-        frame.pool.create(gpu).inspect_err(|_| unsafe { frame.destroy(gpu) })?;
+        frame.create(gpu).inspect_err(|_| unsafe { frame.destroy(gpu) })?;
         Ok(frame)
+    }
+
+    fn create(&mut self, gpu: &Gpu) -> Result<()> {
+        for fence in [&mut self.fence, &mut self.early_fence] {
+            // SAFETY: the default description is valid.
+            *fence = gpu.made(
+                unsafe { gpu.device.create_fence(&Default::default(), None) },
+                "make a fence",
+            )?;
+        }
+        self.pool.create(gpu)
     }
 
     /// # Safety
@@ -73,6 +89,7 @@ impl Frame {
         unsafe {
             self.pool.destroy(gpu);
             gpu.destroy(self.fence);
+            gpu.destroy(self.early_fence);
             gpu.destroy(self.timestamps.raw);
             gpu.destroy(self.occlusion.raw);
         }

@@ -2,11 +2,15 @@
 //!
 //! A list is replayed inline the first time that it runs, as many are never run again. After that
 //! it is encoded once, with uniforms of its own, and costs one call. It keeps its commands, since a
-//! pass with occlusion queries replays them inline too.
+//! pass with occlusion queries, or a chain, replays them inline too, and a pass that needs variants of
+//! its pipelines gets a secondary of its own.
 
+use crate::command::adapt::{Adaptation, Adapter};
 use crate::command::command_pool;
 use crate::command::replay::{Encoder, Target};
 use crate::device::gpu::Gpu;
+use crate::resource::pipeline_state::Variation;
+use crate::resource::program::Traits;
 use crate::resource::resources::Resources;
 use crate::resource::ring::{Chunk, Ring};
 use ash::vk::{self, CommandBufferUsageFlags as Usage};
@@ -14,11 +18,25 @@ use upright_core::backend::{ListDesc, ListId};
 use upright_core::command::{Command, Stream};
 use upright_core::{Result, Slab};
 
+struct Encoded {
+    variation: Variation,
+    commands: vk::CommandBuffer,
+    uniforms: Vec<Chunk>,
+}
+
 struct List {
     stream: Stream,
+    traits: Traits,
     has_run: bool,
-    encoded: Option<vk::CommandBuffer>,
-    uniforms: Vec<Chunk>,
+    encoded: Vec<Encoded>,
+}
+
+/// Those of all the pipelines that some commands switch to.
+pub(crate) fn traits_of(resources: &Resources, commands: &[Command]) -> Traits {
+    commands.iter().fold(Traits::default(), |all, command| match *command {
+        Command::Pipeline(id) => all.or(resources.variants.traits(id)),
+        _ => all,
+    })
 }
 
 #[derive(Default)]
@@ -29,50 +47,47 @@ pub(crate) struct Lists {
 }
 
 /// The open render pass that secondaries are recorded for.
-#[derive(Clone, Copy)]
 pub(crate) struct Within<'a> {
     pub gpu: &'a Gpu,
-    pub resources: &'a Resources,
+    pub resources: &'a mut Resources,
+    pub adapter: &'a mut Adapter,
+    pub adaptation: &'a Adaptation,
     pub pass: vk::RenderPass,
     pub target: Target,
 }
 
 impl Within<'_> {
     pub fn encode(
-        &self,
+        &mut self,
         (commands, usage): (vk::CommandBuffer, Usage),
         ring: &mut Ring,
         stream: &Stream,
         draws: &[Command],
     ) -> Result<()> {
+        let draws = self.adapter.adapt(self.gpu, self.resources, self.adaptation, draws)?;
         let inherited = vk::CommandBufferInheritanceInfo::default().render_pass(self.pass);
         let info = vk::CommandBufferBeginInfo::default()
             .flags(usage | Usage::RENDER_PASS_CONTINUE)
             .inheritance_info(&inherited);
         command_pool::begin(self.gpu, commands, &info)?;
-        Encoder::new(commands, self.target).replay_draws(
-            self.gpu,
-            self.resources,
-            ring,
-            stream,
-            draws,
-        )?;
+        let mut encoder = Encoder::new(commands, self.target, self.adaptation.variation.turn);
+        encoder.replay_draws(self.gpu, self.resources, ring, stream, draws)?;
         command_pool::end(self.gpu, commands)
     }
 }
 
 impl Lists {
-    pub fn create(&mut self, desc: ListDesc) -> ListId {
-        self.all.insert(List {
-            stream: desc.stream,
-            has_run: false,
-            encoded: None,
-            uniforms: Vec::new(),
-        })
+    pub fn create(&mut self, resources: &Resources, desc: ListDesc) -> ListId {
+        let traits = traits_of(resources, &desc.stream.commands);
+        self.all.insert(List { stream: desc.stream, traits, has_run: false, encoded: Vec::new() })
     }
 
     pub fn stream(&self, id: ListId) -> &Stream {
         &self.all[id].stream
+    }
+
+    pub fn traits(&self, id: ListId) -> Traits {
+        self.all[id].traits
     }
 
     /// Notes that a list runs, and tells whether it has run before.
@@ -80,16 +95,16 @@ impl Lists {
         std::mem::replace(&mut self.all[id].has_run, true)
     }
 
-    /// A list's secondary. By the contract, every pass that runs it is compatible with this one.
+    /// A list's secondary. By the contract, all passes of one variation that run it are compatible.
     pub fn encoded(
         &mut self,
-        within: &Within<'_>,
+        within: &mut Within<'_>,
         ring: &mut Ring,
         id: ListId,
     ) -> Result<vk::CommandBuffer> {
-        let (gpu, list) = (within.gpu, &mut self.all[id]);
-        if let Some(commands) = list.encoded {
-            return Ok(commands);
+        let (gpu, variation, list) = (within.gpu, within.adaptation.variation, &mut self.all[id]);
+        if let Some(known) = list.encoded.iter().find(|it| it.variation == variation) {
+            return Ok(known.commands);
         }
         let pool = match self.pool {
             Some(pool) => pool,
@@ -97,36 +112,42 @@ impl Lists {
         };
         let commands = command_pool::allocate(gpu, pool, vk::CommandBufferLevel::SECONDARY)?;
         let of_frame = std::mem::take(&mut ring.open);
-        let encoded = within.encode(
+        let outcome = within.encode(
             (commands, Usage::SIMULTANEOUS_USE),
             ring,
             &list.stream,
             &list.stream.commands,
         );
-        list.uniforms = std::mem::replace(&mut ring.open, of_frame).chunks;
-        list.encoded = Some(commands);
-        // SAFETY: it has not been submitted.
-        encoded.inspect_err(|_| unsafe { self.release(gpu, ring, id) })?;
-        Ok(commands)
+        let encoded = Encoded {
+            variation,
+            commands,
+            uniforms: std::mem::replace(&mut ring.open, of_frame).chunks,
+        };
+        match outcome {
+            Ok(()) => list.encoded.push(encoded),
+            // SAFETY: it has not been submitted.
+            Err(_) => unsafe { self.release(gpu, ring, encoded) },
+        }
+        outcome.map(|()| commands)
     }
 
     /// # Safety
-    /// No submission uses the list's secondary.
-    unsafe fn release(&mut self, gpu: &Gpu, ring: &mut Ring, id: ListId) {
-        let list = &mut self.all[id];
+    /// No submission uses it.
+    unsafe fn release(&self, gpu: &Gpu, ring: &mut Ring, mut encoded: Encoded) {
         // SAFETY: the caller's promise, and each list's secondary comes from this pool.
         unsafe {
-            if let Some((commands, pool)) = list.encoded.take().zip(self.pool) {
-                gpu.device.free_command_buffers(pool, &[commands]);
-            }
-            ring.recycle(&mut list.uniforms);
+            self.pool.inspect(|&pool| gpu.device.free_command_buffers(pool, &[encoded.commands]));
+            ring.recycle(&mut encoded.uniforms);
         }
     }
 
     pub fn destroy(&mut self, gpu: &Gpu, ring: &mut Ring, id: ListId) {
         // SAFETY: by the contract no submission uses it.
-        unsafe { self.release(gpu, ring, id) };
-        self.all.remove(id);
+        self.all
+            .remove(id)
+            .encoded
+            .into_iter()
+            .for_each(|it| unsafe { self.release(gpu, ring, it) });
     }
 
     /// Gives the pool's unused memory back to the driver.
@@ -145,7 +166,10 @@ impl Lists {
 
     pub fn destroy_all(&mut self, gpu: &Gpu, ring: &mut Ring) {
         // SAFETY: the device is idle and about to go.
-        self.all.drain().for_each(|mut list| unsafe { ring.recycle(&mut list.uniforms) });
+        self.all
+            .drain()
+            .flat_map(|list| list.encoded)
+            .for_each(|mut it| unsafe { ring.recycle(&mut it.uniforms) });
         self.shrink(gpu);
     }
 }

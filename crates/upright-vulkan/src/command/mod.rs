@@ -1,15 +1,19 @@
 //! Turns submissions into command buffers, and follows them until they have finished.
 
+pub(crate) mod adapt;
 pub(crate) mod barrier;
+pub(crate) mod chain;
 pub(crate) mod command_pool;
 pub(crate) mod copy;
 pub(crate) mod frame;
 pub(crate) mod list;
+pub(crate) mod on_screen;
 pub(crate) mod pass;
 pub(crate) mod pass_workarounds;
 pub(crate) mod probe;
 pub(crate) mod query;
 pub(crate) mod replay;
+pub(crate) mod start;
 pub(crate) mod steps;
 pub(crate) mod submit;
 pub(crate) mod timer;

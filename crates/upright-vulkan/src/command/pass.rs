@@ -3,19 +3,22 @@
 //! Its draws go inline, unless it runs a list that has run before. Vulkan does not mix inline draws
 //! with secondaries, so the draws between its lists then get secondaries of the frame's own.
 
-use crate::command::barrier::Recorder;
+use crate::command::adapt::{Adaptation, Adapter};
+use crate::command::barrier::{IMAGE_STAGES, Recorder, Scope};
 use crate::command::command_pool::CommandPool;
-use crate::command::list::{Lists, Within};
+use crate::command::list::{self, Lists, Within};
 use crate::command::replay::Encoder;
 use crate::convert;
-use crate::resource::framebuffer::Layers;
+use crate::resource::framebuffer::{Layers, Use};
+use crate::resource::pipeline_state::Variation;
+use crate::resource::program::Traits;
 use crate::resource::render_pass::{Ops, PerAttachment, Role};
 use crate::resource::resources::Resources;
 use crate::resource::ring::Ring;
 use ash::vk::{self, SubpassContents as Contents};
 use upright_core::backend::ListId;
 use upright_core::command::Command;
-use upright_core::step::{ColorAttachment, Load, Render, Submission};
+use upright_core::step::{ColorAttachment, Load, Render, Subimage, Submission};
 use upright_core::{Rect, Result};
 
 /// All that recording a submission borrows.
@@ -31,6 +34,9 @@ pub(crate) struct Recording<'a> {
     pub lists: &'a mut Lists,
     /// Scratch for the secondaries of the open pass.
     pub secondaries: &'a mut Vec<vk::CommandBuffer>,
+    /// Scratch for the attachments of a chain, each with what takes its place.
+    pub exchanged: &'a mut Vec<(Subimage, Subimage)>,
+    pub adapter: &'a mut Adapter,
 }
 
 fn cleared<T: Copy>(load: &Load<T>) -> Option<T> {
@@ -50,35 +56,102 @@ fn pieces<'a>(
     })
 }
 
-impl Recording<'_> {
-    /// `colors` takes the place of the step's own.
-    pub fn pass(&mut self, render: &Render, colors: &[ColorAttachment]) -> Result<()> {
-        let (gpu, submission) = (self.recorder.gpu, self.submission);
-        match render.writes_storage {
-            true => self.recorder.full_barrier(),
-            false => self.recorder.end_transfers(),
+/// Those of all the pipelines that a render step draws with.
+pub(crate) fn traits(
+    submission: &Submission,
+    resources: &Resources,
+    lists: &Lists,
+    render: &Render,
+) -> Traits {
+    pieces(submission, render).fold(Traits::default(), |all, (draws, list)| {
+        all.or(list::traits_of(resources, draws))
+            .or(list.map(|id| lists.traits(id)).unwrap_or_default())
+    })
+}
+
+/// Gives what a step does with each of its attachments, and any value that it clears it to.
+#[inline(always)]
+pub(crate) fn for_each_attachment(
+    render: &Render,
+    colors: &[ColorAttachment],
+    mut attach: impl FnMut(Use, Subimage, Option<vk::ClearValue>),
+) {
+    let (unused, overwritten) = (Ops::default(), |store| Ops::new(&Load::<()>::DontCare, store));
+    for color in colors {
+        let clear = cleared(&color.load).map(convert::clear_color);
+        attach((Role::Color, Ops::new(&color.load, color.store), unused), color.target, clear);
+        if let Some(resolve) = color.resolve {
+            attach((Role::ColorResolve, overwritten(color.store_resolve), unused), resolve, None);
         }
+    }
+    let Some(it) = &render.depth else { return };
+    let clear = match (cleared(&it.depth_load), cleared(&it.stencil_load)) {
+        (None, None) => None,
+        (depth, stencil) => {
+            Some(convert::clear_depth_stencil(depth.unwrap_or(0.0), stencil.unwrap_or(0)))
+        }
+    };
+    let role = if it.sampled { Role::SampledDepth } else { Role::Depth };
+    let depth = Ops::new(&it.depth_load, it.depth_store);
+    attach((role, depth, Ops::new(&it.stencil_load, it.stencil_store)), it.target, clear);
+    if let Some((resolve, mode)) = it.resolve {
+        attach((Role::DepthResolve(mode), overwritten(true), overwritten(true)), resolve, None);
+    }
+}
+
+impl Recording<'_> {
+    /// `colors` takes the place of the step's own. Without a variation, its pipelines fit as they are.
+    pub fn pass(
+        &mut self,
+        render: &Render,
+        colors: &[ColorAttachment],
+        variation: Option<&Variation>,
+    ) -> Result<()> {
+        let (gpu, submission) = (self.recorder.gpu, self.submission);
+        let views = render.views.end - render.views.start;
+        let (mut uses, mut layers, mut clears) =
+            (PerAttachment::new(), PerAttachment::new(), PerAttachment::new());
+        // Values past the last clear are left out.
+        let mut clear_count = 0;
+        for_each_attachment(
+            render,
+            colors,
+            #[inline(always)]
+            |usage, at, clear| {
+                uses.push(usage);
+                layers.push(Layers::new(at, views));
+                clears.push(clear.unwrap_or_default());
+                if clear.is_some() {
+                    clear_count = clears.len();
+                }
+            },
+        );
+        let size = variation.map_or(render.size, |it| it.turn.size(render.size));
+        let Resources { framebuffers, images, render_passes, .. } = &mut *self.resources;
+        let (pass, framebuffer) = match framebuffers.find(&layers, &uses) {
+            Some(known) => known,
+            None => framebuffers.add(gpu, (images, render_passes), &layers, &uses, size)?,
+        };
+        self.await_inputs(render);
         // A query could not span the secondaries of a pass.
         let has_secondaries =
             render.has_lists && !render.has_queries && self.any_list_repeats(render);
         let contents =
             if has_secondaries { Contents::SECONDARY_COMMAND_BUFFERS } else { Contents::INLINE };
-        let views = render.views.end - render.views.start;
-        let pass = self.begin(render, colors, views, contents)?;
-        self.encoder.target = (render.size, render.flipped);
-        if views > 1 {
-            // A pass with several views starts with all state undefined.
-            self.encoder.forget(self.recorder.commands);
-        }
-        if render.has_queries {
-            self.encoder.queries = (self.occlusion, render.views.start);
-        }
-        if has_secondaries {
-            self.execute_secondaries(render, pass)?;
-        } else if render.has_lists {
-            self.replay_with_lists(render)?;
+        self.begin(pass, framebuffer, size, &clears[..clear_count], contents);
+        // With several views, a pass starts with all state undefined.
+        if render.has_lists | render.has_queries | (views > 1) | variation.is_some() {
+            let adaptation = Adaptation {
+                variation: variation.copied().unwrap_or_default(),
+                ..Default::default()
+            };
+            match has_secondaries {
+                true => self.execute_secondaries(render, pass, &adaptation)?,
+                false => self.replay_inline(render, &adaptation)?,
+            }
         } else {
             let stream = &submission.stream;
+            self.encoder.target = (render.size, render.flipped);
             for span in submission.spans(render) {
                 self.encoder.replay_draws(
                     gpu,
@@ -89,71 +162,52 @@ impl Recording<'_> {
                 )?;
             }
         }
-        // SAFETY: the pass was begun above, and has one subpass.
-        unsafe { gpu.device.cmd_end_render_pass(self.recorder.commands) };
+        self.end();
         if render.writes_storage {
             self.recorder.full_barrier();
         }
         Ok(())
     }
 
+    /// Records what a step must wait for beyond the dependencies of its render pass.
+    #[inline]
+    pub fn await_inputs(&mut self, render: &Render) {
+        if render.writes_storage {
+            return self.recorder.full_barrier();
+        }
+        self.recorder.end_transfers();
+        if self.resources.variants.any_reads_images_per_vertex()
+            && traits(self.submission, self.resources, self.lists, render).reads_images_per_vertex
+        {
+            self.recorder.barrier(Scope::earlier(IMAGE_STAGES), Scope::VERTEX_READS);
+        }
+    }
+
     #[inline(always)]
-    fn begin(
-        &mut self,
-        render: &Render,
-        colors: &[ColorAttachment],
-        views: u32,
+    pub fn begin(
+        &self,
+        pass: vk::RenderPass,
+        framebuffer: vk::Framebuffer,
+        size: [u32; 2],
+        clears: &[vk::ClearValue],
         contents: Contents,
-    ) -> Result<vk::RenderPass> {
-        let (mut uses, mut layers, mut clears) =
-            (PerAttachment::new(), PerAttachment::new(), PerAttachment::new());
-        // Values past the last clear are left out.
-        let mut clear_count = 0;
-        let mut attach = |role, subimage, main, stencil, clear: Option<vk::ClearValue>| {
-            uses.push((role, main, stencil));
-            layers.push(Layers::new(subimage, views));
-            clears.push(clear.unwrap_or_default());
-            if clear.is_some() {
-                clear_count = clears.len();
-            }
-        };
-        let (unused, resolved) = (Ops::default(), Ops::new(&Load::<()>::DontCare, true));
-        for color in colors {
-            let clear = cleared(&color.load).map(convert::clear_color);
-            attach(Role::Color, color.target, Ops::new(&color.load, color.store), unused, clear);
-            if let Some(resolve) = color.resolve {
-                attach(Role::ColorResolve, resolve, resolved, unused, None);
-            }
-        }
-        if let Some(it) = &render.depth {
-            let clear = match (cleared(&it.depth_load), cleared(&it.stencil_load)) {
-                (None, None) => None,
-                (depth, stencil) => {
-                    Some(convert::clear_depth_stencil(depth.unwrap_or(0.0), stencil.unwrap_or(0)))
-                }
-            };
-            let role = if it.sampled { Role::SampledDepth } else { Role::Depth };
-            let depth = Ops::new(&it.depth_load, it.depth_store);
-            attach(role, it.target, depth, Ops::new(&it.stencil_load, it.stencil_store), clear);
-            if let Some((resolve, mode)) = it.resolve {
-                attach(Role::DepthResolve(mode), resolve, resolved, resolved, None);
-            }
-        }
-        let (gpu, Resources { framebuffers, images, render_passes, .. }) =
-            (self.recorder.gpu, &mut *self.resources);
-        let (pass, framebuffer) = match framebuffers.find(&layers, &uses) {
-            Some(known) => known,
-            None => framebuffers.add(gpu, (images, render_passes), &layers, &uses, render.size)?,
-        };
+    ) {
         let info = vk::RenderPassBeginInfo::default()
             .render_pass(pass)
             .framebuffer(framebuffer)
-            .render_area(convert::rect(Rect::covering(render.size)))
-            .clear_values(&clears[..clear_count]);
+            .render_area(convert::rect(Rect::covering(size)))
+            .clear_values(clears);
         // SAFETY: the command buffer is recording outside a pass, the framebuffer was made for a
         // compatible pass, and every image is in its resting layout.
-        unsafe { gpu.device.cmd_begin_render_pass(self.recorder.commands, &info, contents) };
-        Ok(pass)
+        unsafe {
+            self.recorder.gpu.device.cmd_begin_render_pass(self.recorder.commands, &info, contents)
+        };
+    }
+
+    #[inline(always)]
+    pub fn end(&self) {
+        // SAFETY: a pass is open, and in its last subpass.
+        unsafe { self.recorder.gpu.device.cmd_end_render_pass(self.recorder.commands) };
     }
 
     #[inline(never)]
@@ -162,22 +216,40 @@ impl Recording<'_> {
         lists.fold(false, |repeats, id| repeats | self.lists.note_run(id))
     }
 
+    /// Replays a step and its lists into the open subpass, and trusts no state before or after.
     #[inline(never)]
-    fn replay_with_lists(&mut self, render: &Render) -> Result<()> {
-        let (gpu, stream) = (self.recorder.gpu, &self.submission.stream);
+    pub fn replay_inline(&mut self, render: &Render, to: &Adaptation) -> Result<()> {
+        let (gpu, commands, stream) =
+            (self.recorder.gpu, self.recorder.commands, &self.submission.stream);
+        let mut encoder = Encoder::new(commands, (render.size, render.flipped), to.variation.turn);
+        encoder.queries = (self.occlusion, render.views.start);
+        self.encoder.forget(commands);
         for (draws, list) in pieces(self.submission, render) {
-            self.encoder.replay_draws(gpu, self.resources, self.ring, stream, draws)?;
-            if let Some(list) = list.map(|id| self.lists.stream(id)) {
-                self.encoder.replay_draws(gpu, self.resources, self.ring, list, &list.commands)?;
+            let list = list.map(|id| self.lists.stream(id)).map(|it| (it, &it.commands[..]));
+            for (stream, draws) in [(stream, draws)].into_iter().chain(list) {
+                let draws = self.adapter.adapt(gpu, self.resources, to, draws)?;
+                encoder.replay_draws(gpu, self.resources, self.ring, stream, draws)?;
             }
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn execute_secondaries(&mut self, render: &Render, pass: vk::RenderPass) -> Result<()> {
-        let (gpu, target) = (self.recorder.gpu, self.encoder.target);
-        let within = Within { gpu, resources: self.resources, pass, target };
+    fn execute_secondaries(
+        &mut self,
+        render: &Render,
+        pass: vk::RenderPass,
+        adaptation: &Adaptation,
+    ) -> Result<()> {
+        let (gpu, target) = (self.recorder.gpu, (render.size, render.flipped));
+        let mut within = Within {
+            gpu,
+            resources: self.resources,
+            adapter: self.adapter,
+            adaptation,
+            pass,
+            target,
+        };
         self.secondaries.clear();
         for (draws, list) in pieces(self.submission, render) {
             if !draws.is_empty() {
@@ -187,7 +259,7 @@ impl Recording<'_> {
                 self.secondaries.push(once.0);
             }
             if let Some(id) = list {
-                self.secondaries.push(self.lists.encoded(&within, self.ring, id)?);
+                self.secondaries.push(self.lists.encoded(&mut within, self.ring, id)?);
             }
         }
         // SAFETY: a pass for secondaries is open, and each was recorded for a compatible one.

@@ -3,40 +3,44 @@
 //! `device::workarounds` says which drivers need what. Only a host's depth image needs it on every
 //! driver, when a pass both tests and samples it in a layout that does not allow that.
 
+use crate::command::chain::Link;
 use crate::command::copy::{self, Site};
 use crate::command::pass::Recording;
-use crate::device::workarounds::MisplacedResolves;
+use crate::device::workarounds::{MisplacedResolves, Workarounds};
+use crate::resource::image::is_transient;
+use crate::resource::pipeline_state::Variation;
 use crate::resource::render_pass::PerAttachment;
+use arrayvec::ArrayVec;
 use ash::vk::ImageLayout;
 use upright_core::backend::ImageId;
 use upright_core::step::{ColorAttachment, Load, Render, Subimage};
-use upright_core::{ImageDesc, Result, TextureKind};
+use upright_core::{ImageDesc, MAX_COLOR_BUFFERS, Result, TextureKind};
 
-/// Records a render step, in whatever way works.
+/// Whether a render step may need [`rewrite`].
 #[inline]
-pub(crate) fn render(recording: &mut Recording<'_>, render: &Render) -> Result<()> {
-    let (workarounds, colors) =
-        (&recording.recorder.gpu.workarounds, recording.submission.colors(render));
+pub(crate) fn may_apply(
+    workarounds: &Workarounds,
+    render: &Render,
+    colors: &[ColorAttachment],
+) -> bool {
     let resolves = || {
         colors.iter().any(|it| it.resolve.is_some())
             || render.depth.is_some_and(|it| it.resolve.is_some())
     };
     let doubts_resolves =
         workarounds.misplaced_resolves.is_some() || workarounds.resolves_one_at_a_time;
-    if doubts_resolves && resolves() || render.depth.as_ref().is_some_and(|it| it.sampled) {
-        return rewrite(recording, render.clone(), colors.iter().copied().collect());
-    }
-    recording.pass(render, colors)
+    doubts_resolves && resolves() || render.depth.as_ref().is_some_and(|it| it.sampled)
 }
 
-#[cold]
-fn rewrite(
+/// Records a render step, in whatever way works.
+pub(crate) fn rewrite(
     recording: &mut Recording<'_>,
-    mut render: Render,
-    mut colors: PerAttachment<ColorAttachment>,
+    link: &mut Link,
+    variation: Option<&Variation>,
 ) -> Result<()> {
+    let Link { render, colors, .. } = link;
     let views = render.views.end - render.views.start;
-    let mut copies = PerAttachment::new();
+    let mut copies = ArrayVec::<_, { 2 * MAX_COLOR_BUFFERS + 3 }>::new();
     if let Some(depth) = render.depth.as_mut().filter(|it| it.sampled)
         && !recording.resources.images[depth.target.image].can_be_tested_while_sampled()
     {
@@ -44,6 +48,21 @@ fn rewrite(
         (depth.target, depth.sampled) = (substitute(recording, original, views)?, false);
         copy_layers(recording, [original, depth.target], views);
         copies.extend(depth.stencil_store.then_some([depth.target, original]));
+    }
+    let depth = render.depth.as_mut().filter(|it| it.resolve.is_some()).map(|it| {
+        let loads = it.depth_load == Load::Keep || it.stencil_load == Load::Keep;
+        (&mut it.target, loads, it.depth_store || it.stencil_store)
+    });
+    let sources = colors.iter_mut().filter(|it| it.resolve.is_some());
+    let sources = sources.map(|it| (&mut it.target, it.load == Load::Keep, it.store));
+    for (source, loads, stores) in sources.chain(depth) {
+        if is_misplaced(recording, *source) {
+            let original = std::mem::replace(source, substitute(recording, *source, views)?);
+            if loads {
+                copy_layers(recording, [original, *source], views);
+            }
+            copies.extend(stores.then_some([*source, original]));
+        }
     }
     let depth = render.depth.as_mut().and_then(|depth| depth.resolve.as_mut());
     let resolves = colors.iter_mut().filter_map(|color| color.resolve.as_mut());
@@ -63,18 +82,18 @@ fn rewrite(
             (color.store, color.resolve) = (true, None);
         }
     }
-    recording.pass(&render, &colors)?;
+    recording.pass(render, colors, variation)?;
     let empty = Render {
         depth: None,
         spans: 0..0,
         has_lists: false,
         has_queries: false,
         writes_storage: false,
-        ..render
+        ..render.clone()
     };
-    later.into_iter().try_for_each(|color| recording.pass(&empty, &[color]))?;
+    later.into_iter().try_for_each(|color| recording.pass(&empty, &[color], variation))?;
     copies.into_iter().for_each(|ends| copy_layers(recording, ends, views));
-    recording.resources.intermediates.release(recording.serial);
+
     Ok(())
 }
 
@@ -82,16 +101,19 @@ fn is_misplaced(recording: &Recording<'_>, at: Subimage) -> bool {
     let kind = recording.resources.images[at.image].desc.kind;
     recording.recorder.gpu.workarounds.misplaced_resolves.is_some_and(|which| match which {
         MisplacedResolves::BeyondFirstSubimage => (at.level, at.layer) != (0, 0),
-        MisplacedResolves::InCubes => matches!(kind, TextureKind::Cube | TextureKind::CubeArray),
+        MisplacedResolves::InCubesAndCounterparts => {
+            at.reinterpreted || matches!(kind, TextureKind::Cube | TextureKind::CubeArray)
+        }
     })
 }
 
 /// Takes an intermediate image, in its resting layout.
 pub(crate) fn intermediate(recording: &mut Recording<'_>, desc: &ImageDesc) -> Result<ImageId> {
     let Recording { recorder, resources, .. } = recording;
-    let (id, is_new) = resources.intermediates.take(recorder.gpu, &mut resources.images, desc)?;
-    if is_new {
+    let id = resources.intermediates.take(recorder.gpu, &mut resources.images, desc)?;
+    if !is_transient(desc) {
         let image = &resources.images[id];
+        recorder.end_transfers();
         recorder.transition_image(
             image.raw,
             image.all_aspects(),

@@ -9,6 +9,7 @@ use crate::device::gpu::Gpu;
 use crate::resource::program::Interface;
 use crate::resource::resources::Resources;
 use crate::resource::ring::{Cursor, Ring};
+use crate::turn::Turn;
 use ash::vk::{self, Handle};
 use upright_core::backend::{BufferId, PipelineId};
 use upright_core::command::{ClearValue, Command, Stream};
@@ -23,6 +24,8 @@ pub(crate) struct Encoder {
     commands: vk::CommandBuffer,
     /// That of the open pass.
     pub target: Target,
+    /// That of the open pass; rectangles are remembered as they were before it.
+    turn: Turn,
     /// The pool of the open pass's occlusion queries, and what is added to their indices.
     pub queries: (vk::QueryPool, u32),
     pipeline: Option<PipelineId>,
@@ -56,7 +59,7 @@ fn uniform_bytes(stream: &Stream, start: u32, rows: u8) -> &[u8] {
 }
 
 #[inline(never)]
-fn clear(gpu: &Gpu, commands: vk::CommandBuffer, &(rect, value): &(Rect, ClearValue)) {
+fn clear(gpu: &Gpu, commands: vk::CommandBuffer, turn: Turn, &(rect, value): &(Rect, ClearValue)) {
     use vk::ImageAspectFlags as Aspect;
     let (aspect_mask, color_attachment, clear_value) = match value {
         ClearValue::Color(index, color) => (Aspect::COLOR, index, convert::clear_color(color)),
@@ -66,19 +69,20 @@ fn clear(gpu: &Gpu, commands: vk::CommandBuffer, &(rect, value): &(Rect, ClearVa
         }
     };
     let attachment = vk::ClearAttachment { aspect_mask, color_attachment, clear_value };
-    let rect = vk::ClearRect { rect: convert::rect(rect), base_array_layer: 0, layer_count: 1 };
+    let rect =
+        vk::ClearRect { rect: convert::rect(turn.rect(rect)), base_array_layer: 0, layer_count: 1 };
     // SAFETY: a pass is open, and by the contract has this attachment and holds the rectangle.
     unsafe { gpu.device.cmd_clear_attachments(commands, &[attachment], &[rect]) };
 }
 
 impl Encoder {
-    pub fn new(commands: vk::CommandBuffer, target: Target) -> Self {
-        Self { commands, target, ..Self::default() }
+    pub fn new(commands: vk::CommandBuffer, target: Target, turn: Turn) -> Self {
+        Self { commands, target, turn, ..Self::default() }
     }
 
     /// Carries on in a command buffer whose state is unknown.
     pub fn forget(&mut self, commands: vk::CommandBuffer) {
-        *self = Self::new(commands, self.target);
+        *self = Self::new(commands, self.target, Turn::default());
     }
 
     /// Binds the sets that are due, each run of neighbours by one call.
@@ -301,7 +305,9 @@ impl Encoder {
                 Command::Scissor(rect) => self.set_scissor(gpu, rect),
                 Command::StencilReference(value) => self.set_stencil_reference(gpu, value),
                 Command::BlendConstant(value) => self.set_blend_constant(gpu, value),
-                Command::Clear(index) => clear(gpu, commands, &stream.clears[index as usize]),
+                Command::Clear(index) => {
+                    clear(gpu, commands, self.turn, &stream.clears[index as usize])
+                }
                 Command::Item { .. } | Command::List(_) => unreachable!("they come in parts"),
             }
         }
@@ -338,7 +344,11 @@ impl Encoder {
         let flipped = self.target.1;
         if changes(&mut self.viewport, (rect, flipped)) {
             self.default_for = None;
-            let viewport = convert::viewport(rect, flipped, gpu.limits().viewport_bounds_range);
+            let viewport = convert::viewport(
+                self.turn.rect(rect),
+                flipped,
+                gpu.limits().viewport_bounds_range,
+            );
             // SAFETY: the command buffer is recording; the contract bounds the size.
             unsafe { gpu.device.cmd_set_viewport(self.commands, 0, &[viewport]) };
         }
@@ -349,7 +359,9 @@ impl Encoder {
         if changes(&mut self.scissor, rect) {
             self.default_for = None;
             // SAFETY: the command buffer is recording; by the contract this is inside the target.
-            unsafe { gpu.device.cmd_set_scissor(self.commands, 0, &[convert::rect(rect)]) };
+            unsafe {
+                gpu.device.cmd_set_scissor(self.commands, 0, &[convert::rect(self.turn.rect(rect))])
+            };
         }
     }
 

@@ -4,16 +4,16 @@
 //! other step is fenced off here.
 
 use crate::command::barrier::Scope;
-use crate::command::copy::{self, Site};
+use crate::command::chain::{self, Chains, Link};
 use crate::command::pass::Recording;
 use crate::command::query::QueryPool;
-use crate::command::upload::{self, Uploads};
-use crate::command::{command_pool, pass_workarounds, timer};
+use crate::command::upload::Uploads;
+use crate::command::{command_pool, copy, on_screen, pass_workarounds, timer};
 use crate::host::RawPass;
-use crate::window::present::Acquired;
-use ash::vk::ImageLayout;
-use upright_core::step::{RawCommands, Step, Subimage};
-use upright_core::{ImageDesc, Result};
+use crate::resource::pipeline_state::Variation;
+use crate::window::present::Present;
+use upright_core::Result;
+use upright_core::step::{RawCommands, Step};
 
 /// The last step that ran shaders.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,23 +24,39 @@ enum Last {
     Fenced,
 }
 
-/// Records all steps but presents, and ends the command buffer.
+/// Scratch space, kept from one submission to the next.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    uploads: Uploads,
+    chains: Chains,
+    links: Vec<Link>,
+}
+
+/// Records steps, none of which is a present, into the open command buffer. `stamps` counts the
+/// timestamps that the submission has written, and `presents` are the windows to draw into.
 pub(crate) fn record(
     recording: &mut Recording<'_>,
-    uploads: &mut Uploads,
-    timestamps: &QueryPool,
+    scratch: &mut Scratch,
+    (timestamps, stamps): (&QueryPool, &mut u32),
+    presents: &[Present],
     mut steps: &[Step],
 ) -> Result<()> {
     let (gpu, submission) = (recording.recorder.gpu, recording.submission);
-    let (mut last, mut stamps, mut has_reads) = (Last::Nothing, 0, false);
-    let mut marker = None;
-    upload::initialize_fresh(&mut recording.recorder, recording.resources);
+    let (mut last, mut has_reads, mut marker) = (Last::Nothing, false, None);
     while let Some(step) = steps.first() {
         let (recorder, resources) = (&mut recording.recorder, &*recording.resources);
         let mut taken = 1;
         match step {
             Step::Render(render) => {
-                pass_workarounds::render(recording, render)?;
+                let colors = submission.colors(render);
+                let is_plain = presents.is_empty()
+                    && render.views.start == 0
+                    && !steps.get(1).is_some_and(chain::is_joined)
+                    && !pass_workarounds::may_apply(&gpu.workarounds, render, colors);
+                match is_plain {
+                    true => recording.pass(render, colors, None)?,
+                    false => taken = record_adapted(recording, scratch, presents, steps)?,
+                }
                 last = Last::Render;
             }
             Step::Compute(span) => {
@@ -50,15 +66,19 @@ pub(crate) fn record(
                 recording.recorder.full_barrier();
             }
             &Step::Raw(index) => {
+                // Transfers since the last fence have not waited for every stage that they may use.
+                if last == Last::Fenced {
+                    last = Last::Nothing;
+                }
                 fence_off(recording, &mut last, marker)?;
                 raw(recording, &submission.raw[index as usize]);
                 recording.recorder.full_barrier();
             }
-            Step::Upload(..) => taken = uploads.record(recorder, resources, steps),
+            Step::Upload(..) => taken = scratch.uploads.record(recorder, resources, steps),
             &Step::Copy { from, to, flip } => copy::subimage(recorder, resources, from, to, flip),
             &Step::CopyRegion(region) => copy::region(recorder, resources, region),
             &Step::ClearBuffer(id, offset, size) => {
-                copy::clear_buffer(recorder, resources.buffers[id], offset, size);
+                copy::clear_buffer(recorder, &resources.buffers, id, offset, size);
             }
             &Step::ReadImage(from, rect, to) => {
                 let (to, _) = resources.reads.destination(to);
@@ -67,17 +87,23 @@ pub(crate) fn record(
             }
             &Step::ReadBuffer(from, offset, to) => {
                 let (to, size) = resources.reads.destination(to);
-                copy::bytes(recorder, (resources.buffers[from], offset), (to, 0), size);
+                copy::bytes(
+                    recorder,
+                    (resources.buffers[from], offset),
+                    (to, 0),
+                    size,
+                    resources.buffers.draw_stages(from),
+                );
                 has_reads = true;
             }
             Step::Begin(name) => {
                 marker = Some(name.as_str());
                 gpu.labels.iter().for_each(|it| it.begin_marker(recorder.commands, name));
-                timer::stamp(gpu, recorder.commands, timestamps, &mut stamps);
+                timer::stamp(gpu, recorder.commands, timestamps, stamps);
             }
             Step::End => {
                 marker = None;
-                timer::stamp(gpu, recorder.commands, timestamps, &mut stamps);
+                timer::stamp(gpu, recorder.commands, timestamps, stamps);
                 gpu.labels.iter().for_each(|it| it.end_marker(recorder.commands));
             }
             Step::Present(..) => unreachable!("presents come last"),
@@ -88,7 +114,42 @@ pub(crate) fn record(
     if has_reads {
         recording.recorder.barrier(Scope::TRANSFER, Scope::HOST);
     }
-    command_pool::end(gpu, recording.recorder.commands)
+    Ok(())
+}
+
+/// Records the render step or chain that `steps` starts with, where that needs other images or
+/// pipelines than it names. Returns how many steps that is.
+#[inline(never)]
+fn record_adapted(
+    recording: &mut Recording<'_>,
+    Scratch { chains, links, .. }: &mut Scratch,
+    presents: &[Present],
+    steps: &[Step],
+) -> Result<usize> {
+    links.clear();
+    links.extend(chain::renders(steps).map(|it| Link::new(recording.submission, it)));
+    let (turn, reformats) = on_screen::redirect(recording, presents, links)?;
+    if let [link] = &mut links[..] {
+        let mut variation =
+            Variation { turn, first_view: link.render.views.start, ..Variation::default() };
+        if reformats {
+            let (gpu, resources) = (recording.recorder.gpu, &mut *recording.resources);
+            let drawn =
+                link.colors.iter().map(|it| it.target).chain(link.render.depth.map(|it| it.target));
+            let formats = drawn.map(|at| resources.images[at.image].format(at.reinterpreted));
+            let samples = resources.images[link.colors[0].target.image].desc.samples;
+            variation.pass = resources.render_passes.compatible(gpu, formats, samples, 1)?;
+        }
+        pass_workarounds::rewrite(
+            recording,
+            link,
+            Some(&variation).filter(|it| **it != Variation::default()),
+        )?;
+    } else {
+        chains.record(recording, links, turn)?;
+    }
+    recording.resources.intermediates.release(recording.serial);
+    Ok(links.len())
 }
 
 /// Orders a dispatch, or raw commands, after all earlier work.
@@ -122,41 +183,4 @@ fn raw(recording: &mut Recording<'_>, raw: &RawCommands) {
         record(&pass);
     }
     recording.encoder.forget(command_buffer);
-}
-
-/// Records a command buffer that copies each back buffer into its swapchain's image.
-pub(crate) fn record_presents(recording: &mut Recording<'_>, presents: &[Acquired]) -> Result<()> {
-    let gpu = recording.recorder.gpu;
-    recording.recorder.commands = recording.pool.begin_primary(gpu)?;
-    let site = |recording: &Recording<'_>, image| {
-        let top = Subimage { image, level: 0, layer: 0, reinterpreted: false };
-        Site::whole(&recording.resources.images[image], top, 1)
-    };
-    for present in presents {
-        let desc = recording.resources.images[present.back_buffer].desc;
-        let mut from = site(recording, present.back_buffer);
-        if let Some(format) = present.blits_from.filter(|&format| format != desc.format) {
-            // The same bytes under the swapchain's encoding, so that the blit changes none.
-            let image =
-                pass_workarounds::intermediate(recording, &ImageDesc::plain(format, desc.size))?;
-            let relabelled = site(recording, image);
-            copy::texels(&mut recording.recorder, &from, &relabelled, false);
-            from = relabelled;
-        }
-        // Given this as its resting layout, the image is moved only by the two lines here.
-        let (recorder, to) = (
-            &mut recording.recorder,
-            from.in_image(present.image, ImageLayout::TRANSFER_DST_OPTIMAL),
-        );
-        recorder.transition(&to.part, [ImageLayout::UNDEFINED, to.part.rest]);
-        match present.blits_from {
-            Some(_) => copy::blit(recorder, &from, &to, false),
-            None => copy::texels(recorder, &from, &to, false),
-        }
-        recorder.transition(&to.part, [to.part.rest, ImageLayout::PRESENT_SRC_KHR]);
-        recorder.barrier(Scope::TRANSFER, Scope::NOTHING);
-        recording.resources.intermediates.release(recording.serial);
-    }
-    recording.recorder.end_transfers();
-    command_pool::end(gpu, recording.recorder.commands)
 }

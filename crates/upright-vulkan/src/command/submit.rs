@@ -4,39 +4,26 @@
 //! pool. A submission that fails, or panics, leaves its frame in `recording`, and discarding that
 //! undoes it: only staged bytes, and new resources' claim to be set up, carry over to the next.
 
-use crate::command::barrier::{Recorder, Transitions};
 use crate::command::frame::Frame;
 use crate::command::list::Lists;
-use crate::command::pass::Recording;
-use crate::command::replay::Encoder;
+use crate::command::query;
+use crate::command::start::{Scratch, Start};
 use crate::command::timer::Timings;
-use crate::command::upload::Uploads;
-use crate::command::{query, steps};
 use crate::device::gpu::Gpu;
 use crate::resource::mapped::IDLE_FRAMES;
 use crate::resource::resources::Resources;
 use crate::resource::ring::Ring;
 use crate::resource::staging::SHARED_CHUNK_BYTES;
-use crate::window::present::Presents;
+
 use crate::window::surface::Surfaces;
-use ash::vk;
+
 use std::collections::VecDeque;
-use upright_core::step::{Step, Submission};
+use upright_core::step::Submission;
 use upright_core::{Pool, Result, Trim};
 
 /// A finished frame is recycled only this many submissions later, by when the facade's pace has
 /// let it finish anyway. So what a steady program needs does not depend on how far the GPU lags.
 const RECYCLED_AFTER: u64 = 3;
-
-/// Vectors that are kept from one submission to the next for their memory alone.
-#[derive(Default)]
-struct Scratch {
-    transitions: Transitions,
-    uploads: Uploads,
-    secondaries: Vec<vk::CommandBuffer>,
-    presents: Presents,
-    query_results: Vec<u64>,
-}
 
 pub(crate) struct Queue {
     pub lists: Lists,
@@ -50,6 +37,7 @@ pub(crate) struct Queue {
     completed: u64,
     serial_at_trim: u64,
     scratch: Scratch,
+    query_results: Vec<u64>,
 }
 
 impl Queue {
@@ -65,6 +53,7 @@ impl Queue {
             completed: 0,
             serial_at_trim: 0,
             scratch: Scratch::default(),
+            query_results: Vec::new(),
         }
     }
 
@@ -85,13 +74,14 @@ impl Queue {
             if !gpu.check(finished, "wait for the GPU")? {
                 break;
             }
-            let results = &mut self.scratch.query_results;
+            let results = &mut self.query_results;
             if let Some(read) = frame.occlusion_read {
                 query::deliver(gpu, &frame.occlusion, &resources.reads, read, results)?;
             }
             if frame.timestamps.count > 0 {
                 self.timings.collect(gpu, &frame.timestamps, frame.serial, results);
             }
+            frame.groups.drain(..).for_each(|id| resources.bind_groups.destroy(id));
             // Large staging buffers are too dear to keep three sets of.
             for chunk in frame.staging.extract_if(.., |chunk| chunk.size > SHARED_CHUNK_BYTES) {
                 // SAFETY: its submission has finished.
@@ -115,10 +105,11 @@ impl Queue {
     }
 
     /// Undoes a submission that did not start, if there is one.
-    fn discard(&mut self, gpu: &Gpu, resources: &mut Resources) {
+    pub fn discard(&mut self, gpu: &Gpu, resources: &mut Resources) {
         let Some(mut frame) = self.recording.take() else { return };
         self.ring.close(&mut frame.uniforms);
         resources.intermediates.release(self.last_serial);
+        self.scratch.adapter.groups.drain(..).for_each(|id| resources.bind_groups.destroy(id));
         // SAFETY: it was never submitted.
         unsafe {
             frame.release(&mut resources.staging, &mut self.ring);
@@ -148,77 +139,27 @@ impl Queue {
         {
             std::mem::swap(&mut frame.pool, &mut last.pool);
         }
-        self.recording = Some(frame);
-        self.start(gpu, resources, surfaces, submission)
-            .inspect_err(|_| self.discard(gpu, resources))?;
+        let start = Start {
+            gpu,
+            submission,
+            resources,
+            surfaces,
+            frame: self.recording.insert(frame),
+            ring: &mut self.ring,
+            lists: &mut self.lists,
+            completed: self.completed,
+        };
+        start.run(&mut self.scratch).inspect_err(|_| self.discard(gpu, resources))?;
 
         let mut frame = self.recording.take().expect("it was put there above");
         resources.staging.close(&mut frame.staging);
+        frame.groups.append(&mut self.scratch.adapter.groups);
         self.ring.close(&mut frame.uniforms);
         resources.images.clear_fresh();
         resources.buffers.clear_fresh();
         self.submitted.push_back(frame);
         self.last_serial = serial;
         self.scratch.presents.show(gpu, surfaces, serial).map(|()| serial)
-    }
-
-    /// Records into the frame in `recording`, and submits it.
-    fn start(
-        &mut self,
-        gpu: &Gpu,
-        resources: &mut Resources,
-        surfaces: &mut Surfaces,
-        submission: &Submission,
-    ) -> Result<()> {
-        let frame = &mut **self.recording.as_mut().expect("the caller has put one there");
-        let last_work = submission.steps.iter().rposition(|it| !matches!(it, Step::Present(..)));
-        let (work, presents) = submission.steps.split_at(last_work.map_or(0, |index| index + 1));
-        let is_marker = |step: &&Step| matches!(step, Step::Begin(_) | Step::End);
-        let timed = submission.timed && gpu.physical.timestamp_bits(gpu.family) > 0;
-        let stamps = if timed { work.iter().filter(is_marker).count() as u32 } else { 0 };
-        let queries = submission.queries.filter(|(count, _)| *count > 0);
-        frame.occlusion_read = queries.map(|(_, read)| read);
-        // SAFETY: a frame is new, or was recycled after its last submission had finished.
-        let commands = unsafe {
-            frame.reset(gpu)?;
-            let commands = frame.pool.begin_primary(gpu)?;
-            frame.timestamps.begin(gpu, commands, stamps)?;
-            frame.occlusion.begin(gpu, commands, queries.map_or(0, |(count, _)| count))?;
-            commands
-        };
-        let Scratch { transitions, uploads, secondaries, presents: acquired, .. } =
-            &mut self.scratch;
-        let mut recording = Recording {
-            submission,
-            serial: frame.serial,
-            recorder: Recorder::new(gpu, commands, transitions),
-            encoder: Encoder::new(commands, Default::default()),
-            pool: &mut frame.pool,
-            occlusion: frame.occlusion.raw,
-            resources,
-            ring: &mut self.ring,
-            lists: &mut self.lists,
-            secondaries,
-        };
-        steps::record(&mut recording, uploads, &frame.timestamps, work)?;
-        // The copies to swapchains are a batch of their own, which alone waits for their images.
-        let off_screen = recording.pool.primaries().len();
-        acquired.acquire(gpu, surfaces, &recording.resources.images, presents, self.completed)?;
-        if !acquired.images().is_empty() {
-            steps::record_presents(&mut recording, acquired.images())?;
-        }
-        let (off_screen, on_screen) = frame.pool.primaries().split_at(off_screen);
-        let batches = [
-            vk::SubmitInfo::default().command_buffers(off_screen),
-            acquired.semaphores().command_buffers(on_screen),
-        ];
-        let batches = &batches[..1 + on_screen.len()];
-        // SAFETY: the command buffers are complete, the fence is reset, each semaphore waited on
-        // has a signal pending, and only this thread uses the queue.
-        gpu.check(
-            unsafe { gpu.device.queue_submit(gpu.queue, batches, frame.fence) },
-            "submit a frame",
-        )
     }
 
     /// Trims its own pools, and then the resources' pools, which its frames give buffers back to.
@@ -232,7 +173,7 @@ impl Queue {
         }
         if trim == Trim::All {
             self.submitted.iter_mut().for_each(|frame| frame.is_trimmed = true);
-            self.scratch = Scratch::default();
+            (self.scratch, self.query_results) = Default::default();
             self.timings.shrink();
             self.lists.shrink(gpu);
         }

@@ -3,7 +3,7 @@
 //! A run of upload steps becomes as few copy commands as can be, between one pair of barriers. They
 //! are sorted by destination, and only writes that overlap get a barrier between them.
 
-use crate::command::barrier::{Recorder, Scope};
+use crate::command::barrier::{IMAGE_STAGES, Recorder, Scope};
 use crate::command::copy::Site;
 use crate::resource::resources::Resources;
 use ash::vk::{self, ImageLayout};
@@ -123,18 +123,23 @@ impl Uploads {
         let images = &order[order.partition_point(|key| key & IS_IMAGE == 0)..];
         let written = ImageLayout::TRANSFER_DST_OPTIMAL;
 
+        let stages = by_destination(&order).map(|keys| match *upload(steps, keys[0]).0 {
+            Upload::Buffer(id, _) => resources.buffers.draw_stages(id),
+            Upload::Image(..) => IMAGE_STAGES,
+        });
+        let stages = stages.fold(vk::PipelineStageFlags::empty(), |all, some| all | some);
         recorder.end_transfers();
         for Site { part, .. } in destinations(resources, steps, images) {
             recorder.transition(&part, [part.rest, written]);
         }
-        recorder.barrier(Scope::EARLIER, Scope::TRANSFER);
+        recorder.barrier(Scope::earlier(stages), Scope::TRANSFER);
         for keys in by_destination(&order) {
             self.write_destination(recorder, resources, steps, keys);
         }
         for Site { part, .. } in destinations(resources, steps, images) {
             recorder.transition(&part, [written, part.rest]);
         }
-        recorder.barrier(Scope::TRANSFER, Scope::LATER);
+        recorder.barrier(Scope::TRANSFER, Scope::later(stages));
         self.order = order;
         self.order.len()
     }

@@ -34,7 +34,7 @@ pub(crate) fn caps(gpu: &Gpu, resolves_encoded_srgb: bool) -> Caps {
             copies_stencil_with_depth: gpu.workarounds.copies_stencil_with_depth,
             wide_depth_stencil: gpu.formats.has_wide_depth_stencil(),
             misreads_level_ranges: gpu.workarounds.misreads_level_ranges,
-            multiview: gpu.features.multiview,
+            multiview: gpu.features.multiview && !gpu.workarounds.draws_views_apart,
         },
     }
 }
@@ -58,7 +58,7 @@ fn has(gpu: &Gpu, capability: Capability) -> bool {
         | Can::BorderColors
         | Can::TextureAtomics => true,
         Can::StencilResolve => gpu.create_render_pass2.is_some(),
-        Can::Memoryless => gpu.heaps.borrow().has_lazy_memory(),
+        Can::Memoryless | Can::TileReads => gpu.tiles,
         Can::Timing => gpu.physical.timestamp_bits(gpu.family) > 0,
         Can::Anisotropy => on(core.sampler_anisotropy),
         Can::CubeArrays | Can::CubeArrayShadowLod => on(core.image_cube_array),

@@ -84,6 +84,8 @@ pub(crate) struct Gpu {
     pub has_format_lists: bool,
     /// Whether a render pass can end without touching an attachment that it only read.
     pub has_store_op_none: bool,
+    /// Whether it draws tile by tile, which its having lazily allocated memory gives away.
+    pub tiles: bool,
     pub health: Health,
 }
 

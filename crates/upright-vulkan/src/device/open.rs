@@ -184,9 +184,11 @@ fn assemble(
         let api = || khr::create_renderpass2::Device::new(&instance.raw, &device);
         extensions.has(khr::depth_stencil_resolve::NAME).then(|| api().fp().create_render_pass2_khr)
     };
+    let heaps = Heaps::new(&instance.raw, &device, &physical);
     Ok(Gpu {
         formats: Formats::new(&instance.raw, &physical, &features)?,
-        heaps: RefCell::new(Heaps::new(&instance.raw, &device, &physical)),
+        tiles: heaps.has_lazy_memory(),
+        heaps: RefCell::new(heaps),
         workarounds: Workarounds::of(&physical),
         swapchains: (extensions.has(khr::swapchain::NAME))
             .then(|| khr::swapchain::Device::new(&instance.raw, &device)),

@@ -15,15 +15,16 @@ const QUALCOMM: u32 = 0x5143;
 /// Which resolves a driver's render passes get wrong.
 #[derive(Clone, Copy)]
 pub(crate) enum MisplacedResolves {
-    /// lavapipe 22.3 writes level 0 of layer 0, whatever the view says. 26.2 does not.
+    /// lavapipe 22.3 reads and writes level 0 of layer 0, whatever the views say. 26.2 does not.
     BeyondFirstSubimage,
-    /// SwiftShader 5.0 writes a cube's face with the wrong row pitch.
-    InCubes,
+    /// SwiftShader 5.0 writes a cube's face with the wrong row pitch, and ignores the colour space
+    /// of a view in the counterpart format.
+    InCubesAndCounterparts,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Workarounds {
-    /// Such a resolve goes into an intermediate image, and is copied from there.
+    /// Such a resolve is done with intermediate images, which are copied to and from.
     pub misplaced_resolves: Option<MisplacedResolves>,
     /// On Mali, a render pass that resolves several colour attachments is reported to fail, in no
     /// known range of versions. The samples are stored, and each is resolved by a pass of its own.
@@ -46,6 +47,9 @@ pub(crate) struct Workarounds {
     /// With several samples, SwiftShader 5.0 gives the fragment position's depth at the first
     /// sample. A specialisation constant has the shader move it to the centre.
     pub depth_at_first_sample: bool,
+    /// lavapipe 22.3 draws every clipped primitive of a multiview pass into the first view. 26.2 does
+    /// not. Each view gets a pass of its own, and a specialisation constant tells the shaders which.
+    pub draws_views_apart: bool,
     /// Discarding an attachment can make NVIDIA's driver (580) send its GPU an invalid command,
     /// which hangs it. These GPUs do not tile, so a store costs them next to nothing.
     pub must_store: bool,
@@ -66,7 +70,7 @@ impl Workarounds {
         Self {
             misplaced_resolves: match driver {
                 _ if is_old_lavapipe => Some(MisplacedResolves::BeyondFirstSubimage),
-                DriverId::GOOGLE_SWIFTSHADER => Some(MisplacedResolves::InCubes),
+                DriverId::GOOGLE_SWIFTSHADER => Some(MisplacedResolves::InCubesAndCounterparts),
                 _ => None,
             },
             resolves_one_at_a_time: vendor_id == ARM,
@@ -79,6 +83,7 @@ impl Workarounds {
             pads_lone_color_attachment: driver == DriverId::MESA_LLVMPIPE,
             point_coord_at_corner: is_old_lavapipe,
             depth_at_first_sample: driver == DriverId::GOOGLE_SWIFTSHADER,
+            draws_views_apart: is_old_lavapipe,
             must_store: vendor_id == NVIDIA,
             prefers_general_layout: vendor_id == NVIDIA,
             best_pushed_bytes: match vendor_id {

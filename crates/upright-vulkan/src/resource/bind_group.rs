@@ -9,10 +9,10 @@ use crate::resource::descriptor::{self, Binding, Descriptors, Layout, Set};
 use crate::resource::image::Images;
 use crate::resource::sampler::Samplers;
 use arrayvec::ArrayVec;
-use ash::vk::{self, DescriptorType, ShaderStageFlags as Stages};
+use ash::vk::{self, DescriptorType, Handle, ShaderStageFlags as Stages};
 use upright_core::backend::{Entry, GroupId, LayoutId};
 use upright_core::shader::{BindingKind, COMBINED_SAMPLER};
-use upright_core::{Result, Slab, Trim};
+use upright_core::{ImageUsage, Result, Slab, Trim};
 
 pub(crate) struct BindGroups {
     descriptors: Descriptors,
@@ -76,6 +76,8 @@ impl BindGroups {
                     let (offset, range) = (offset.into(), bytes.into());
                     buffer = vk::DescriptorBufferInfo { buffer: buffers[id], offset, range };
                 }
+                // It cannot be sampled. By the contract, only a copy with inputs is ever read here.
+                Entry::Image(view) if images[view.image].desc.usage == ImageUsage::Tile => {}
                 Entry::Image(view) => {
                     image.image_view = images[view.image].shader_view(gpu, view)?;
                     image.image_layout = images[view.image].rest;
@@ -91,16 +93,73 @@ impl BindGroups {
         for binding in &self.descriptors.layout(layout).bindings {
             let elements = end..end + binding.descriptor_count as usize;
             end = elements.end;
+            if binding.descriptor_type == DescriptorType::SAMPLED_IMAGE
+                && self.image_infos[elements.start].image_view.is_null()
+            {
+                continue;
+            }
             let write =
                 descriptor::write(set, binding).image_info(&self.image_infos[elements.clone()]);
             writes.push(write.buffer_info(&self.buffer_infos[elements]));
         }
         // SAFETY: by the contract the entries fit the layout, and no submission uses a freed set.
         unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };
+        drop(writes);
+        Ok(self.insert(set))
+    }
+
+    fn insert(&mut self, set: Set) -> GroupId {
         let id = self.all.insert(set);
         self.raw.resize(self.raw.len().max(id.0 as usize + 1), set.raw);
         self.raw[id.0 as usize] = set.raw;
-        Ok(id)
+        id
+    }
+
+    /// A layout like another, but with input attachments at some bindings.
+    pub fn create_input_layout(
+        &mut self,
+        gpu: &Gpu,
+        like: LayoutId,
+        is_input: impl Fn(u32) -> bool,
+    ) -> Result<LayoutId> {
+        let mut bindings = self.layout(like).bindings.clone();
+        for it in bindings.iter_mut().filter(|it| is_input(it.binding)) {
+            (it.descriptor_type, it.stage_flags) =
+                (DescriptorType::INPUT_ATTACHMENT, Stages::FRAGMENT);
+        }
+        self.descriptors.create_layout(gpu, bindings)
+    }
+
+    /// A group of such a layout: a copy of another, with `input` giving each input attachment.
+    pub fn copy_with_inputs(
+        &mut self,
+        gpu: &Gpu,
+        of: GroupId,
+        layout: LayoutId,
+        input: impl Fn(u32) -> vk::DescriptorImageInfo,
+    ) -> Result<GroupId> {
+        let set = self.descriptors.allocate(gpu, layout)?;
+        for binding in &self.descriptors.layout(layout).bindings {
+            let copy = vk::CopyDescriptorSet::default()
+                .src_set(self.set(of))
+                .src_binding(binding.binding)
+                .dst_set(set.raw)
+                .dst_binding(binding.binding)
+                .descriptor_count(binding.descriptor_count);
+            // SAFETY: no submission uses the new set, and the layouts differ only in the inputs.
+            unsafe {
+                if binding.descriptor_type == DescriptorType::INPUT_ATTACHMENT {
+                    let info = [input(binding.binding)];
+                    gpu.device.update_descriptor_sets(
+                        &[descriptor::write(set, binding).image_info(&info)],
+                        &[],
+                    );
+                } else {
+                    gpu.device.update_descriptor_sets(&[], &[copy]);
+                }
+            }
+        }
+        Ok(self.insert(set))
     }
 
     #[inline]

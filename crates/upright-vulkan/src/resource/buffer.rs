@@ -60,6 +60,11 @@ impl Buffers {
         Ok(())
     }
 
+    /// The stages of drawing that may use a buffer.
+    pub fn draw_stages(&self, id: BufferId) -> vk::PipelineStageFlags {
+        self.all[id].draw_stages
+    }
+
     /// The buffers to fill, each with its size and its staged start. Both are multiples of 16.
     pub fn fresh(&self) -> impl ExactSizeIterator<Item = (vk::Buffer, u64, Option<Staged>)> {
         self.fresh.iter().map(|(&id, &staged)| (self.all[id].raw, self.all[id].size as u64, staged))

@@ -5,8 +5,8 @@
 
 use crate::device::gpu::Gpu;
 use crate::resource::image::Images;
-use crate::resource::render_pass::{Attachment, Ops, PerAttachment, RenderPasses, Role};
-use ash::vk;
+use crate::resource::render_pass::{Attachment, Ops, RenderPasses, Role};
+use ash::vk::{self, Handle};
 use rustc_hash::{FxHashMap, FxHashSet};
 use upright_core::backend::ImageId;
 use upright_core::step::Subimage;
@@ -43,14 +43,36 @@ impl Layers {
 /// What a pass does with an attachment: its role, then the ops of colour or depth, and of stencil.
 pub(crate) type Use = (Role, Ops, Ops);
 
-struct Framebuffer {
+pub(crate) fn describe(images: &Images, layers: Layers, (role, main, stencil): Use) -> Attachment {
+    let image = &images[layers.first().image];
+    let format = image.format(layers.first().reinterpreted);
+    let (samples, is_slice, rest) = (image.desc.samples, image.is_volume(), image.rest);
+    Attachment { role, format, samples, is_slice, rest, main, stencil }
+}
+
+/// All that is cached for one list of attachments.
+#[derive(Default)]
+struct Entry {
+    /// For passes of one subpass, which are all compatible. Null until there is one.
     raw: vk::Framebuffer,
     passes: Vec<(Box<[Use]>, vk::RenderPass)>,
+    /// For chains, by the pass that they are compatible with.
+    chains: Vec<(vk::RenderPass, vk::Framebuffer)>,
+}
+
+impl Entry {
+    /// # Safety
+    /// No submission uses its framebuffers.
+    unsafe fn destroy(self, gpu: &Gpu) {
+        let all = self.chains.into_iter().map(|it| it.1).chain([self.raw]);
+        // SAFETY: the caller's promise.
+        all.for_each(|raw| unsafe { gpu.destroy(raw) });
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Framebuffers {
-    by_layers: FxHashMap<Box<[Layers]>, Framebuffer>,
+    by_layers: FxHashMap<Box<[Layers]>, Entry>,
     keys: Slab<Box<[Layers]>, FramebufferId>,
     by_image: FxHashMap<ImageId, FxHashSet<FramebufferId>>,
 }
@@ -77,25 +99,40 @@ impl Framebuffers {
         uses: &[Use],
         size: [u32; 2],
     ) -> Result<(vk::RenderPass, vk::Framebuffer)> {
-        let describe = |(layers, &(role, main, stencil)): (&Layers, &Use)| {
-            let image = &images[layers.first().image];
-            let format = image.format(layers.first().reinterpreted);
-            let (samples, is_slice, rest) = (image.desc.samples, image.is_volume(), image.rest);
-            Attachment { role, format, samples, is_slice, rest, main, stencil }
-        };
-        let pass =
-            passes.get(gpu, layers.iter().zip(uses).map(describe).collect(), layers[0].views())?;
+        let attachments = layers.iter().zip(uses).map(|(&it, &usage)| describe(images, it, usage));
+        let pass = passes.get(gpu, attachments.collect(), layers[0].views())?;
+        let entry = self.entry(layers);
+        if entry.raw.is_null() {
+            entry.raw = create(gpu, images, pass, layers, size)?;
+        }
+        entry.passes.push((uses.into(), pass));
+        Ok((pass, entry.raw))
+    }
+
+    pub fn for_chain(
+        &mut self,
+        gpu: &Gpu,
+        images: &mut Images,
+        compatible: vk::RenderPass,
+        layers: &[Layers],
+        size: [u32; 2],
+    ) -> Result<vk::Framebuffer> {
+        let chains = &mut self.entry(layers).chains;
+        if let Some(&(_, raw)) = chains.iter().find(|it| it.0 == compatible) {
+            return Ok(raw);
+        }
+        create(gpu, images, compatible, layers, size).inspect(|&raw| chains.push((compatible, raw)))
+    }
+
+    fn entry(&mut self, layers: &[Layers]) -> &mut Entry {
         if !self.by_layers.contains_key(layers) {
-            let raw = create(gpu, images, pass, layers, size)?;
-            self.by_layers.insert(layers.into(), Framebuffer { raw, passes: Vec::new() });
+            self.by_layers.insert(layers.into(), Entry::default());
             let id = self.keys.insert(layers.into());
             for it in layers {
                 self.by_image.entry(it.first().image).or_default().insert(id);
             }
         }
-        let framebuffer = self.by_layers.get_mut(layers).expect("just added");
-        framebuffer.passes.push((uses.into(), pass));
-        Ok((pass, framebuffer.raw))
+        self.by_layers.get_mut(layers).expect("it is there now")
     }
 
     /// Destroys those that an image is part of.
@@ -108,15 +145,15 @@ impl Framebuffers {
             for it in &key {
                 self.by_image.entry(it.first().image).and_modify(|others| _ = others.remove(&id));
             }
-            let framebuffer = self.by_layers.remove(&key).expect("each key has its framebuffer");
+            let entry = self.by_layers.remove(&key).expect("each key has its entry");
             // SAFETY: a submission that used it used the image too.
-            unsafe { gpu.destroy(framebuffer.raw) };
+            unsafe { entry.destroy(gpu) };
         }
     }
 
     pub fn destroy_all(&mut self, gpu: &Gpu) {
         // SAFETY: the device is idle and about to go.
-        self.by_layers.drain().for_each(|(_, it)| unsafe { gpu.destroy(it.raw) });
+        self.by_layers.drain().for_each(|(_, it)| unsafe { it.destroy(gpu) });
     }
 }
 
@@ -128,7 +165,7 @@ fn create(
     [width, height]: [u32; 2],
 ) -> Result<vk::Framebuffer> {
     let view = |it: &Layers| images[it.first().image].attachment_view(gpu, it.first(), it.views());
-    let views = layers.iter().map(view).collect::<Result<PerAttachment<_>>>()?;
+    let views = layers.iter().map(view).collect::<Result<Vec<_>>>()?;
     let info = vk::FramebufferCreateInfo::default()
         .render_pass(pass)
         .attachments(&views)

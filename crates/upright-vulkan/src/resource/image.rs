@@ -149,6 +149,11 @@ impl Image {
     }
 }
 
+/// Whether it lives only during a pass, and so needs no layout before one.
+pub(crate) fn is_transient(desc: &ImageDesc) -> bool {
+    matches!(desc.usage, ImageUsage::Transient | ImageUsage::Tile)
+}
+
 pub(crate) fn attachment_layout(format: Format) -> ImageLayout {
     match format.is_depth() {
         true => ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
@@ -166,7 +171,7 @@ fn read_only_depth_layout(format: Format) -> ImageLayout {
 
 fn resting_layout(gpu: &Gpu, desc: &ImageDesc, usage: Usage) -> ImageLayout {
     match desc.usage {
-        ImageUsage::Transient => attachment_layout(desc.format),
+        ImageUsage::Transient | ImageUsage::Tile => attachment_layout(desc.format),
         ImageUsage::Storage => ImageLayout::GENERAL,
         _ if usage.contains(Usage::DEPTH_STENCIL_ATTACHMENT) => read_only_depth_layout(desc.format),
         // A volume's slices share one layout, and a pass may attach some while it samples others.
@@ -187,6 +192,9 @@ fn create_info(gpu: &Gpu, desc: &ImageDesc) -> vk::ImageCreateInfo<'static> {
         gpu.formats.caps(desc.format).renderable && (!volume || gpu.features.can_attach_slices());
     if attached {
         usage |= attachment_usage(desc.format);
+        if gpu.tiles && desc.samples == 1 && !volume && desc.usage != ImageUsage::Transient {
+            usage |= Usage::INPUT_ATTACHMENT;
+        }
     }
     let mut flags = match desc.kind {
         TextureKind::Cube | TextureKind::CubeArray => Flags::CUBE_COMPATIBLE,
@@ -268,7 +276,7 @@ impl Images {
         }
         // SAFETY: the description fits `Caps` by the contract, and the device by the check above.
         let raw = gpu.made(unsafe { gpu.device.create_image(&info, None) }, "make an image")?;
-        let transient = desc.usage == ImageUsage::Transient;
+        let transient = is_transient(desc);
         let purpose = if transient { Purpose::Lazy(raw) } else { Purpose::Image };
         // SAFETY: the image was just made, and nothing has used it.
         let memory = unsafe {

@@ -28,19 +28,14 @@ impl Intermediates {
         Self { taken: Vec::new(), idle: Pool::new(IDLE_FRAMES, IDLE_BYTES), dropped: Vec::new() }
     }
 
-    /// An image with undefined contents, and whether it is new and so has no layout yet.
-    pub fn take(
-        &mut self,
-        gpu: &Gpu,
-        images: &mut Images,
-        desc: &ImageDesc,
-    ) -> Result<(ImageId, bool)> {
-        let (id, is_new) = match self.idle.take(desc) {
-            Some(idle) => (idle.id, false),
-            None => (images.create(gpu, desc, "intermediate image")?, true),
+    /// An image with undefined contents and layout.
+    pub fn take(&mut self, gpu: &Gpu, images: &mut Images, desc: &ImageDesc) -> Result<ImageId> {
+        let id = match self.idle.take(desc) {
+            Some(idle) => idle.id,
+            None => images.create(gpu, desc, "intermediate image")?,
         };
         self.taken.push((id, *desc));
-        Ok((id, is_new))
+        Ok(id)
     }
 
     /// Takes back all that were taken for the submission of this serial.

@@ -4,7 +4,7 @@
 
 use crate::device::gpu::Gpu;
 use crate::device::memory::{Memory, Purpose};
-use ash::vk::{self, BufferUsageFlags as Usage};
+use ash::vk::{self, BufferUsageFlags as Usage, PipelineStageFlags as Stages};
 use upright_core::{Pool, Result, Trim, ensure};
 
 /// For how many frames an unused buffer, descriptor pool or command pool is kept.
@@ -17,6 +17,8 @@ pub(crate) struct Buffer {
     pub size: usize,
     /// Only to be used if it is for uploads or readbacks.
     pub mapped: *mut u8,
+    /// The stages of drawing that may use it.
+    pub draw_stages: Stages,
     /// Boxed to keep the tables that replay reads dense.
     memory: Box<Memory>,
 }
@@ -33,7 +35,13 @@ impl Buffer {
                 gpu.device.bind_buffer_memory(raw, memory, offset)
             })
         }?;
-        Ok(Self { raw, size, mapped: memory.place.mapped, memory: Box::new(memory) })
+        Ok(Self {
+            raw,
+            size,
+            draw_stages: draw_stages(usage),
+            mapped: memory.place.mapped,
+            memory: Box::new(memory),
+        })
     }
 
     /// # Safety
@@ -60,6 +68,19 @@ impl Buffer {
         unsafe { gpu.destroy(self.raw) };
         gpu.free(*self.memory);
     }
+}
+
+fn draw_stages(usage: Usage) -> Stages {
+    let pairs = [
+        (Usage::INDIRECT_BUFFER, Stages::DRAW_INDIRECT),
+        (Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER, Stages::VERTEX_INPUT),
+        (
+            Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER,
+            Stages::VERTEX_SHADER | Stages::FRAGMENT_SHADER,
+        ),
+    ];
+    let used = pairs.into_iter().filter(|(uses, _)| usage.intersects(*uses));
+    used.fold(Stages::empty(), |all, (_, stages)| all | stages)
 }
 
 /// The smallest class that holds so many bytes. There are four to each doubling, from 256 up.

@@ -18,3 +18,5 @@ pub(crate) mod resources;
 pub(crate) mod ring;
 pub(crate) mod sampler;
 pub(crate) mod staging;
+pub(crate) mod subpass;
+pub(crate) mod variant;

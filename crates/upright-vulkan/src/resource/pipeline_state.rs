@@ -7,17 +7,29 @@ use crate::convert;
 use crate::device::gpu::Gpu;
 use crate::resource::program::Program;
 use crate::resource::render_pass::color_slots;
+use crate::turn::Turn;
 use arrayvec::ArrayVec;
 use ash::prelude::VkResult;
-use ash::vk::{self, LineRasterizationModeEXT as LineMode, ShaderStageFlags as Stages};
+use ash::vk::{self, Handle, LineRasterizationModeEXT as LineMode, ShaderStageFlags as Stages};
 use upright_core::backend::{ColorTarget, PipelineDesc};
-use upright_core::shader::Spirv;
+use upright_core::shader::{Slot, Spirv};
+use upright_core::step::MAX_TILE_INPUTS;
 use upright_core::{RasterState, StencilFace, Topology};
 
-/// The ids of the specialisation constants that a fragment shader may have.
-const CONSTANTS: [u32; 3] =
-    [Spirv::FLIPPED, Spirv::POINT_COORD_AT_CORNER, Spirv::DEPTH_AT_FIRST_SAMPLE];
+/// How a variant differs from its pipeline. The default is not at all.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Variation {
+    /// A pass that is compatible with those that it draws in; null for the pipeline's own.
+    pub pass: vk::RenderPass,
+    pub subpass: u32,
+    /// The bindings of the subpass's input attachments, in order.
+    pub inputs: [Option<Slot>; MAX_TILE_INPUTS],
+    pub turn: Turn,
+    /// Added to the view index.
+    pub first_view: u32,
+}
 
+#[derive(Clone)]
 pub(crate) struct PipelineState {
     layout: vk::PipelineLayout,
     modules: ArrayVec<(Stages, vk::ShaderModule), 2>,
@@ -25,6 +37,7 @@ pub(crate) struct PipelineState {
     graphics: Option<Graphics>,
 }
 
+#[derive(Clone)]
 struct Graphics {
     render_pass: vk::RenderPass,
     bindings: Vec<vk::VertexInputBindingDescription>,
@@ -33,8 +46,9 @@ struct Graphics {
     line_mode: Option<LineMode>,
     blends: Vec<vk::PipelineColorBlendAttachmentState>,
     samples: u32,
-    /// The values of [`CONSTANTS`].
-    constants: [u32; 3],
+    subpass: u32,
+    /// The specialisation constants, each an id and its value. A shader has only some of them.
+    constants: Vec<[u32; 2]>,
 }
 
 impl PipelineState {
@@ -80,14 +94,37 @@ impl PipelineState {
             line_mode: line_mode(gpu, desc),
             blends,
             samples: desc.samples,
-            constants: [
-                desc.flipped,
-                desc.samples > 1 && gpu.workarounds.point_coord_at_corner,
-                desc.samples > 1 && gpu.workarounds.depth_at_first_sample,
-            ]
-            .map(u32::from),
+            subpass: 0,
+            constants: vec![
+                [Spirv::FLIPPED, desc.flipped.into()],
+                [
+                    Spirv::POINT_COORD_AT_CORNER,
+                    (desc.samples > 1 && gpu.workarounds.point_coord_at_corner).into(),
+                ],
+                [
+                    Spirv::DEPTH_AT_FIRST_SAMPLE,
+                    (desc.samples > 1 && gpu.workarounds.depth_at_first_sample).into(),
+                ],
+            ],
         };
         Self { graphics: Some(graphics), ..Self::compute(program) }
+    }
+
+    /// The state of a variant, whose program is this one's or one made from it.
+    pub fn varied(&self, program: &Program, variation: &Variation) -> Self {
+        let mut graphics = self.graphics.clone();
+        if let Some(it) = &mut graphics {
+            if !variation.pass.is_null() {
+                (it.render_pass, it.subpass) = (variation.pass, variation.subpass);
+            }
+            it.constants.extend([
+                [Spirv::FIRST_VIEW, variation.first_view],
+                [Spirv::TURNS, variation.turn.quarters],
+                [Spirv::WIDTH, variation.turn.picture[0]],
+                [Spirv::HEIGHT, variation.turn.picture[1]],
+            ]);
+        }
+        Self { graphics, ..Self::compute(program) }
     }
 
     /// # Safety
@@ -97,19 +134,20 @@ impl PipelineState {
         device: &ash::Device,
         cache: vk::PipelineCache,
     ) -> VkResult<vk::Pipeline> {
-        let values = self.graphics.as_ref().map(|it| it.constants).unwrap_or_default();
-        let entries = [0, 1, 2].map(|index| vk::SpecializationMapEntry {
-            constant_id: CONSTANTS[index],
-            offset: 4 * index as u32,
+        let values = self.graphics.as_ref().map_or(&[][..], |it| &it.constants);
+        let entry = |(index, &[constant_id, _]): (u32, &[u32; 2])| vk::SpecializationMapEntry {
+            constant_id,
+            offset: 8 * index + 4,
             size: 4,
-        });
+        };
+        let entries: Vec<_> = (0..).zip(values).map(entry).collect();
         let constants = vk::SpecializationInfo::default()
             .map_entries(&entries)
-            .data(bytemuck::bytes_of(&values));
+            .data(bytemuck::cast_slice(values));
         let stage = |&(stage, module): &(Stages, vk::ShaderModule)| {
             let info = vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module);
             let info = info.name(c"main");
-            if stage == Stages::FRAGMENT { info.specialization_info(&constants) } else { info }
+            if values.is_empty() { info } else { info.specialization_info(&constants) }
         };
         let stages: ArrayVec<_, 2> = self.modules.iter().map(stage).collect();
         // SAFETY: by the contract the shaders are within the limits, and fit each other, the
@@ -173,7 +211,8 @@ impl Graphics {
             .depth_stencil_state(&depth_stencil)
             .color_blend_state(&blend)
             .dynamic_state(&dynamic)
-            .render_pass(self.render_pass);
+            .render_pass(self.render_pass)
+            .subpass(self.subpass);
         call(info)
     }
 }

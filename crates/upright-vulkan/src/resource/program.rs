@@ -12,8 +12,9 @@ use arrayvec::ArrayVec;
 use ash::vk::{self, DescriptorType, ShaderStageFlags as Stages};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
+use std::rc::Rc;
 use upright_core::backend::{LayoutId, ProgramDesc, ProgramId};
-use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Stage};
+use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Slot, Stage};
 use upright_core::{MAX_GROUPS, Result, Slab, ensure, error};
 
 /// How a program receives its groups and per-draw uniforms.
@@ -32,9 +33,72 @@ pub(crate) struct Interface {
 /// The set layouts, the rows of push constants and their stages.
 type LayoutKey = (ArrayVec<vk::DescriptorSetLayout, { MAX_GROUPS + 1 }>, u8, Stages);
 
+/// What a pass needs to know of the shaders that draw in it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traits {
+    pub reads_images_per_vertex: bool,
+    pub reads_view: bool,
+    /// Whether it would show that the picture is turned.
+    pub cannot_turn: bool,
+}
+
+impl Traits {
+    fn of(stage: &EntryPoint) -> Self {
+        let is_image =
+            |kind| matches!(kind, BindingKind::Texture { .. } | BindingKind::StorageTexture { .. });
+        Self {
+            reads_images_per_vertex: stage.stage == Stage::Vertex
+                && stage.bindings.iter().any(|it| is_image(it.kind)),
+            reads_view: stage.draw_values.contains(&DrawValue::ViewIndex),
+            cannot_turn: !stage.spirv.as_ref().is_some_and(|it| it.can_turn),
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            reads_images_per_vertex: self.reads_images_per_vertex | other.reads_images_per_vertex,
+            reads_view: self.reads_view | other.reads_view,
+            cannot_turn: self.cannot_turn | other.cannot_turn,
+        }
+    }
+}
+
+/// What it takes to make a program again, with a fragment shader that reads from the tile.
+pub(crate) struct TileSource {
+    pub vertex: EntryPoint,
+    /// With its code for the tile.
+    pub fragment: EntryPoint,
+    /// The bindings that are input attachments in that code.
+    pub inputs: Vec<Slot>,
+    pub groups: Vec<Option<LayoutId>>,
+    pub uniform_bytes: u32,
+}
+
+impl TileSource {
+    fn of(desc: &ProgramDesc<'_>) -> Option<Rc<Self>> {
+        let [vertex, fragment] = *desc.stages else { return None };
+        let spirv = Some(*fragment.spirv.as_ref()?.on_tile.clone()?);
+        Some(Rc::new(Self {
+            vertex: vertex.clone(),
+            inputs: fragment
+                .bindings
+                .iter()
+                .filter(|it| it.at_own_pixel)
+                .map(|it| it.slot)
+                .collect(),
+            fragment: EntryPoint { spirv, ..fragment.clone() },
+            groups: desc.groups.to_vec(),
+            uniform_bytes: desc.uniform_bytes,
+        }))
+    }
+}
+
 pub(crate) struct Program {
     pub interface: Interface,
     pub modules: ArrayVec<(Stages, vk::ShaderModule), 2>,
+    pub traits: Traits,
+    /// Kept only on a GPU that tiles.
+    pub tile_source: Option<Rc<TileSource>>,
     layout_key: LayoutKey,
 }
 
@@ -75,7 +139,13 @@ impl Programs {
         }
         let layout_key = (sets, interface.pushed_rows, interface.push_stages);
         interface.layout = self.share_layout(gpu, &layout_key)?;
-        let id = self.all.insert(Program { interface, modules: ArrayVec::new(), layout_key });
+        let id = self.all.insert(Program {
+            interface,
+            modules: ArrayVec::new(),
+            layout_key,
+            traits: desc.stages.iter().map(|it| Traits::of(it)).fold(Traits::default(), Traits::or),
+            tile_source: gpu.tiles.then(|| TileSource::of(desc)).flatten(),
+        });
         for stage in desc.stages {
             let module = new_module(gpu, stage, interface.ring_set);
             let module = module.inspect_err(|_| self.destroy(gpu, id))?;
@@ -103,7 +173,7 @@ impl Programs {
     }
 
     pub fn destroy(&mut self, gpu: &Gpu, id: ProgramId) {
-        let Program { interface, modules, layout_key } = self.all.remove(id);
+        let Program { interface, modules, layout_key, .. } = self.all.remove(id);
         let (_, users) = self.layouts.get_mut(&layout_key).expect("a program's layout is shared");
         *users -= 1;
         // SAFETY: by the contract it has outlived its pipelines, and so their submissions.

@@ -1,17 +1,15 @@
 //! Render passes, cached by what they do with each attachment.
 //!
-//! All have one subpass and the same external dependencies. So passes with equal formats, samples
-//! and views are compatible whatever they load, store or resolve, and share their pipelines. Each
+//! All have the same external dependencies. So passes of one subpass, with equal formats, samples
+//! and views, are compatible whatever they load, store or resolve, and share their pipelines. Each
 //! takes its attachments from their resting layouts, and leaves them there.
 
-use crate::convert;
 use crate::device::gpu::Gpu;
 use crate::resource::image::attachment_layout;
+use crate::resource::subpass::{self, Subpass};
 use arrayvec::ArrayVec;
-use ash::prelude::VkResult;
-use ash::vk::{self, AccessFlags as Access, ImageLayout, PipelineStageFlags as Stages};
+use ash::vk::{self, ImageLayout};
 use rustc_hash::FxHashMap;
-use upright_core::backend::PipelineDesc;
 use upright_core::step::Load;
 use upright_core::{DepthResolveMode, Format, MAX_COLOR_BUFFERS, Result};
 
@@ -26,6 +24,21 @@ pub(crate) enum Role {
     SampledDepth,
     ColorResolve,
     DepthResolve(DepthResolveMode),
+    /// Read by a later subpass at its own pixel.
+    Input,
+}
+
+impl Role {
+    /// The layout of an attachment while it plays this role.
+    pub fn layout(self, format: Format, rest: ImageLayout) -> ImageLayout {
+        match self {
+            _ if rest == ImageLayout::GENERAL => rest,
+            Self::SampledDepth => rest,
+            Self::Input if format.is_depth() => ImageLayout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
+            Self::Input => ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+            _ => attachment_layout(format),
+        }
+    }
 }
 
 /// How colour, depth or stencil starts and ends.
@@ -47,6 +60,19 @@ impl Ops {
         Self(load | if store { Self::STORE } else { 0 })
     }
 
+    /// Starts as this does, and ends as `later` does.
+    pub fn then(self, later: Self) -> Self {
+        Self(self.0 & !Self::STORE | later.0 & Self::STORE)
+    }
+
+    pub fn stores(self) -> bool {
+        self.0 & Self::STORE != 0
+    }
+
+    pub fn touches_memory(self) -> bool {
+        self.0 & (Self::KEEP | Self::STORE) != 0
+    }
+
     fn load(self) -> vk::AttachmentLoadOp {
         match self.0 & !Self::STORE {
             Self::KEEP => vk::AttachmentLoadOp::LOAD,
@@ -57,11 +83,7 @@ impl Ops {
 
     fn store(self, gpu: &Gpu) -> vk::AttachmentStoreOp {
         use vk::AttachmentStoreOp as Store;
-        if self.0 & Self::STORE != 0 || gpu.workarounds.must_store {
-            Store::STORE
-        } else {
-            Store::DONT_CARE
-        }
+        if self.stores() || gpu.workarounds.must_store { Store::STORE } else { Store::DONT_CARE }
     }
 }
 
@@ -78,10 +100,18 @@ pub(crate) struct Attachment {
 }
 
 impl Attachment {
-    /// Its layout during the pass.
-    fn layout(&self) -> ImageLayout {
-        let stays = self.rest == ImageLayout::GENERAL || self.role == Role::SampledDepth;
-        if stays { self.rest } else { attachment_layout(self.format) }
+    /// Without all that has no bearing on which passes are compatible.
+    fn bare(role: Role, format: Format, samples: u32) -> Self {
+        let (main, stencil) = Default::default();
+        Self {
+            role,
+            format,
+            samples,
+            is_slice: false,
+            rest: attachment_layout(format),
+            main,
+            stencil,
+        }
     }
 
     fn description(&self, gpu: &Gpu) -> vk::AttachmentDescription {
@@ -91,8 +121,7 @@ impl Attachment {
             || self.rest == ImageLayout::GENERAL;
         // A store counts as a write, though it writes back what the shaders read. To leave
         // the attachment untouched is no discard, so it also suits drivers that must store.
-        let untouched =
-            self.role == Role::SampledDepth && gpu.has_store_op_none;
+        let untouched = self.role == Role::SampledDepth && gpu.has_store_op_none;
         vk::AttachmentDescription::default()
             .format(gpu.formats.raw(self.format))
             .samples(vk::SampleCountFlags::from_raw(self.samples))
@@ -118,159 +147,64 @@ pub(crate) fn color_slots(gpu: &Gpu, formats: impl Iterator<Item = Format>, samp
     }
 }
 
-/// Into the pass from earlier attachments and shaders, and out of it to later ones. Transfers have
-/// barriers of their own on both sides.
-fn dependencies() -> [vk::SubpassDependency; 2] {
-    let attachments = Stages::EARLY_FRAGMENT_TESTS
-        | Stages::LATE_FRAGMENT_TESTS
-        | Stages::COLOR_ATTACHMENT_OUTPUT;
-    let shaders = Stages::VERTEX_SHADER | Stages::FRAGMENT_SHADER;
-    let writes = Access::COLOR_ATTACHMENT_WRITE | Access::DEPTH_STENCIL_ATTACHMENT_WRITE;
-    let reads = Access::COLOR_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_READ;
-    let both = vk::SubpassDependency::default().src_access_mask(writes);
-    [
-        both.src_subpass(vk::SUBPASS_EXTERNAL)
-            .src_stage_mask(attachments | shaders)
-            .dst_stage_mask(attachments)
-            .dst_access_mask(reads | writes),
-        both.dst_subpass(vk::SUBPASS_EXTERNAL)
-            .src_stage_mask(attachments)
-            .dst_stage_mask(shaders)
-            .dst_access_mask(Access::SHADER_READ),
-    ]
+/// What one subpass does with one attachment. A resolve follows its source.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Reference {
+    pub subpass: u32,
+    pub attachment: u32,
+    pub role: Role,
 }
 
-/// The one subpass and its attachments.
-#[derive(Default)]
-struct Subpass {
-    attachments: Vec<vk::AttachmentDescription>,
-    colors: Vec<vk::AttachmentReference>,
-    resolves: Vec<vk::AttachmentReference>,
-    depth: Option<vk::AttachmentReference>,
-    depth_resolve: Option<(vk::AttachmentReference, DepthResolveMode)>,
-    /// A bit for each view; none without multiview.
-    view_mask: u32,
+/// A pass of several subpasses.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct ChainDesc {
+    pub attachments: Vec<Attachment>,
+    /// By rising subpass.
+    pub references: Vec<Reference>,
 }
 
-const UNUSED: vk::AttachmentReference =
-    vk::AttachmentReference { attachment: vk::ATTACHMENT_UNUSED, layout: ImageLayout::UNDEFINED };
-
-impl Subpass {
-    fn new(gpu: &Gpu, attachments: &[Attachment], views: u32) -> Self {
-        let view_mask = if views > 1 { u32::MAX >> (32 - views) } else { 0 };
-        let mut this = Self { view_mask, ..Self::default() };
-        for (attachment, it) in (0..).zip(attachments) {
-            this.attachments.push(it.description(gpu));
-            let reference = vk::AttachmentReference { attachment, layout: it.layout() };
+fn create(
+    gpu: &Gpu,
+    attachments: &[Attachment],
+    references: &[Reference],
+    views: u32,
+) -> Result<vk::RenderPass> {
+    let subpass = |references: &[Reference]| {
+        let mut subpass = Subpass::default();
+        let of = |it: &Reference| &attachments[it.attachment as usize];
+        for it in references {
+            let layout = it.role.layout(of(it).format, of(it).rest);
+            let reference = vk::AttachmentReference { attachment: it.attachment, layout };
             match it.role {
-                Role::Color => this.colors.push(reference),
+                Role::Color => subpass.colors.push((reference, None)),
                 Role::ColorResolve => {
-                    this.resolves.resize(this.colors.len() - 1, UNUSED);
-                    this.resolves.push(reference);
+                    subpass.colors.last_mut().expect("it follows its source").1 = Some(reference)
                 }
-                Role::Depth | Role::SampledDepth => this.depth = Some(reference),
-                Role::DepthResolve(mode) => this.depth_resolve = Some((reference, mode)),
+                Role::Depth | Role::SampledDepth => subpass.depth = Some(reference),
+                Role::DepthResolve(mode) => subpass.depth_resolve = Some((reference, mode)),
+                Role::Input => subpass.inputs.push(reference),
             }
         }
-        let drawn = attachments.iter().filter(|it| it.role != Role::ColorResolve);
-        let samples = attachments.first().map_or(1, |it| it.samples);
-        this.colors.resize(color_slots(gpu, drawn.map(|it| it.format), samples), UNUSED);
-        if !this.resolves.is_empty() {
-            this.resolves.resize(this.colors.len(), UNUSED);
-        }
-        this
-    }
-
-    fn create(&self, gpu: &Gpu) -> VkResult<vk::RenderPass> {
-        if let (Some((resolve, mode)), Some(create)) = (self.depth_resolve, gpu.create_render_pass2)
-        {
-            return self.create_with_depth_resolve(gpu, create, resolve, mode);
-        }
-        let mut subpass = vk::SubpassDescription::default().color_attachments(&self.colors);
-        if !self.resolves.is_empty() {
-            subpass = subpass.resolve_attachments(&self.resolves);
-        }
-        if let Some(depth) = &self.depth {
-            subpass = subpass.depth_stencil_attachment(depth);
-        }
-        let (subpasses, dependencies) = ([subpass], dependencies());
-        let mut info = vk::RenderPassCreateInfo::default()
-            .attachments(&self.attachments)
-            .subpasses(&subpasses)
-            .dependencies(&dependencies);
-        let masks = [self.view_mask];
-        let mut multiview = vk::RenderPassMultiviewCreateInfo::default().view_masks(&masks);
-        if self.view_mask != 0 {
-            info = info.push_next(&mut multiview);
-        }
-        // SAFETY: by the contract the formats and samples are supported and fit together.
-        unsafe { gpu.device.create_render_pass(&info, None) }
-    }
-
-    /// The same pass in the structures of Vulkan 1.2, which alone can resolve depth.
-    fn create_with_depth_resolve(
-        &self,
-        gpu: &Gpu,
-        create: vk::PFN_vkCreateRenderPass2,
-        resolve: vk::AttachmentReference,
-        mode: DepthResolveMode,
-    ) -> VkResult<vk::RenderPass> {
-        macro_rules! newer {
-            ($kind:ident { $($field:ident),+ }) => {
-                |old| vk::$kind { $($field: old.$field,)+ ..Default::default() }
-            };
-        }
-        let reference: fn(&vk::AttachmentReference) -> _ =
-            newer!(AttachmentReference2 { attachment, layout });
-        let attachment: fn(&vk::AttachmentDescription) -> _ = newer!(AttachmentDescription2 {
-            format,
-            samples,
-            load_op,
-            store_op,
-            stencil_load_op,
-            stencil_store_op,
-            initial_layout,
-            final_layout
-        });
-        let dependency: fn(vk::SubpassDependency) -> _ = newer!(SubpassDependency2 {
-            src_subpass,
-            dst_subpass,
-            src_stage_mask,
-            dst_stage_mask,
-            src_access_mask,
-            dst_access_mask
-        });
-        let attachments: Vec<_> = self.attachments.iter().map(attachment).collect();
-        let [colors, resolves]: [Vec<_>; 2] =
-            [&self.colors, &self.resolves].map(|old| old.iter().map(reference).collect());
-        let (depth, resolve) = (reference(&self.depth.unwrap_or(UNUSED)), reference(&resolve));
-        let mut depth_resolve = vk::SubpassDescriptionDepthStencilResolve::default()
-            .depth_resolve_mode(convert::resolve_mode(mode))
-            .stencil_resolve_mode(vk::ResolveModeFlags::SAMPLE_ZERO)
-            .depth_stencil_resolve_attachment(&resolve);
-        let mut subpass = vk::SubpassDescription2::default()
-            .view_mask(self.view_mask)
-            .color_attachments(&colors)
-            .depth_stencil_attachment(&depth)
-            .push_next(&mut depth_resolve);
-        if !resolves.is_empty() {
-            subpass = subpass.resolve_attachments(&resolves);
-        }
-        let (subpasses, dependencies) = ([subpass], dependencies().map(dependency));
-        let info = vk::RenderPassCreateInfo2::default()
-            .attachments(&attachments)
-            .subpasses(&subpasses)
-            .dependencies(&dependencies);
-        let mut raw = vk::RenderPass::null();
-        // SAFETY: the function is this device's, and by the contract the mode is a native one.
-        unsafe { create(gpu.device.handle(), &info, std::ptr::null(), &mut raw) }
-            .result_with_success(raw)
-    }
+        let drawn =
+            references.iter().filter(|it| !matches!(it.role, Role::ColorResolve | Role::Input));
+        subpass.color_slots =
+            color_slots(gpu, drawn.map(|it| of(it).format), of(&references[0]).samples);
+        subpass
+    };
+    let subpasses: Vec<_> =
+        references.chunk_by(|a, b| a.subpass == b.subpass).map(subpass).collect();
+    let attachments: Vec<_> = attachments.iter().map(|it| it.description(gpu)).collect();
+    gpu.made(subpass::create_pass(gpu, &attachments, &subpasses, views), "make a render pass")
 }
 
 /// Kept for the device's life: they hold no memory of images, and few kinds ever occur.
 #[derive(Default)]
-pub(crate) struct RenderPasses(FxHashMap<(PerAttachment<Attachment>, u32), vk::RenderPass>);
+pub(crate) struct RenderPasses {
+    /// By their attachments and views.
+    single: FxHashMap<(PerAttachment<Attachment>, u32), vk::RenderPass>,
+    /// Each with the one pass that stands for all that are compatible with it.
+    chains: FxHashMap<ChainDesc, (vk::RenderPass, vk::RenderPass)>,
+}
 
 impl RenderPasses {
     pub fn get(
@@ -280,31 +214,53 @@ impl RenderPasses {
         views: u32,
     ) -> Result<vk::RenderPass> {
         let key = (attachments, views);
-        if let Some(&raw) = self.0.get(&key) {
+        if let Some(&raw) = self.single.get(&key) {
             return Ok(raw);
         }
-        let raw = gpu.made(Subpass::new(gpu, &key.0, views).create(gpu), "make a render pass")?;
-        self.0.insert(key, raw);
+        let reference = |(attachment, it): (u32, &Attachment)| Reference {
+            subpass: 0,
+            attachment,
+            role: it.role,
+        };
+        let references: Vec<_> = (0..).zip(&key.0).map(reference).collect();
+        let raw = create(gpu, &key.0, &references, views)?;
+        self.single.insert(key, raw);
         Ok(raw)
     }
 
-    /// A pass that is compatible with every pass that the pipeline may draw in.
-    pub fn for_pipeline(&mut self, gpu: &Gpu, desc: &PipelineDesc<'_>) -> Result<vk::RenderPass> {
-        let attachment = |format: Format| Attachment {
-            role: if format.is_depth() { Role::Depth } else { Role::Color },
-            format,
-            samples: desc.samples,
-            is_slice: false,
-            rest: attachment_layout(format),
-            main: Ops::default(),
-            stencil: Ops::default(),
-        };
-        let formats = desc.colors.iter().map(|color| color.format).chain(desc.depth);
-        self.get(gpu, formats.map(attachment).collect(), desc.views)
+    /// A pass that is compatible with every pass of one subpass that draws into such attachments.
+    pub fn compatible(
+        &mut self,
+        gpu: &Gpu,
+        formats: impl Iterator<Item = Format>,
+        samples: u32,
+        views: u32,
+    ) -> Result<vk::RenderPass> {
+        let role = |format: Format| if format.is_depth() { Role::Depth } else { Role::Color };
+        self.get(gpu, formats.map(|it| Attachment::bare(role(it), it, samples)).collect(), views)
+    }
+
+    /// The pass, and the one that stands for all that are compatible with it.
+    pub fn for_chain(
+        &mut self,
+        gpu: &Gpu,
+        desc: &ChainDesc,
+    ) -> Result<(vk::RenderPass, vk::RenderPass)> {
+        if let Some(&known) = self.chains.get(desc) {
+            return Ok(known);
+        }
+        let mut bare = desc.clone();
+        bare.attachments
+            .iter_mut()
+            .for_each(|it| *it = Attachment::bare(it.role, it.format, it.samples));
+        let compatible = if bare == *desc { None } else { Some(self.for_chain(gpu, &bare)?.0) };
+        let raw = create(gpu, &desc.attachments, &desc.references, 1)?;
+        Ok(*self.chains.entry(desc.clone()).or_insert((raw, compatible.unwrap_or(raw))))
     }
 
     pub fn destroy_all(&mut self, gpu: &Gpu) {
+        let all = self.single.drain().map(|it| it.1).chain(self.chains.drain().map(|it| it.1.0));
         // SAFETY: the device is idle and about to go.
-        self.0.drain().for_each(|(_, raw)| unsafe { gpu.destroy(raw) });
+        all.for_each(|raw| unsafe { gpu.destroy(raw) });
     }
 }

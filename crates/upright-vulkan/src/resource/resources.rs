@@ -1,6 +1,6 @@
 //! The owners of all resources, side by side, for the layers above to borrow.
 //!
-//! Only what takes several of them is done here: setting them up, trimming and destroying.
+//! Only what takes several of them is done here: making pipelines, trimming and destroying.
 
 use crate::device::gpu::Gpu;
 use crate::resource::bind_group::BindGroups;
@@ -9,12 +9,13 @@ use crate::resource::framebuffer::Framebuffers;
 use crate::resource::image::Images;
 use crate::resource::intermediate::Intermediates;
 use crate::resource::pipeline::Pipelines;
-use crate::resource::pipeline_state::PipelineState;
+use crate::resource::pipeline_state::{PipelineState, Variation};
 use crate::resource::program::Programs;
 use crate::resource::readback::Reads;
 use crate::resource::render_pass::RenderPasses;
 use crate::resource::sampler::Samplers;
 use crate::resource::staging::Staging;
+use crate::resource::variant::{InputLayouts, Parts, Variants};
 use ash::vk;
 use upright_core::backend::{ImageId, PipelineDesc, PipelineId};
 use upright_core::{Result, Trim};
@@ -31,6 +32,7 @@ pub(crate) struct Resources {
     pub bind_groups: BindGroups,
     pub programs: Programs,
     pub pipelines: Pipelines,
+    pub variants: Variants,
 }
 
 impl Resources {
@@ -49,14 +51,41 @@ impl Resources {
             bind_groups,
             programs: Programs::new(empty_layout, ring_layout),
             pipelines: Pipelines::default(),
+            variants: Variants::default(),
         })
     }
 
     pub fn create_pipeline(&mut self, gpu: &Gpu, desc: &PipelineDesc<'_>) -> Result<PipelineId> {
         let program = self.programs.get(desc.program);
-        let render_pass = self.render_passes.for_pipeline(gpu, desc)?;
+        let formats = desc.colors.iter().map(|color| color.format).chain(desc.depth);
+        let render_pass = self.render_passes.compatible(gpu, formats, desc.samples, desc.views)?;
         let state = PipelineState::graphics(gpu, program, desc, render_pass);
-        self.pipelines.create(gpu, state, program.interface, desc.name, desc.background)
+        let id = self.pipelines.create(
+            gpu,
+            state.clone(),
+            program.interface,
+            desc.name,
+            desc.background,
+        )?;
+        self.variants.add(id, state, (desc.program, program.traits), desc.name);
+        Ok(id)
+    }
+
+    /// The pipeline to bind in place of `id`, with the layouts that its groups need.
+    pub fn variant(
+        &mut self,
+        gpu: &Gpu,
+        id: PipelineId,
+        variation: Variation,
+    ) -> Result<(PipelineId, InputLayouts)> {
+        let Self { variants, pipelines, programs, bind_groups, .. } = self;
+        variants.get(gpu, Parts { pipelines, programs, bind_groups }, id, variation)
+    }
+
+    pub fn destroy_pipeline(&mut self, gpu: &Gpu, id: PipelineId) {
+        let Self { variants, pipelines, programs, bind_groups, .. } = self;
+        pipelines.destroy(gpu, id);
+        variants.remove(gpu, Parts { pipelines, programs, bind_groups }, id);
     }
 
     pub fn destroy_image(&mut self, gpu: &Gpu, id: ImageId) {

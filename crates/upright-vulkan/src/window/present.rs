@@ -1,77 +1,76 @@
-//! Acquires swapchain images for a submission's present steps, and shows them once it has started.
+//! The windows that one submission shows: acquires their images, and presents them once it has
+//! started.
 //!
 //! A surface that gives no image is passed over. Only the loss of the device keeps the off-screen
 //! work of the submission from running.
 
 use crate::device::gpu::Gpu;
-use crate::resource::image::Images;
 use crate::window::surface::Surfaces;
-use ash::vk;
+use crate::window::swapchain::Shape;
+use ash::vk::{self, PipelineStageFlags as Stages};
 use upright_core::backend::{ImageId, SurfaceId};
-use upright_core::step::Step;
-use upright_core::{Format, Result};
+use upright_core::{Error, Result};
 
-/// A swapchain image that a back buffer is to be copied into.
-pub(crate) struct Acquired {
-    surface: SurfaceId,
+#[derive(Clone, Copy)]
+pub(crate) struct Present {
+    pub surface: SurfaceId,
     pub back_buffer: ImageId,
-    pub image: vk::Image,
-    /// The format that a blit must come from to change no byte; `None` if a copy does it.
-    pub blits_from: Option<Format>,
+    pub shape: Shape,
+    /// Whether the swapchain's image is drawn into in the back buffer's place, and not copied to.
+    pub is_direct: bool,
+    /// The swapchain's image, once it has been acquired.
+    pub image: Option<ImageId>,
 }
 
-/// The presents of the submission being made.
 #[derive(Default)]
 pub(crate) struct Presents {
-    acquired: Vec<Acquired>,
+    all: Vec<Present>,
     waits: Vec<vk::Semaphore>,
-    stages: Vec<vk::PipelineStageFlags>,
+    stages: Vec<Stages>,
     signals: Vec<vk::Semaphore>,
 }
 
 impl Presents {
-    /// `completed` is the serial up to which submissions have finished.
+    pub fn clear(&mut self) {
+        self.all.clear();
+        self.waits.clear();
+        self.stages.clear();
+        self.signals.clear();
+    }
+
+    pub fn push(&mut self, present: Present) {
+        self.all.push(present);
+    }
+
+    pub fn all(&self) -> &[Present] {
+        &self.all
+    }
+
+    /// Acquires the images that are still missing, and tells whether none is now. `completed` is the
+    /// serial up to which submissions have finished.
     pub fn acquire(
         &mut self,
         gpu: &Gpu,
         surfaces: &mut Surfaces,
-        images: &Images,
-        steps: &[Step],
         completed: u64,
-    ) -> Result<()> {
-        self.acquired.clear();
-        self.waits.clear();
-        self.signals.clear();
-        for (index, step) in steps.iter().enumerate() {
-            let &Step::Present(surface, back_buffer, _) = step else { continue };
-            if steps[index + 1..]
-                .iter()
-                .any(|later| matches!(later, Step::Present(id, ..) if *id == surface))
-            {
-                continue;
-            }
-            if let Some(it) =
-                surfaces[surface].acquire(gpu, images[back_buffer].desc.size, completed)?
-            {
-                self.acquired.push(Acquired {
-                    surface,
-                    back_buffer,
-                    image: it.raw,
-                    blits_from: it.blits_from,
+        may_block: bool,
+    ) -> Result<bool> {
+        for present in self.all.iter_mut().filter(|it| it.image.is_none()) {
+            if let Some(image) = surfaces[present.surface].acquire(gpu, completed, may_block)? {
+                present.image = Some(image.id);
+                self.waits.push(image.available);
+                self.stages.push(if present.is_direct {
+                    Stages::COLOR_ATTACHMENT_OUTPUT
+                } else {
+                    Stages::TRANSFER
                 });
-                self.waits.push(it.available);
-                self.signals.push(it.drawn);
+                self.signals.push(image.drawn);
             }
         }
-        self.stages.resize(self.waits.len(), vk::PipelineStageFlags::TRANSFER);
-        Ok(())
+        Ok(self.waits.len() == self.all.len())
     }
 
-    pub fn images(&self) -> &[Acquired] {
-        &self.acquired
-    }
-
-    /// What the copies into those images wait for and signal.
+    /// What the commands that write those images wait for and signal.
     pub fn semaphores(&self) -> vk::SubmitInfo<'_> {
         vk::SubmitInfo::default()
             .wait_semaphores(&self.waits)
@@ -79,8 +78,15 @@ impl Presents {
             .signal_semaphores(&self.signals)
     }
 
-    /// Presents what the submission of this serial, which has just started, copies.
+    /// Shows nothing after all, and has each window's next frame report why.
+    pub fn fail(&mut self, surfaces: &mut Surfaces, error: &Error) {
+        self.all.drain(..).for_each(|it| surfaces[it.surface].fail(error.clone()));
+    }
+
+    /// Presents what the submission of this serial, which has just started, draws.
     pub fn show(&mut self, gpu: &Gpu, surfaces: &mut Surfaces, serial: u64) -> Result<()> {
-        self.acquired.drain(..).try_for_each(|it| surfaces[it.surface].present(gpu, serial))
+        let mut acquired = self.all.drain(..).filter(|it| it.image.is_some());
+        acquired.try_for_each(|it| surfaces[it.surface].present(gpu, serial))?;
+        gpu.usable().map(drop)
     }
 }

@@ -5,12 +5,17 @@
 
 use crate::device::gpu::Gpu;
 use crate::device::platform;
-use crate::window::swapchain::{Swapchain, SwapchainImage};
+use crate::resource::resources::Resources;
+use crate::window::swapchain::{Shape, Swapchain, SwapchainImage, Wish};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 use std::rc::Rc;
 use upright_core::backend::{SurfaceId, Window};
-use upright_core::{Error, Result, Slab, ensure};
+use upright_core::{ColorSpace, Error, Format, Result, Slab, ensure};
+
+/// After a frame that could not be drawn turned, the compositor turns the picture until so many in a
+/// row could. Each change makes the swapchain again.
+const TURNABLE_FRAMES: u32 = 60;
 
 pub(crate) type Surfaces = Slab<Surface, SurfaceId>;
 
@@ -18,8 +23,12 @@ pub(crate) struct Surface {
     /// Null once it has been lost, until it is made again.
     raw: vk::SurfaceKHR,
     swapchain: Option<Swapchain>,
-    /// The size and vsync that the swapchain was made for; `None` if it must be made again.
-    fitted: Option<([u32; 2], bool)>,
+    /// With the size that was asked for.
+    wish: Wish,
+    /// Whether the swapchain was made for that, and still suits the window.
+    is_fitted: bool,
+    /// How many frames in a row could have been drawn turned.
+    turnable_frames: u32,
     lost: bool,
     /// What went wrong during a submission, for the next frame to report.
     failure: Option<Error>,
@@ -53,37 +62,57 @@ fn extent(limits: &vk::SurfaceCapabilitiesKHR, wanted: [u32; 2]) -> [u32; 2] {
 impl Surface {
     pub fn new(gpu: &Gpu, window: Rc<dyn Window>) -> Result<Self> {
         let raw = connect(gpu, &*window)?;
-        Ok(Self { raw, swapchain: None, fitted: None, lost: false, failure: None, window })
+        let wish = Wish { size: [0; 2], vsync: true, color_space: ColorSpace::Srgb, turns: true };
+        Ok(Self {
+            raw,
+            swapchain: None,
+            wish,
+            is_fitted: false,
+            turnable_frames: TURNABLE_FRAMES,
+            lost: false,
+            failure: None,
+            window,
+        })
     }
 
     /// Destroys its Vulkan objects, and keeps the window.
-    pub fn disconnect(&mut self, gpu: &Gpu) {
+    pub fn disconnect(&mut self, gpu: &Gpu, resources: &mut Resources) {
         if let Some(swapchain) = self.swapchain.take() {
-            swapchain.destroy(gpu);
+            swapchain.destroy(gpu, resources);
         }
         // SAFETY: its swapchain is gone.
         unsafe { gpu.destroy(std::mem::take(&mut self.raw)) };
     }
 
-    /// Readies the swapchain, and returns the size that it really has.
-    pub fn fit(&mut self, gpu: &Gpu, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
+    /// Readies the swapchain, and returns the size that its picture really has.
+    pub fn fit(
+        &mut self,
+        gpu: &Gpu,
+        resources: &mut Resources,
+        size: [u32; 2],
+        vsync: bool,
+    ) -> Result<[u32; 2]> {
         if let Some(failure) = self.failure.take() {
             return Err(failure);
         }
-        if wanted.contains(&0) {
+        if size.contains(&0) {
             return Ok([0, 0]);
         }
-        match &self.swapchain {
-            Some(swapchain) if self.fitted == Some((wanted, vsync)) => Ok(swapchain.size),
-            _ => self.refit(gpu, wanted, vsync),
+        if !self.is_fitted || (size, vsync) != (self.wish.size, self.wish.vsync) {
+            self.refit(gpu, resources, Wish { size, vsync, ..self.wish })?;
         }
+        Ok(self.fitted().map_or([0, 0], |it| it.shape.picture))
+    }
+
+    fn fitted(&self) -> Option<&Swapchain> {
+        self.swapchain.as_ref().filter(|_| self.is_fitted)
     }
 
     #[cold]
-    fn refit(&mut self, gpu: &Gpu, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
-        self.fitted = None;
+    fn refit(&mut self, gpu: &Gpu, resources: &mut Resources, wish: Wish) -> Result<()> {
+        (self.wish, self.is_fitted) = (wish, false);
         if std::mem::take(&mut self.lost) {
-            self.disconnect(gpu);
+            self.disconnect(gpu, resources);
         }
         if self.raw.is_null() {
             self.raw = connect(gpu, &*self.window)?;
@@ -94,29 +123,71 @@ impl Surface {
             unsafe { api.get_physical_device_surface_capabilities(gpu.physical.raw, self.raw) };
         self.lost = limits.is_err();
         let limits = gpu.check(limits, "measure the window")?;
-        let size = extent(&limits, wanted);
+        let size = extent(&limits, wish.size);
         if size.contains(&0) {
-            return Ok([0, 0]);
+            return Ok(());
         }
         let old = self.swapchain.take();
-        self.swapchain = Some(Swapchain::new(gpu, self.raw, &limits, (size, vsync), old)?);
-        self.fitted = Some((wanted, vsync));
-        Ok(size)
+        let new = Swapchain::new(
+            gpu,
+            resources,
+            (self.raw, &limits),
+            Wish { size, ..wish },
+            old.as_ref(),
+        );
+        if let Some(old) = old {
+            old.destroy(gpu, resources);
+        }
+        (self.swapchain, self.is_fitted) = (Some(new?), true);
+        Ok(())
     }
 
-    /// An image of this size to copy into, if the window has one to give.
+    /// Suits the swapchain to a back buffer's format and size, and to whether this frame can be drawn
+    /// turned. Returns the shape of its images, unless the frame cannot be shown.
+    pub fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        resources: &mut Resources,
+        (format, size): (Format, [u32; 2]),
+        can_turn: impl FnOnce(&Resources) -> bool,
+    ) -> Result<Option<Shape>> {
+        let color_space = format.color_space();
+        if self.is_fitted && color_space != self.wish.color_space {
+            self.refit(gpu, resources, Wish { color_space, ..self.wish })?;
+        }
+        if let Some(it) =
+            self.fitted().filter(|it| it.is_left_to_compositor || it.shape.turn.quarters != 0)
+        {
+            // A turned picture must be drawn into the window, since no copy can turn it.
+            let can = it.shape.format.color_space() == color_space && can_turn(resources);
+            self.turnable_frames =
+                if can { (self.turnable_frames + 1).min(TURNABLE_FRAMES) } else { 0 };
+            let turns = self.turnable_frames == TURNABLE_FRAMES;
+            if turns != self.wish.turns {
+                self.refit(gpu, resources, Wish { turns, ..self.wish })?;
+            }
+        }
+        Ok(self.fitted().map(|it| it.shape).filter(|shape| shape.picture == size))
+    }
+
+    /// An image to write, if the window has one to give.
     pub fn acquire(
         &mut self,
         gpu: &Gpu,
-        size: [u32; 2],
         completed: u64,
+        may_block: bool,
     ) -> Result<Option<SwapchainImage>> {
-        let swapchain =
-            self.swapchain.as_mut().filter(|it| self.fitted.is_some() && it.size == size);
-        let Some(swapchain) = swapchain else { return Ok(None) };
-        let outcome = swapchain.acquire(gpu, completed)?;
+        let Some(swapchain) = self.swapchain.as_mut().filter(|_| self.is_fitted) else {
+            return Ok(None);
+        };
+        let outcome = swapchain.acquire(gpu, completed, may_block)?;
         let image = swapchain.acquired();
         self.note(gpu, outcome).map(|()| image)
+    }
+
+    /// Has the next frame report an error.
+    pub fn fail(&mut self, error: Error) {
+        self.failure = Some(error);
     }
 
     /// Shows the acquired image, once the submission of this serial has drawn it.
@@ -129,12 +200,14 @@ impl Surface {
     fn note(&mut self, gpu: &Gpu, outcome: VkResult<bool>) -> Result<()> {
         match outcome {
             Ok(false) | Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => return Ok(()),
-            Ok(true) if self.swapchain.as_ref().is_some_and(|it| it.rotated) => return Ok(()),
+            Ok(true) if self.swapchain.as_ref().is_some_and(|it| it.is_left_to_compositor) => {
+                return Ok(());
+            }
             Ok(true) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => {}
             Err(vk::Result::ERROR_SURFACE_LOST_KHR) => self.lost = true,
             Err(code) => self.failure = Some(gpu.failed(code, "show a frame")),
         }
-        self.fitted = None;
+        self.is_fitted = false;
         gpu.usable().map(drop)
     }
 }

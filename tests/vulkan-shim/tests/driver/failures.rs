@@ -69,10 +69,8 @@ fn each_failed_allocation_is_an_error_after_which_the_device_still_draws() -> Re
             (Err(error), call) => {
                 assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{call:?}: {error}")
             }
-            // The allocator may find memory elsewhere.
-            (Ok(()), call) => {
-                assert!(matches!(call, None | Some("Memory" | "MapMemory")), "{call:?}")
-            }
+            // The allocator may find memory elsewhere, and upright tries again after freeing its pools.
+            (Ok(()), call) => assert_ne!(call, Some("QueueSubmit")),
         }
         if program.failed_to_open() {
             return Ok(());

@@ -5,8 +5,8 @@ use crate::scene::Scene;
 use ash::vk;
 use upright::vulkan::{Enabled, Handles};
 use upright::{
-    Buffer, BufferUsage, Device, ErrorKind, Format, Origin, Pipeline, RenderPass, RenderTarget,
-    Result, Texture,
+    Buffer, BufferUsage, Device, ErrorKind, Format, Origin, RenderPass, RenderTarget, Result,
+    Texture,
 };
 use upright_vulkan_shim::{self as shim, Command, Disguise};
 
@@ -33,7 +33,11 @@ struct Host {
 
 impl Host {
     fn new() -> Result<Self> {
-        let owner = open(Disguise::default())?;
+        Self::disguised(Disguise::default())
+    }
+
+    fn disguised(disguise: Disguise) -> Result<Self> {
+        let owner = open(disguise)?;
         // SAFETY: the tests free what they make, and use the queue between calls to upright.
         Ok(Self { handles: unsafe { owner.vulkan_handles() }?, owner })
     }
@@ -120,7 +124,9 @@ fn an_adopted_device_draws_and_is_left_as_it_was_found() -> Result<()> {
 
 #[test]
 fn an_adopted_device_draws_views_at_once_only_if_it_is_said_to_have_multiview() -> Result<()> {
-    let host = Host::new()?;
+    // As lavapipe 22.3, it would draw views one by one anyway.
+    let host =
+        Host::disguised(Disguise { driver: Some(vk::DriverId::MESA_RADV), ..Disguise::default() })?;
     let shader = compile(
         "@fragment fn fill(@builtin(view_index) view: u32) -> @location(0) vec4f {
             return vec4f(0, f32(view), 0, 1);
@@ -136,7 +142,9 @@ fn an_adopted_device_draws_views_at_once_only_if_it_is_said_to_have_multiview() 
         let eyes = Texture::sized(1, 1).array(2).build(&guest)?;
         let target = RenderTarget::builder().color_buffer(&eyes).views(0..2).build(&guest)?;
         let both = |guest: &mut Device| {
-            [0, 1].map(|eye| Result::<_>::Ok(guest.read(eyes.layer(eye)).wait()?.to_vec::<Texel>()[0]))
+            [0, 1].map(|eye| {
+                Result::<_>::Ok(guest.read(eyes.layer(eye)).wait()?.to_vec::<Texel>()[0])
+            })
         };
         let painter = painter().build(&guest)?;
         let passes = passes_of(|| {
@@ -146,9 +154,11 @@ fn an_adopted_device_draws_views_at_once_only_if_it_is_said_to_have_multiview() 
         assert_eq!(passes.len(), if multiview { 1 } else { 2 });
         assert_eq!(both(&mut guest), [RED; 2].map(Ok));
 
-        let by_view = Pipeline::quad(&shader).build(&guest);
-        let drawn =
-            by_view.and_then(|it| clearing(&target)?.render(&mut guest, |draw| draw.quad(&it)));
+        let by_view = crate::kit::painter().fragment(&shader).build(&guest);
+        let drawn = by_view.and_then(|it| {
+            clearing(&target)?
+                .render(&mut guest, |draw| paint(draw, &it, [0.0, 0.0, 1.0, 1.0], RED, 0.0))
+        });
         let (outcome, expected) =
             if multiview { (Ok(()), [BLACK, GREEN]) } else { (Err(ErrorKind::Shader), [RED; 2]) };
         assert_eq!(drawn.map_err(|error| error.kind()), outcome);

@@ -1,5 +1,6 @@
 //! upright's public API, watched and disturbed at the Vulkan entry points.
 
+mod direct;
 mod failures;
 mod features;
 mod floor;

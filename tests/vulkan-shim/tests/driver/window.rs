@@ -159,7 +159,7 @@ fn every_swapchain_format_shows_the_back_buffers_own_bytes() -> Result<()> {
     ] {
         // These windows join a device that was opened without one.
         let mut device = open(Disguise::default())?;
-        screen(|screen| screen.format = Some(format));
+        screen(|screen| screen.formats = vec![format]);
         let show = Pipeline::quad(&shader).build(&device)?;
         for color_space in [ColorSpace::Srgb, ColorSpace::Linear] {
             let options = BackBufferOptions { color_space, ..BackBufferOptions::default() };

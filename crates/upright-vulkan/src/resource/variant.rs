@@ -1,0 +1,180 @@
+//! Variants of a pipeline, for passes that are not quite what the facade made it for.
+//!
+//! A subpass of a chain, a window of another format, a rotated screen and a view that is drawn by
+//! itself each need one. It is compiled when a draw first needs it, and goes with its pipeline. One
+//! that reads from the tile has a program and group layouts of its own, in which input attachments
+//! take the place of those textures.
+
+use crate::device::gpu::Gpu;
+use crate::resource::bind_group::BindGroups;
+use crate::resource::pipeline::Pipelines;
+use crate::resource::pipeline_state::{PipelineState, Variation};
+use crate::resource::program::{Programs, Traits};
+use arrayvec::ArrayVec;
+use upright_core::backend::{LayoutId, PipelineId, ProgramDesc, ProgramId};
+use upright_core::shader::{EntryPoint, Slot, Spirv};
+use upright_core::{MAX_GROUPS, Result, Table};
+
+/// By group, the layout that takes its place where some of its bindings are inputs.
+pub(crate) type InputLayouts = [Option<LayoutId>; MAX_GROUPS];
+
+/// The owners of what variants are made of.
+pub(crate) struct Parts<'a> {
+    pub pipelines: &'a mut Pipelines,
+    pub programs: &'a mut Programs,
+    pub bind_groups: &'a mut BindGroups,
+}
+
+#[derive(Default)]
+struct Variant {
+    pipeline: Option<PipelineId>,
+    program: Option<ProgramId>,
+    layouts: InputLayouts,
+}
+
+struct Base {
+    state: PipelineState,
+    program: ProgramId,
+    traits: Traits,
+    name: Box<str>,
+    variants: Vec<(Variation, Variant)>,
+}
+
+/// What is kept of each pipeline that draws.
+#[derive(Default)]
+pub(crate) struct Variants {
+    bases: Table<Box<Base>, PipelineId>,
+    /// How many of them read images in their vertex shader.
+    vertex_readers: usize,
+}
+
+impl Variants {
+    pub fn add(
+        &mut self,
+        id: PipelineId,
+        state: PipelineState,
+        program: (ProgramId, Traits),
+        name: &str,
+    ) {
+        let (program, traits) = program;
+        self.vertex_readers += usize::from(traits.reads_images_per_vertex);
+        self.bases.insert(
+            id,
+            Box::new(Base { state, program, traits, name: name.into(), variants: Vec::new() }),
+        );
+    }
+
+    pub fn traits(&self, id: PipelineId) -> Traits {
+        self.bases[id].traits
+    }
+
+    #[inline]
+    pub fn any_reads_images_per_vertex(&self) -> bool {
+        self.vertex_readers > 0
+    }
+
+    /// The pipeline to bind in place of `id`, with the layouts that its groups need.
+    pub fn get(
+        &mut self,
+        gpu: &Gpu,
+        mut parts: Parts<'_>,
+        id: PipelineId,
+        mut variation: Variation,
+    ) -> Result<(PipelineId, InputLayouts)> {
+        let base = &mut self.bases[id];
+        if !base.traits.reads_view {
+            variation.first_view = 0;
+        }
+        if variation == Variation::default() {
+            return Ok((id, InputLayouts::default()));
+        }
+        if let Some((_, known)) = base.variants.iter().find(|it| it.0 == variation) {
+            return Ok((known.pipeline.expect("only whole variants are kept"), known.layouts));
+        }
+        let mut variant = Variant::default();
+        let made = variant.build(gpu, &mut parts, base, &variation);
+        let pipeline = made.inspect_err(|_| variant.destroy(gpu, &mut parts))?;
+        let layouts = variant.layouts;
+        base.variants.push((variation, variant));
+        Ok((pipeline, layouts))
+    }
+
+    /// Forgets a pipeline of any kind, and destroys its variants. No submission uses it.
+    pub fn remove(&mut self, gpu: &Gpu, mut parts: Parts<'_>, id: PipelineId) {
+        let Some(base) = self.bases.remove(id) else { return };
+        self.vertex_readers -= usize::from(base.traits.reads_images_per_vertex);
+        base.variants.iter().for_each(|(_, variant)| variant.destroy(gpu, &mut parts));
+    }
+}
+
+impl Variant {
+    fn build(
+        &mut self,
+        gpu: &Gpu,
+        parts: &mut Parts<'_>,
+        base: &Base,
+        variation: &Variation,
+    ) -> Result<PipelineId> {
+        let source = parts.programs.get(base.program).tile_source.clone();
+        if let Some(source) = source.filter(|_| variation.inputs[0].is_some()) {
+            let mut groups = source.groups.clone();
+            for (group, layout) in (0..).zip(&mut groups) {
+                let is_input = |binding| source.inputs.contains(&Slot { group, binding });
+                if let Some(id) =
+                    layout.filter(|_| source.inputs.iter().any(|it| it.group == group))
+                {
+                    *layout = Some(parts.bind_groups.create_input_layout(gpu, id, is_input)?);
+                    self.layouts[group as usize] = *layout;
+                }
+            }
+            let mut fragment = source.fragment.clone();
+            fragment.spirv.iter_mut().for_each(|it| number_inputs(it, &variation.inputs));
+            let stages: ArrayVec<&EntryPoint, 2> = [&source.vertex, &fragment].into();
+            let desc = ProgramDesc {
+                name: &base.name,
+                stages: &stages,
+                groups: &groups,
+                uniform_bytes: source.uniform_bytes,
+            };
+            self.program = Some(parts.programs.create(gpu, parts.bind_groups, &desc)?);
+        }
+        let program = parts.programs.get(self.program.unwrap_or(base.program));
+        let state = base.state.varied(program, variation);
+        let pipeline = parts.pipelines.create(gpu, state, program.interface, &base.name, false)?;
+        Ok(*self.pipeline.insert(pipeline))
+    }
+
+    fn destroy(&self, gpu: &Gpu, parts: &mut Parts<'_>) {
+        self.pipeline.inspect(|&id| parts.pipelines.destroy(gpu, id));
+        self.program.inspect(|&id| parts.programs.destroy(gpu, id));
+        self.layouts.iter().flatten().for_each(|&id| parts.bind_groups.destroy_layout(gpu, id));
+    }
+}
+
+/// Gives each input attachment of a shader the index that its slot has among the subpass's inputs.
+fn number_inputs(spirv: &mut Spirv, inputs: &[Option<Slot>]) {
+    const DECORATE: u32 = 4 << 16 | 71;
+    const BINDING: u32 = 33;
+    const DESCRIPTOR_SET: u32 = 34;
+    const INPUT_ATTACHMENT_INDEX: u32 = 43;
+    let spilled = spirv.spilled.as_mut().map(|it| &mut it.words);
+    for words in spilled.into_iter().chain([&mut spirv.words]) {
+        // After the header, each instruction starts with its length.
+        let next = |&at: &usize| Some(at + (*words.get(at)? as usize >> 16).max(1));
+        let starts =
+            std::iter::successors(Some(5), next).filter(|&at| words.get(at) == Some(&DECORATE));
+        let decorations: Vec<_> = starts.map(|at| (words[at + 1], words[at + 2], at + 3)).collect();
+        for &(variable, _, index_at) in
+            decorations.iter().filter(|it| it.1 == INPUT_ATTACHMENT_INDEX)
+        {
+            let value = |kind| {
+                decorations.iter().find(|it| (it.0, it.1) == (variable, kind)).map(|it| words[it.2])
+            };
+            let slot = value(DESCRIPTOR_SET)
+                .zip(value(BINDING))
+                .map(|(group, binding)| Slot { group, binding });
+            let index = inputs.iter().position(|input| *input == slot);
+            words[index_at] = index.expect("by the contract it is among the inputs") as u32;
+        }
+    }
+}
