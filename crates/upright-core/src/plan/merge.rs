@@ -4,6 +4,7 @@ use super::recording::*;
 use super::schedule::Schedule;
 
 /// Why `pass` cannot join the schedule's last run, if it cannot.
+#[inline(always)]
 pub(super) fn obstacle(recording: &Recording, schedule: &Schedule, pass: &Pass) -> Option<Split> {
     let run = schedule.runs.last()?;
     let members = part_of(&schedule.members, &run.members);

@@ -113,21 +113,24 @@ impl Planner<'_> {
         self.keep_or_zero(part)
     }
 
-    #[inline]
+    #[inline(always)]
     fn sample(&mut self, access: &Access) -> Result<()> {
         if access.levels.end > 1 {
             self.build_mipmaps(access.image)?;
         }
         if !self.contents.is_readable(access.image) {
-            for part in access.parts() {
-                self.read(part, Use::Sample)?;
-            }
+            self.read_each(access)?;
         }
         Ok(())
     }
 
+    #[inline(never)]
+    fn read_each(&mut self, access: &Access) -> Result<()> {
+        access.parts().try_for_each(|part| self.read(part, Use::Sample).map(drop))
+    }
+
     /// Plans what a shader reads, and its writes to storage textures.
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, access: &Access) -> Result<()> {
         if access.writes { self.store(access) } else { self.sample(access) }
     }

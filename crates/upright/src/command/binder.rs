@@ -52,11 +52,8 @@ impl Binder {
     #[inline]
     pub fn switch_pipeline(&mut self, pipeline: &PipelineSlot) {
         self.checks_across |= !pipeline.split_pairs.is_empty();
-        self.keys = if self.checks_across {
-            [FastKey::NEVER; MAX_GROUPS]
-        } else {
-            pipeline.layouts.map(FastKey::of)
-        };
+        self.keys =
+            if self.checks_across { [FastKey::NEVER; MAX_GROUPS] } else { pipeline.fast_keys };
     }
 
     #[inline(always)]

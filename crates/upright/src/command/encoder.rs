@@ -35,7 +35,8 @@ const INDICES: u32 = 1 << 7;
 const RECTANGLES: u32 = 1 << 8;
 const REFERENCE: u32 = 1 << 9;
 const CONSTANT: u32 = 1 << 10;
-const STATE: u32 = PIPELINE | VERTICES | INDICES | RECTANGLES | REFERENCE | CONSTANT;
+const BUFFERS: u32 = VERTICES | INDICES;
+const STATE: u32 = PIPELINE | BUFFERS | RECTANGLES | REFERENCE | CONSTANT;
 
 /// What a span of commands came to.
 pub(crate) struct Span {
@@ -444,8 +445,23 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn prepare_state(&mut self, site: CallSite) -> bool {
+        if self.dirty & (STATE & !BUFFERS) == 0 {
+            self.prepare_buffers(site)
+        } else {
+            self.prepare_any_state(site)
+        }
+    }
+
+    /// What a draw of another mesh comes to. An error would have left the pipeline dirty.
+    #[inline(never)]
+    fn prepare_buffers(&mut self, site: CallSite) -> bool {
+        self.emit_buffers().map_err(|error| self.fail(error, site)).is_ok()
+    }
+
+    #[inline(never)]
+    fn prepare_any_state(&mut self, site: CallSite) -> bool {
         self.error.is_none() && self.emit_state().map_err(|error| self.fail(error, site)).is_ok()
     }
 
@@ -457,6 +473,18 @@ impl<'a> Encoder<'a> {
         if self.dirty & PIPELINE != 0 {
             self.emit_pipeline(index)?;
         }
+        self.emit_buffers()?;
+        if self.dirty & (RECTANGLES | REFERENCE | CONSTANT) != 0 {
+            self.emit_dynamic_state();
+        }
+        self.dirty &= !STATE;
+        Ok(())
+    }
+
+    /// Follows the pipeline.
+    #[inline(always)]
+    fn emit_buffers(&mut self) -> Result<()> {
+        let Some(index) = self.pipeline else { return Ok(()) };
         let Recorder { commands, resources, gpu, .. } = &mut *self.recorder;
         let (stream, pipeline) = (&mut commands.stream, &resources.pipelines.slots[index]);
         if self.dirty & VERTICES != 0 {
@@ -470,10 +498,7 @@ impl<'a> Encoder<'a> {
             let refused = pipeline.reorders_indices && !gpu.caps().has(Capability::FirstVertexFlat);
             self.vertices.most_indices = if refused { 0 } else { count };
         }
-        if self.dirty & (RECTANGLES | REFERENCE | CONSTANT) != 0 {
-            self.emit_dynamic_state();
-        }
-        self.dirty &= !STATE;
+        self.dirty &= !BUFFERS;
         Ok(())
     }
 

@@ -82,6 +82,7 @@ fn add_views(attachments: &mut Vec<Attachment>, first: usize, views: u16) {
     }
 }
 
+#[inline(never)]
 fn attach_depth(
     recorder: &mut Recorder,
     target: &RenderTarget,

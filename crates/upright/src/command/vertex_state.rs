@@ -76,7 +76,7 @@ impl VertexState {
     }
 
     /// Pushes the slots that a pipeline reads and that have changed.
-    #[inline]
+    #[inline(always)]
     pub fn emit(&mut self, pipeline: &PipelineSlot, stream: &mut Stream) -> Result<()> {
         (self.most_vertices, self.most_instances) = (MOST_ELEMENTS, MOST_ELEMENTS);
         for need in &pipeline.vertex_needs {

@@ -400,7 +400,7 @@ impl RenderTarget {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check_usable(&self, device: DeviceId) -> Result<()> {
         if self.0.shared.id != device {
             return Err(wrong_device("target", &self.name()));

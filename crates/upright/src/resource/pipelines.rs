@@ -1,6 +1,7 @@
 //! The driver's programs and pipelines. A user's pipeline is one program, with a variant for each
 //! kind of target that it has been used on.
 
+use super::bind_groups::FastKey;
 use super::layouts::Layouts;
 use super::variant;
 use crate::gpu::{Gpu, PipelineIndex, SignatureId};
@@ -32,6 +33,8 @@ pub(crate) struct PipelineSlot {
     pub vertex_needs: Vec<VertexNeed>,
     /// By group; `None` where the shaders use none.
     pub layouts: [Option<LayoutId>; MAX_GROUPS],
+    /// The same, as draws look for them.
+    pub fast_keys: [FastKey; MAX_GROUPS],
     /// The groups that the shaders use, a bit each.
     pub used_groups: u32,
     pub uniform_size: u32,
@@ -256,6 +259,7 @@ fn describe(
         info: info.clone(),
         vertex_needs: info.vertex_buffers.iter().enumerate().filter_map(need).collect(),
         layouts,
+        fast_keys: layouts.map(FastKey::of),
         used_groups: layouts
             .iter()
             .rfold(0, |bits, layout| bits << 1 | u32::from(layout.is_some())),

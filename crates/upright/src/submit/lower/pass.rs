@@ -100,7 +100,9 @@ fn prepare<'a>(cx: &mut Lowering<'a>, run: &Run) -> Result<(&'a Pass, Commands)>
     let (mut effects, mut end) = (Effects::empty(), 0);
     let first_span = cx.submission.spans.len() as u32;
     for pass in passes.clone() {
-        cx.submission.spans.extend(Some(pass.commands.clone()).filter(|span| !span.is_empty()));
+        if !pass.commands.is_empty() {
+            cx.submission.spans.push(pass.commands.clone());
+        }
         (effects, end) = (effects | pass.effects, pass.commands.end);
         cx.counters.passes += 1;
         cx.counters.draws += u64::from(pass.draws);
@@ -108,9 +110,7 @@ fn prepare<'a>(cx: &mut Lowering<'a>, run: &Run) -> Result<(&'a Pass, Commands)>
     cx.counters.physical_passes += 1;
     let commands =
         Commands { spans: first_span..cx.submission.spans.len() as u32, effects, inputs: 0..0 };
-    for pass in passes {
-        spans::bind(cx, &pass.commands)?;
-    }
+    spans::bind(cx, passes.map(|pass| &pass.commands))?;
     spans::clamp(cx, &(first.commands.start..end))?;
 
     Ok((first, commands))
@@ -123,7 +123,7 @@ struct Commands {
     inputs: Range<u32>,
 }
 
-#[inline]
+#[inline(always)]
 fn load_textures(cx: &mut Lowering<'_>, slots: &[Slot]) -> Result<()> {
     for slot in slots.iter().filter(|slot| slot.start == Start::LoadTexture) {
         transfer::load_from_texture(cx, &slot.attachment, slots)?;
@@ -252,6 +252,7 @@ fn color_attachment(
     })
 }
 
+#[inline(never)]
 fn depth_attachment(
     cx: &mut Lowering<'_>,
     pass: &Pass,

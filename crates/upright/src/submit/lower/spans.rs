@@ -6,13 +6,19 @@ use std::ops::Range;
 use upright_core::Result;
 use upright_core::command::Command;
 
-/// Commands come in the order of their recording, but for those of dropped passes.
-#[inline]
-pub(super) fn bind(cx: &mut Lowering<'_>, commands: &Range<u32>) -> Result<()> {
-    if cx.next_bind < cx.commands.deferred_binds.len() { find_groups(cx, commands) } else { Ok(()) }
+/// Spans come in the order of their recording, but for those of dropped passes.
+#[inline(always)]
+pub(super) fn bind<'a>(
+    cx: &mut Lowering<'_>,
+    spans: impl IntoIterator<Item = &'a Range<u32>>,
+) -> Result<()> {
+    if cx.next_bind == cx.commands.deferred_binds.len() {
+        return Ok(());
+    }
+    spans.into_iter().try_for_each(|commands| find_groups(cx, commands))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn clamp(cx: &mut Lowering<'_>, commands: &Range<u32>) -> Result<()> {
     if cx.next_indirect < cx.commands.indirect.len() {
         indirect::clamp(cx, commands)

@@ -159,7 +159,7 @@ fn dispatch(cx: &mut Lowering<'_>, dispatch: &Dispatch) -> Result<()> {
         return Ok(());
     }
     cx.counters.dispatches += 1;
-    spans::bind(cx, &dispatch.commands)?;
+    spans::bind(cx, [&dispatch.commands])?;
     spans::clamp(cx, &dispatch.commands)?;
     cx.push(Step::Compute(dispatch.commands.clone()));
     Ok(())
