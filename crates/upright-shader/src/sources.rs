@@ -115,12 +115,10 @@ fn check_size(bytes: &[u8]) -> Outcome {
     Ok(())
 }
 
-/// Without a byte-order mark, and with `\n` line ends.
+/// Without a byte-order mark, and with `\n` line ends. Bytes that are not UTF-8 become a character
+/// that every language ignores in a comment and refuses elsewhere.
 fn decode(bytes: &[u8]) -> Outcome<String> {
-    let text = str::from_utf8(bytes).map_err(|why| {
-        let line = bytes[..why.valid_up_to()].split(|&byte| byte == b'\n').count();
-        fault!(Span::UNDEFINED, "line {line} is not UTF-8; save the file as UTF-8")
-    })?;
+    let text = String::from_utf8_lossy(bytes);
     if text.contains('\0') {
         refuse!(
             Span::UNDEFINED,

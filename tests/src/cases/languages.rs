@@ -1,8 +1,14 @@
 //! Shaders in GLSL and SPIR-V, as editors and compilers save them.
 
+use super::translation::{expect_row, four_texels};
 use crate::kit::*;
 
-cases![glsl_and_spirv_draw_with_combined_samplers, stages_that_do_not_fit_are_refused];
+cases![
+    glsl_and_spirv_draw_with_combined_samplers,
+    stages_that_do_not_fit_are_refused,
+    spirv_from_other_compilers_runs,
+    wgsl_imports_and_conditions_make_variants
+];
 
 const VERTEX: &str = include_str!("../../shaders/sprite.vert");
 const FRAGMENT: &str = include_str!("../../shaders/sprite.frag");
@@ -76,4 +82,29 @@ async fn stages_that_do_not_fit_are_refused(cx: &mut Context) -> Outcome {
     let green = Pipeline::quad(&several).fragment_entry("green").build(cx)?;
     let target = RenderTarget::sized(1, 1).build(cx)?;
     picture(cx, &target, |draw| draw.quad(&green)).await?.expect(&[GREEN])
+}
+
+async fn spirv_from_other_compilers_runs(cx: &mut Context) -> Outcome {
+    let shader = Shader::compile("unusual.spv", include_bytes!("../../shaders/unusual.spv"))?;
+    let other = Texture::sized(2, 2).format(Format::R32Uint).data(&[5u32, 6, 7, 8]).build(cx)?;
+    let (texture, repeat) = (four_texels(cx)?, Sampler::nearest().wrap(Wrap::Repeat).build(cx)?);
+    let signs = [2, -1, -3, -10].map(i32::cast_unsigned);
+    let expected = [[10, 5, 3, 4], [1270, 3, 1, 12700], signs, [10, 3, 0, 5], [1, 5, 0, 0]];
+    expect_row(cx, shader, &expected, |draw| {
+        draw.set(0, 1, (&texture, &repeat));
+        draw.set(0, 2, &other);
+    })
+    .await
+}
+
+async fn wgsl_imports_and_conditions_make_variants(cx: &mut Context) -> Outcome {
+    let library = "const K = 10u; @if(LOUD) fn gain() -> u32 { return K * 2; } @else fn gain() -> u32 { return K; }";
+    let source = "import package::sound::{gain, K as BASE}; const K = 1u;
+        @fragment fn f() -> @location(0) vec4u { return vec4(gain(), BASE, K, package::sound::K); }";
+    for (is_loud, gain) in [(false, 10), (true, 20)] {
+        let compiler =
+            ShaderCompiler::new().define("LOUD", is_loud).resolver(|_| Ok(library.into()));
+        expect_row(cx, compiler.compile("a.wgsl", source)?, &[[gain, 10, 1, 10]], |_| {}).await?;
+    }
+    Ok(())
 }

@@ -17,6 +17,7 @@ mod following;
 mod formats;
 mod frames;
 mod geometry;
+mod glsl;
 mod graph;
 mod harness;
 mod hidden_samples;
@@ -39,6 +40,8 @@ mod overrides;
 mod passes;
 mod pipelines;
 mod portable;
+mod opengl_glsl;
+mod programs;
 mod random;
 mod rasterizer;
 mod read_only_depth;
@@ -79,6 +82,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     formats::CASES,
     frames::CASES,
     geometry::CASES,
+    glsl::CASES,
     harness::CASES,
     hidden_samples::CASES,
     indices::CASES,
@@ -96,6 +100,8 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     passes::CASES,
     pipelines::CASES,
     portable::CASES,
+    opengl_glsl::CASES,
+    programs::CASES,
     random::CASES,
     compute::CASES,
     following::CASES,

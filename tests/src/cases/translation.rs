@@ -166,7 +166,7 @@ async fn glsl_blocks_follow_std140_and_std430(cx: &mut Context) -> Outcome {
 }
 
 /// 2x2, holding 1 and 2 over 3 and 4.
-fn four_texels(device: &Device) -> Result<Texture> {
+pub fn four_texels(device: &Device) -> Result<Texture> {
     Texture::sized(2, 2).format(Format::R32Uint).data(&[1u32, 2, 3, 4]).build(device)
 }
 

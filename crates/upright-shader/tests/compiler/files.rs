@@ -24,14 +24,26 @@ fn line_ends_marks_and_comments_change_nothing() {
 #[test]
 fn other_encodings_are_named() {
     let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
-    for bytes in [
-        utf16("\u{feff}void main() {}"),
-        utf16("void main() {}"),
-        b"void main() {} // caf\xe9".into(),
-    ] {
+    for bytes in [utf16("\u{feff}void main() {}"), utf16("void main() {}")] {
         assert!(
             compile("a.frag", &bytes).unwrap_err().to_string().ends_with("save the file as UTF-8")
         );
+    }
+}
+
+#[test]
+fn an_old_encoding_may_stand_in_comments_only() {
+    let glsl = ["a.frag", "void main() { float caf"];
+    for [name, start] in [glsl, ["a.wgsl", "@fragment fn f() { var caf"]] {
+        let source = |name: &[u8], comment: &[u8]| {
+            [start.as_bytes(), name, b" = 1.0; } //", comment].concat()
+        };
+        assert_eq!(
+            compile(name, &source(b"e", b"\xe9")).unwrap(),
+            compile(name, &source(b"e", b"")).unwrap()
+        );
+        let said = compile(name, &source(b"\xe9", b"")).unwrap_err().to_string();
+        assert!(said.starts_with(&format!("{name}:1:")), "{said}");
     }
 }
 

@@ -1,4 +1,4 @@
-//! Damaged input gives an error or valid output.
+//! Damaged input gives a fair error or valid output.
 
 use crate::tools::{self, glslang};
 use crate::valid_output::{files, glsl_samples};
@@ -35,33 +35,52 @@ fn mutate(words: &mut Vec<u32>, random: &mut Random) {
 }
 
 /// Compiles each mutation that `mutated` makes of each file, as the name that it gives.
-fn assert_survives(files: Vec<PathBuf>, mutated: impl Fn(&Path) -> Mutator) {
+///
+/// Many mutations do no harm, so a compiler that refused too much would fail here too. `judge` says
+/// what is wrong with a refusal, if anything is.
+fn assert_survives(
+    files: Vec<PathBuf>,
+    mutated: impl Fn(&Path) -> Mutator,
+    judge: impl Fn(&[u8], &str) -> Option<&'static str>,
+) {
     let (mut faults, mut seen) = (Vec::new(), HashSet::new());
     for file in files {
-        let mutated = mutated(&file);
+        let (mutated, mut accepted) = (mutated(&file), 0);
         for seed in 0..mutations() {
             let (name, bytes) = mutated(&mut Random(seed.into()));
-            let fault = match compile(&name, &bytes) {
-                Ok(module) => {
-                    let Module { mut entry_points, overrides, .. } = module;
+            let fault = match compile(&name, &bytes).map_err(|error| error.to_string()) {
+                Ok(Module { mut entry_points, overrides, .. }) => {
+                    accepted += 1;
                     entry_points.retain(|entry| seen.insert(entry.clone()));
                     tools::check(&Module { name, entry_points, overrides }).err()
                 }
-                Err(error) => {
-                    Some(error.to_string()).filter(|said| said.contains("the compiler failed"))
-                }
+                Err(said) if said.contains("the compiler failed") => Some(said),
+                Err(said) => judge(&bytes, &said).map(|wrong| format!("{wrong}: {said}")),
             };
             faults.extend(fault.map(|fault| format!("{} {seed}: {fault:.400}", file.display())));
         }
+        if !(mutations() / 10..mutations() * 9 / 10).contains(&accepted) {
+            faults.push(format!("{}: {accepted} of {} compiled", file.display(), mutations()));
+        }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn is_valid(spirv: &[u8]) -> bool {
+    let scratch = tools::Scratch::new();
+    let mut validator = std::process::Command::new("spirv-val");
+    validator.args(["--target-env", "vulkan1.2"]).arg(scratch.write("a.spv", spirv));
+    validator.output().unwrap().status.success()
 }
 
 type Mutator = Box<dyn Fn(&mut Random) -> (String, Vec<u8>)>;
 
 #[test]
 fn mutated_spirv_is_refused_or_emitted_validly() {
-    assert_survives(glsl_samples(), |file| {
+    let judge = |spirv: &[u8], said: &str| {
+        (said.contains("malformed") && is_valid(spirv)).then_some("spirv-val accepts it")
+    };
+    let mutated = |file: &Path| -> Mutator {
         let plain = glslang(file, &["-g0"]);
         let originals = [tools::optimise(&plain), plain];
         Box::new(move |random| {
@@ -70,12 +89,19 @@ fn mutated_spirv_is_refused_or_emitted_validly() {
             mutate(&mut words, random);
             ("a.spv".into(), tools::bytes(&words))
         })
-    });
+    };
+    assert_survives(glsl_samples(), mutated, judge);
 }
 
 #[test]
 fn typos_are_refused_or_emitted_validly() {
-    assert_survives(files(&tools::sample("")), |file| {
+    let judge = |_: &[u8], said: &str| {
+        let is_placed = said.lines().count() == 3 && said.ends_with('^');
+        let is_of_whole_file =
+            ["entry point", "Entry point", "internal WGSL"].iter().any(|it| said.contains(it));
+        (!is_placed && !is_of_whole_file).then_some("it shows no place")
+    };
+    let mutated = |file: &Path| -> Mutator {
         let (name, text) = (file.display().to_string(), std::fs::read_to_string(file).unwrap());
         Box::new(move |random| {
             let mut tokens =
@@ -89,12 +115,14 @@ fn typos_are_refused_or_emitted_validly() {
             tokens[at] = [tokens[other], ""][random.below(2)];
             (name.clone(), tokens.concat().into())
         })
-    });
+    };
+    assert_survives(files(&tools::sample("")), mutated, judge);
 }
 
 #[test]
 fn truncated_spirv_is_refused() {
     let whole = glslang(&tools::sample("separate.frag"), &[]);
+    compile("a.spv", &whole).unwrap();
     for length in 0..whole.len() {
         assert_eq!(compile("a.spv", &whole[..length]).unwrap_err().kind(), ErrorKind::Shader);
     }
@@ -103,6 +131,7 @@ fn truncated_spirv_is_refused() {
 #[test]
 fn huge_strides_and_offsets_are_refused() {
     let whole = glslang(&tools::sample("mesh.vert"), &[]);
+    compile("a.spv", &whole).unwrap();
     let words = Vec::from_iter(whole.as_chunks().0.iter().copied().map(u32::from_le_bytes));
     let (decorate, array_stride, member_decorate, offset) = (4 << 16 | 71, 6, 5 << 16 | 72, 35);
     let stride_at =

@@ -22,18 +22,27 @@ impl Shader {
     /// Compiles WGSL, GLSL or SPIR-V. The file name's extension tells which: `.wgsl`, `.vert`,
     /// `.frag`, `.comp` or `.spv`. It reads no files. GLSL needs the `shader-compiler` feature, and
     /// cannot be compiled in a browser.
+    ///
+    /// # Errors
+    /// `Shader`, with the place, for a fault in the source; `Limit` past a limit of the compiler.
     #[cfg(feature = "wgsl-compiler")]
     pub fn compile(file_name: &str, source: impl AsRef<[u8]>) -> Result<Self> {
         upright_shader::compile(file_name, source.as_ref()).map(Self::new)
     }
 
     /// Reads and compiles a file, with those that it includes or imports.
+    ///
+    /// # Errors
+    /// As for [`compile`](Self::compile), and `Shader` if a file cannot be read.
     #[cfg(feature = "wgsl-compiler")]
     pub fn compile_file(path: impl AsRef<Path>) -> Result<Self> {
         upright_shader::compile_file(path.as_ref()).map(Self::new)
     }
 
-    /// Loads what the `upright-shader` crate has compiled and encoded. Damage is an error.
+    /// Loads what the `upright-shader` crate has compiled and encoded.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, or come from a later release.
     ///
     /// # Safety
     /// The code goes to the driver as it is, and a checksum cannot tell a forgery: the bytes must
@@ -127,17 +136,26 @@ impl ShaderCompiler {
     }
 
     /// Like [`Shader::compile`].
+    ///
+    /// # Errors
+    /// As there, and `Invalid` for a define that is no name with one line of text.
     pub fn compile(&self, file_name: &str, source: impl AsRef<[u8]>) -> Result<Shader> {
         self.0.compile(file_name, source.as_ref()).map(Shader::new)
     }
 
     /// Like [`Shader::compile_file`].
+    ///
+    /// # Errors
+    /// As there, and `Invalid` for a define that is no name with one line of text.
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Shader> {
         self.0.compile_file(path.as_ref()).map(Shader::new)
     }
 
     /// Reads and compiles a vertex and a fragment shader in GLSL together, as OpenGL links a
     /// program: varyings, uniforms and samplers without numbers are matched by name.
+    ///
+    /// # Errors
+    /// As for [`compile_file`](Self::compile_file), and `Shader` if the stages disagree.
     pub fn link(
         &self,
         vertex: impl AsRef<Path>,

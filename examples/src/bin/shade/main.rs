@@ -17,7 +17,7 @@ const FLAGS: &[Flag] = &[
     ("--origin ORIGIN", "The edge that is stored first: top (the default), bottom or native"),
     ("--samples N", "Samples per pixel; 1 by default"),
     ("--mip N", "Takes this level of the generated mipmaps"),
-    ("--watch", "Runs again when FILE or what it includes is saved; keeps the last good result"),
+    ("--watch", "Runs again when FILE or an include is saved; keeps the last good result"),
 ];
 
 fn main() -> ExitCode {

@@ -3,6 +3,7 @@
 
 use crate::front::scan::{Token, scan, tokens};
 use naga::ShaderStage;
+use std::collections::HashSet;
 
 /// Goes before a name that is a keyword only in later versions.
 pub const RENAMED: &str = "upright_";
@@ -128,4 +129,27 @@ fn replace(text: &str, tokens: &[Token], mut new: impl FnMut(usize) -> Option<St
         }
     }
     replaced + &text[end..]
+}
+
+/// glslang drops the bias of a comparison in a cube array, the only `texture` of four arguments. So
+/// such a call goes to this function.
+pub const BIASED_COMPARISON: &str = "float upright_texture(samplerCubeArrayShadow s, vec4 p, \
+    float c, float b) { return textureLod(s, p, c, textureQueryLod(s, p.xyz).y + b); } ";
+
+/// The text with its calls redirected to [`BIASED_COMPARISON`], if it has any.
+pub fn redirect_biased_comparisons(text: &str) -> Option<String> {
+    let tokens = text.contains("GL_EXT_texture_shadow_lod").then(|| tokens(text, false))?;
+    let (mut open, mut calls) = (Vec::new(), HashSet::new());
+    for (at, token) in tokens.iter().enumerate() {
+        match token.0 {
+            "(" => open.push((at.wrapping_sub(1), 1)),
+            "," => open.iter_mut().rev().take(1).for_each(|call| call.1 += 1),
+            ")" => calls.extend(open.pop().filter(|call| call.1 == 4).map(|call| call.0)),
+            _ => {}
+        }
+    }
+    let is_biased = |at: usize| tokens[at].0 == "texture" && calls.contains(&at);
+    let redirected =
+        replace(text, &tokens, |at| is_biased(at).then(|| format!("{RENAMED}texture")));
+    (redirected != text).then_some(redirected)
 }

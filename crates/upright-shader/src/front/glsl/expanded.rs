@@ -92,8 +92,11 @@ impl Expanded {
         }
         let (mut text, mut lines) = (String::new(), Vec::new());
         let (mut file, mut number) = (0, 1);
-        let (mut declarations, names_sampler) =
-            (version.declarations(output), dialect::names_sampler(output));
+        let redirected = dialect::redirect_biased_comparisons(output);
+        let mut declarations = version.declarations(output).to_owned();
+        declarations.extend(redirected.as_ref().map(|_| dialect::BIASED_COMPARISON));
+        let (names_sampler, output) =
+            (dialect::names_sampler(output), redirected.as_deref().unwrap_or(output));
         for line in output.lines() {
             let words = Vec::from_iter(line.split_whitespace().take(3));
             match words[..] {
@@ -115,7 +118,7 @@ impl Expanded {
                 [first, ..] => {
                     lines.push(Line { start: text.len(), source: sources.get(file, number) });
                     if !first.starts_with('#') {
-                        text += std::mem::take(&mut declarations);
+                        text += &std::mem::take(&mut declarations);
                     }
                     text.extend([&version.respell(line, stage, names_sampler), "\n"]);
                 }

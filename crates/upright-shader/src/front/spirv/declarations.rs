@@ -11,6 +11,9 @@ use std::collections::{BTreeMap, HashMap};
 /// In place of a member's index: the id itself.
 pub const WHOLE: u32 = u32::MAX;
 
+/// The id of an added input: the fragment's position, where subpass inputs are read.
+pub const OWN_POSITION: u32 = u32::MAX - 1;
+
 #[derive(Default)]
 pub struct Declarations {
     /// Types, constants and variables, each with its id, in the order of the file.
@@ -53,7 +56,28 @@ impl Declarations {
         while let Some(instruction) = code.next() {
             all.add(&instruction, &mut code).map_err(|fault| instruction.blame(fault))?;
         }
+        const SUBPASS: u32 = spirv::Dim::DimSubpassData as u32;
+        if all.globals.iter().any(|it| matches!(it.1.parts(), (Op::TypeImage, [_, _, SUBPASS, ..])))
+        {
+            all.declare_own_position()?;
+        }
         Ok(all)
+    }
+
+    fn declare_own_position(&mut self) -> Outcome {
+        let ([float, vector, pointer], input) =
+            ([1, 2, 3].map(|n| OWN_POSITION - n), StorageClass::Input as u32);
+        for (id, op, operands) in [
+            (float, Op::TypeFloat, vec![float, 32]),
+            (vector, Op::TypeVector, vec![vector, float, 4]),
+            (pointer, Op::TypePointer, vec![pointer, input, vector]),
+            (OWN_POSITION, Op::Variable, vec![pointer, OWN_POSITION, input]),
+        ] {
+            self.define(id, &Instruction { op, operands, span: Span::UNDEFINED })?;
+        }
+        self.decorate(OWN_POSITION, WHOLE, Decoration::BuiltIn, spirv::BuiltIn::FragCoord as u32);
+        self.entry_points.iter_mut().for_each(|entry| entry.interface.push(OWN_POSITION));
+        Ok(())
     }
 
     fn add(

@@ -45,6 +45,14 @@ impl Defaults {
                 sizes.extend(inputs(module, id));
             }
         }
+        for &(id, _) in &module.globals {
+            let inputs = inputs(module, id);
+            let is_settled =
+                !inputs.is_empty() && !inputs.iter().any(|&it| defaults.may_change(it));
+            if is_settled || defaults.is_fixed(id) {
+                defaults.plain.remove(&id);
+            }
+        }
         defaults
     }
 
@@ -65,7 +73,7 @@ impl Defaults {
 
     /// Whether a pipeline can change this size.
     pub fn may_change(&self, id: u32) -> bool {
-        self.plain.contains_key(&id) && !self.is_fixed(id)
+        self.plain.contains_key(&id)
     }
 
     pub fn value(&self, id: u32) -> Option<u32> {

@@ -9,11 +9,11 @@ use super::binary::{Instruction, bad_operands, malformed};
 use super::blocks::{self, Header};
 use super::body::Body;
 use crate::fault::{Outcome, refuse};
-use crate::ir::{Expr, add_type};
+use crate::ir::{self, Expr, add_type};
 use crate::limits::MAX_CHAIN;
 use naga::{
-    Block, Expression, Literal, Scalar, ScalarKind, Statement, SwitchCase, SwitchValue, TypeInner,
-    UnaryOperator,
+    Block, Expression, Literal, Scalar, ScalarKind, Span, Statement, SwitchCase, SwitchValue,
+    TypeInner, UnaryOperator,
 };
 use spirv::Op;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -45,8 +45,9 @@ struct Exits<'a> {
     cases: Option<&'a HashSet<u32>>,
     breaks_to: Option<u32>,
     continues_to: Option<u32>,
-    /// In a switch within a loop, the loop's merge.
-    beyond_switch: Option<u32>,
+    /// In a switch within a loop, the loop's merge and continue target. Both are reached by way of
+    /// the switch's end, since Mesa never ends a loop that is continued from two switches deep.
+    beyond_switch: [Option<u32>; 2],
     /// In a continue construct, the loop's merge.
     breaks_if_to: Option<u32>,
 }
@@ -67,7 +68,8 @@ impl Exits<'_> {
             (self.end, Exit::End),
             (self.breaks_to, Exit::Break),
             (self.continues_to, Exit::Continue),
-            (self.beyond_switch, Exit::BeyondSwitch),
+            (self.beyond_switch[0], Exit::BeyondSwitch),
+            (self.beyond_switch[1], Exit::BeyondSwitch),
             (is_case.then_some(label), Exit::Case),
         ];
         exits.into_iter().find(|exit| exit.0 == Some(label)).map(|exit| exit.1)
@@ -94,8 +96,8 @@ enum Start {
 struct Found {
     next_case: Option<u32>,
     break_if: Option<Expr>,
-    /// The variable that says, after a switch, to leave the loop too.
-    leaves_loop: Option<Expr>,
+    /// For each block beyond a switch, the variable that says to go there after it.
+    beyond_switch: BTreeMap<u32, Expr>,
 }
 
 struct Walk<'a, 'b, 'c> {
@@ -159,13 +161,18 @@ impl<'c> Walk<'_, '_, 'c> {
             Exit::Break => self.body.to.push(Statement::Break),
             Exit::Continue => self.body.to.push(Statement::Continue),
             Exit::BeyondSwitch => {
-                let ty = add_type(self.body.to.module, TypeInner::Scalar(Scalar::BOOL));
-                let flag = self.found.leaves_loop.unwrap_or_else(|| self.body.variable(ty, None));
-                self.found.leaves_loop = Some(flag);
+                let flag =
+                    self.found.beyond_switch.get(&label).copied().unwrap_or_else(|| self.flag());
+                self.found.beyond_switch.insert(label, flag);
                 self.set_flag(flag, true);
                 self.body.to.push(Statement::Break);
             }
         }
+    }
+
+    fn flag(&mut self) -> Expr {
+        let ty = add_type(self.body.to.module, TypeInner::Scalar(Scalar::BOOL));
+        self.body.variable(ty, None)
     }
 
     fn set_flag(&mut self, flag: Expr, value: bool) {
@@ -298,8 +305,37 @@ impl<'c> Walk<'_, '_, 'c> {
             continuing = self.nested(continue_target, Start::Block, exits)?;
         }
         let break_if = std::mem::replace(&mut self.found, outer).break_if;
-        self.body.to.push(Statement::Loop { body, continuing, break_if });
+        if break_if.is_some() || continuing.iter().any(|it| !ir::inner_blocks(it).is_empty()) {
+            body = self.rotated(body, std::mem::take(&mut continuing), break_if);
+        }
+        self.body.to.push(Statement::Loop { body, continuing, break_if: None });
         Ok(self.reached.contains(&merge).then_some(merge))
+    }
+
+    /// A body that starts, from the second turn on, with the continue construct. In nested loops,
+    /// SwiftShader runs the wrong invocations through one that branches.
+    fn rotated(&mut self, body: Block, continuing: Block, break_if: Option<Expr>) -> Block {
+        let (has_turned, is_done) = (self.flag(), self.flag());
+        [has_turned, is_done].into_iter().for_each(|flag| self.set_flag(flag, false));
+        let outer = self.body.enter();
+        // The loop is left from its top: lavapipe 22.3 spoils what a last, partial turn worked out.
+        self.when(is_done, Block::from_vec(vec![Statement::Break]));
+        let inner = self.body.enter();
+        self.body.to.function.body.extend_block(continuing);
+        if let Some(condition) = break_if {
+            self.body.store(is_done, condition);
+            self.when(is_done, Block::from_vec(vec![Statement::Continue]));
+        }
+        let continuing = self.body.leave(inner);
+        self.when(has_turned, continuing);
+        self.set_flag(has_turned, true);
+        self.body.to.function.body.extend_block(body);
+        self.body.leave(outer)
+    }
+
+    fn when(&mut self, flag: Expr, accept: Block) {
+        let condition = self.body.to.load(flag);
+        self.body.to.push(Statement::If { condition, accept, reject: Block::new() });
     }
 
     fn switch(
@@ -317,13 +353,11 @@ impl<'c> Walk<'_, '_, 'c> {
         for &[value, target] in pairs.iter().filter(|[_, target]| *target != default) {
             targets.entry(target).or_default().push(SwitchValue::I32(value as i32));
         }
-        let in_loop = outside.continues_to.and(outside.beyond_switch.or(outside.breaks_to));
-        let mut exits = Exits {
-            breaks_to: Some(merge),
-            continues_to: outside.continues_to,
-            beyond_switch: in_loop,
-            ..Exits::default()
+        let beyond_switch = match outside.continues_to {
+            Some(_) => [outside.breaks_to, outside.continues_to],
+            None => outside.beyond_switch,
         };
+        let mut exits = Exits { breaks_to: Some(merge), beyond_switch, ..Exits::default() };
         let heads = targets.keys().copied().filter(|&target| exits.to(target).is_none()).collect();
         exits.cases = Some(&heads);
 
@@ -334,13 +368,12 @@ impl<'c> Walk<'_, '_, 'c> {
             let body = self.nested(target, start, exits)?;
             bodies.insert(target, (values, body, self.found.next_case.take()));
         }
-        let leaves_loop = std::mem::replace(&mut self.found, outer).leaves_loop;
-        leaves_loop.inspect(|&flag| self.set_flag(flag, false));
+        let flags = std::mem::replace(&mut self.found, outer).beyond_switch;
+        flags.values().for_each(|&flag| self.set_flag(flag, false));
         self.body.to.push(Statement::Switch { selector, cases: in_falling_order(bodies)? });
-        if let Some((flag, loop_merge)) = leaves_loop.zip(in_loop) {
-            let condition = self.body.to.load(flag);
-            let accept = self.nested(loop_merge, Start::Branch, outside)?;
-            self.body.to.push(Statement::If { condition, accept, reject: Block::new() });
+        for (label, flag) in flags {
+            let jump = self.nested(label, Start::Branch, outside)?;
+            self.when(flag, jump);
         }
         Ok(())
     }
@@ -365,6 +398,12 @@ fn in_falling_order(mut bodies: Cases) -> Outcome<Vec<SwitchCase>> {
             }
             next = falls_into;
         }
+    }
+    // naga's SPIR-V writer miscounts cases after an empty one, and falls into the wrong case.
+    if !fallen_into.is_empty() {
+        let filler =
+            |case: &mut SwitchCase| case.body.push(Statement::Block(Block::new()), Span::UNDEFINED);
+        cases.iter_mut().filter(|case| case.fall_through).for_each(filler);
     }
     if bodies.is_empty() { Ok(cases) } else { Err(tangled()) }
 }

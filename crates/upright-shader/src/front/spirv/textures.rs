@@ -5,6 +5,7 @@
 
 use super::binary::{bad_operands, unsupported};
 use super::body::{Body, Place, Root, Value};
+use super::declarations::OWN_POSITION;
 use super::usage::{compares, dense};
 use crate::fault::Outcome;
 use crate::ir::{self, Expr};
@@ -299,9 +300,29 @@ fn sample(body: &mut Body, op: Op, sampled: u32, coordinate: u32, rest: &[u32]) 
     if gather.is_some() || compares(op) { Ok(texel) } else { texture.four_channels(body, texel) }
 }
 
+fn is_subpass_input(body: &Body, texture: u32) -> Outcome<bool> {
+    const SUBPASS: u32 = spirv::Dim::DimSubpassData as u32;
+    let (all, Root::Global(id)) = (body.shared.declarations, halves(body, texture)?.0.root) else {
+        return Ok(false);
+    };
+    let ty = all.variable(id).map(|it| all.parts(all.element(it.ty)));
+    Ok(matches!(ty, Some((Op::TypeImage, [_, _, SUBPASS, ..]))))
+}
+
+fn own_pixel(body: &mut Body) -> Outcome<Expr> {
+    let pointer = body.spell(&body.place(OWN_POSITION)?)?;
+    let (vector, pattern) = (body.to.load(pointer), SwizzleComponent::XYZW);
+    let position = body.to.add(Expression::Swizzle { size: naga::VectorSize::Bi, vector, pattern });
+    Ok(body.to.convert(position, Scalar::I32))
+}
+
 fn load(body: &mut Body, texture: u32, coordinate: u32, rest: &[u32]) -> Outcome<Expr> {
+    let is_subpass = is_subpass_input(body, texture)?;
     let (texture, options) = (Texture::of(body, texture)?, Options::new(rest)?);
-    let (mut coordinate, array_index) = texture.texel(body, coordinate)?;
+    let (mut coordinate, array_index) = match is_subpass {
+        true => (own_pixel(body)?, None),
+        false => texture.texel(body, coordinate)?,
+    };
     let mut integer = |id: Option<u32>| id.map(|id| body.value_as(id, Sint)).transpose();
     let (offset, sample) = (integer(options.offset)?, integer(options.sample)?);
     let mut level = integer(options.level)?;

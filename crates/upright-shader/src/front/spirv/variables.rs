@@ -176,15 +176,16 @@ impl<'a> Variables<'a> {
             types.get(module, ty)?;
             return Err(unsupported("uniforms outside a block"));
         };
-        let is_cube = dim == Dim::DimCube as u32;
+        let [is_cube, is_subpass] = [Dim::DimCube, Dim::DimSubpassData].map(|it| dim == it as u32);
+        // A subpass input is declared like a storage texture, and bound as a plain one.
+        let sampled = if is_subpass { 1 } else { sampled };
         let dim = match Dim::from_u32(dim).ok_or_else(bad_operands)? {
             Dim::Dim1D => ImageDimension::D1,
-            Dim::Dim2D => ImageDimension::D2,
+            Dim::Dim2D | Dim::DimSubpassData => ImageDimension::D2,
             Dim::Dim3D => ImageDimension::D3,
             // Its faces are addressed as layers.
             Dim::DimCube if sampled == 2 && arrayed == 0 => ImageDimension::D2,
             Dim::DimCube => ImageDimension::Cube,
-            Dim::DimSubpassData => return Err(unsupported("subpass inputs")),
             Dim::DimBuffer => return Err(unsupported("texel buffers")),
             other => return Err(unsupported(format_args!("textures of {other:?}"))),
         };

@@ -5,7 +5,7 @@ use super::edit::Edits;
 use crate::front::scan::{Token, depths};
 use crate::ir;
 use crate::limits::MAX_TOTAL_BYTES;
-use naga::{Expression, Handle, Literal, Module, Scalar, ScalarKind, Type, TypeInner, UniqueArena};
+use naga::{Expression, Module, Scalar, ScalarKind};
 use std::collections::HashSet;
 
 /// The edits for the constant around the offset `at`. None if there is none, or if a local name
@@ -45,59 +45,31 @@ pub fn demote(text: &str, tokens: &[Token], at: usize) -> Option<Edits> {
     Some(edits)
 }
 
-/// A call that naga could not work out keeps its abstract arguments, which no backend takes.
-pub fn concretise(module: &mut Module) {
-    if module.types.iter().all(|(_, ty)| ty.inner.scalar().is_none_or(|it| it == concrete(it)))
-        && !ir::functions(module).flat_map(|it| it.expressions.iter()).any(|it| is_abstract(it.1))
-    {
-        return;
-    }
-    let Module { types, functions, entry_points, global_expressions, constants, .. } = module;
-    constants.iter_mut().for_each(|(_, constant)| constant.ty = concrete_type(types, constant.ty));
-    let functions = functions
-        .iter_mut()
-        .map(|it| it.1)
-        .chain(entry_points.iter_mut().map(|it| &mut it.function));
-    let arenas = functions.map(|function| &mut function.expressions).chain([global_expressions]);
-    for (_, expression) in arenas.flat_map(|arena| arena.iter_mut()) {
-        match expression {
-            Expression::Literal(literal) => match *literal {
-                Literal::AbstractFloat(value) => *literal = Literal::F32(value as f32),
-                Literal::AbstractInt(value) => {
-                    *literal = i32::try_from(value).map_or(*literal, Literal::I32)
-                }
-                _ => {}
-            },
-            Expression::As { target, .. } => *target = concrete(*target),
-            Expression::Compose { ty, .. } | Expression::ZeroValue(ty) => {
-                *ty = concrete_type(types, *ty)
-            }
-            _ => {}
+/// Whether a call that naga could not work out has kept abstract arguments, which no backend takes.
+pub fn is_left_abstract(module: &Module) -> bool {
+    let is_abstract = |scalar: Scalar| scalar.kind == ScalarKind::AbstractFloat;
+    let mut expressions = ir::functions(module).flat_map(|function| function.expressions.iter());
+    module.types.iter().any(|(_, ty)| ty.inner.scalar().is_some_and(is_abstract))
+        || expressions.any(|it| matches!(it.1, Expression::Literal(it) if is_abstract(it.scalar())))
+}
+
+/// Makes the first argument of each such function an `f32`, unless it might be an `f16`.
+pub fn concretise(tokens: &[Token]) -> Edits {
+    const FUNCTIONS: [&str; 7] =
+        ["mix", "smoothstep", "ldexp", "modf", "frexp", "determinant", "transpose"];
+    let (mut edits, depths) = (Edits::new(), Vec::from_iter(depths(tokens)));
+    let says = |words: [&str; 2]| tokens.windows(2).any(|pair| [pair[0].0, pair[1].0] == words);
+    let built_in = Vec::from_iter(FUNCTIONS.into_iter().filter(|name| !says(["fn", name])));
+    let has_halves = tokens.iter().any(|token| token.0 == "f16");
+    for open in (1..tokens.len()).filter(|&at| tokens[at].0 == "(" && !has_halves) {
+        let ends = |&at: &usize| {
+            depths[at] <= depths[open] || depths[at] == depths[open] + 1 && tokens[at].0 == ","
+        };
+        if built_in.contains(&tokens[open - 1].0)
+            && let Some(end) = (open + 1..tokens.len()).find(ends)
+        {
+            edits.extend([(open, "(1f * (".into()), (end, format!("){}", tokens[end].0))]);
         }
     }
-    naga::compact::compact(module, naga::compact::KeepUnused::Yes);
-}
-
-fn is_abstract(expression: &Expression) -> bool {
-    matches!(expression, Expression::Literal(Literal::AbstractFloat(_) | Literal::AbstractInt(_)))
-}
-
-fn concrete(scalar: Scalar) -> Scalar {
-    match scalar.kind {
-        ScalarKind::AbstractFloat => Scalar::F32,
-        ScalarKind::AbstractInt => Scalar::I32,
-        _ => scalar,
-    }
-}
-
-fn concrete_type(types: &mut UniqueArena<Type>, handle: Handle<Type>) -> Handle<Type> {
-    let mut ty = types[handle].clone();
-    match &mut ty.inner {
-        TypeInner::Scalar(scalar)
-        | TypeInner::Vector { scalar, .. }
-        | TypeInner::Matrix { scalar, .. } => *scalar = concrete(*scalar),
-        TypeInner::Array { base, .. } => *base = concrete_type(types, *base),
-        _ => {}
-    }
-    types.insert(ty, types.get_span(handle))
+    edits
 }

@@ -43,25 +43,35 @@ fn parse_rewriting(mut text: String, parsed: &mut Parsed) -> Outcome {
         parsed.rewrites.push(origins);
         edited
     };
-    let mut demoted = 0;
+    let (mut demoted, mut is_concrete) = (0, false);
     let mut module = loop {
-        let fault = match parse_text(&text) {
-            Ok(module) => break module,
-            Err(fault) => fault,
+        let (result, tokens) = (parse_text(&text), tokens(&text, true));
+        let is_abstract = match &result {
+            Ok(module) => constants::is_left_abstract(module),
+            Err(fault) => fault.message.contains("Subexpression(s) are not constant"),
         };
-        let may_demote = fault.message.starts_with("Not implemented as constant expression")
-            && demoted < MAX_NESTING
-            && text.len() <= MAX_TOTAL_BYTES;
-        let (tokens, at) = (tokens(&text, true), fault.span.to_range().filter(|_| may_demote));
-        let edits = at.and_then(|at| constants::demote(&text, &tokens, at.start)).ok_or(fault)?;
-        (text, demoted) = (rewrite(&text, &tokens, &edits), demoted + 1);
+        let edits = match result {
+            _ if is_abstract && !std::mem::replace(&mut is_concrete, true) => {
+                constants::concretise(&tokens)
+            }
+            Ok(module) => break module,
+            Err(fault) => {
+                demoted += 1;
+                let may_demote =
+                    fault.message.starts_with("Not implemented as constant expression")
+                        && demoted <= MAX_NESTING
+                        && text.len() <= MAX_TOTAL_BYTES;
+                let at = fault.span.to_range().filter(|_| may_demote);
+                at.and_then(|at| constants::demote(&text, &tokens, at.start)).ok_or(fault)?
+            }
+        };
+        text = rewrite(&text, &tokens, &edits);
     };
     let tokens = tokens(&text, true);
     let edits = alignment::missing(&tokens, &module);
     if !edits.is_empty() {
         module = parse_text(&rewrite(&text, &tokens, &edits))?;
     }
-    constants::concretise(&mut module);
     parsed.module = module;
     Ok(())
 }
