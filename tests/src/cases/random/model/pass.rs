@@ -58,8 +58,26 @@ impl Model {
             let answer = passed.fold(false, |any, passed| any | passed);
             self.answers.extend(fill.is_queried.then_some(answer));
         }
+        let uses_stencil = pass
+            .fills
+            .iter()
+            .any(|fill| matches!(fill.style, Style::WriteStencil(_) | Style::WhereStencil(_)));
         for (opens, view) in views {
-            opens.into_iter().for_each(|open| self.close(&view, pass, open));
+            let mut resolves_later = false;
+            for mut open in opens {
+                // A pass leaves the depth texture that it samples alone, unless it changes stencil.
+                if open.texture.is_some_and(|texture| sampled.contains(&texture))
+                    && open.kind != Kind::Color
+                {
+                    let is_changed =
+                        open.kind == Kind::Stencil && (open.clear.is_some() || uses_stencil);
+                    resolves_later |= open.resolve.take().is_some() && is_changed;
+                }
+                self.close(&view, pass, open);
+            }
+            if resolves_later {
+                self.resolve(&view, Aspects::DEPTH)?;
+            }
         }
         Ok(())
     }
@@ -117,8 +135,7 @@ impl Model {
         }
         let stale = open.texture.is_some_and(|texture| self.is_older(open.place, texture, stencil));
         // Stencil that a pass discarded is gone, as it is without samples.
-        let is_gone = stencil && !stale && self.plane(open.place, true).life == Life::Discarded;
-        let texture = open.texture.filter(|_| !is_gone);
+        let texture = open.texture.filter(|_| stale || !stencil);
         let sources = [Some(open.place).filter(|_| !stale), texture].into_iter().flatten();
         match sources.map(|place| self.plane(place, stencil)).find(Plane::is_held) {
             Some(held) if held.drawn.is_some_and(|rows| rows != target.rows) => {
