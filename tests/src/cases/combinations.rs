@@ -135,9 +135,9 @@ impl Combination {
     fn predicted_error(&self, caps: &Caps) -> Option<ErrorKind> {
         let (can, explicit) = (caps.format(self.format), self.samples == Samples::Explicit);
         let multisampled = self.samples != Samples::One;
-        // Compressed textures are whole blocks. Here only those with levels are as large as 4x4.
+        // Compressed textures but ASTC are whole blocks of 4x4, which only those with levels are here.
         let is_whole =
-            self.place == Place::Level && !explicit && self.format.block_size() == [4; 2];
+            self.format.astc_index().is_some() || (self.place == Place::Level && !explicit);
         let partial_block = self.format.is_compressed() && !is_whole;
         let reasons = [
             (!can.sampleable, ErrorKind::Format),

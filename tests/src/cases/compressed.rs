@@ -171,8 +171,12 @@ async fn each_astc_block_covers_its_own_size(cx: &mut Context) -> Outcome {
 
         let astride = texture.rect(Rect::new(1, 0, width, height)).write(cx, &bytes);
         expect_error(astride, ErrorKind::OutOfRange, &["blocks"])?;
-        let odd = Texture::sized(width + 1, height).format(format).build(cx);
-        expect_error(odd, ErrorKind::Size, &[&format!("{width}x{height}")])?;
+
+        // Its size may end inside a block.
+        let odd = Texture::sized(width + 1, 1).format(format).build(cx)?;
+        odd.rect(Rect::new(width as i32, 0, 1, 1)).write(cx, &bytes)?;
+        let seen = probe.at(cx, &odd, &nearest, &[[x, 0., 0., 0.], [x - 1., 0., 0., 0.]]).await?;
+        seen.expect_near(&[ink, [0.0; 4]], 0.01).round(format)?;
     }
     Ok(())
 }

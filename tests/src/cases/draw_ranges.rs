@@ -237,8 +237,10 @@ async fn each_indirect_draw_is_cut_down_to_its_own_buffers(cx: &mut Context) -> 
         draw.vertex_buffer(1, &one);
         draw.draw_indirect(&buffer, 0);
     });
+    let drawn = drawn.await;
+    let drawn = dots.draw(cx, |_| {}).await.and(drawn);
     let rows: Rows = [[102, 12, 0, 0], [23, 22, 0, 0], [33, 32, 0, 30]];
-    drawn.await?.expect(rows.as_flattened())
+    cx.require(Capability::IndirectFirstInstance, drawn)?.expect(rows.as_flattened())
 }
 
 async fn indirect_draws_reach_every_view(cx: &mut Context) -> Outcome {

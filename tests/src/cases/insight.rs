@@ -60,7 +60,7 @@ const PLAN: &str = r#"  0 render "sky" + "wor\"ld\n\0", 4 draws
   2 render "टोन", 1 draw
       not merged: it draws into another target
       samples #1 "scene"
-      colour #3 "Untitled": clear, as it holds nothing; store, as it is copied in step 3
+      colour #3 "Untitled": no load, as the first draw covers it; store, as it is copied in step 3
   3 copy #3 "Untitled" into #4 "copy"
   4 read back #4 "copy"
 dropped "unread": nothing reads what it draws
@@ -69,6 +69,13 @@ dropped "unread": nothing reads what it draws
 #2 "scene": Depth32F 4x2, 4 samples, internal, 128 bytes
 #3 "Untitled": Rgba8 4x2, 32 bytes
 #4 "copy": Rgba8 4x2, 32 bytes
+about 292 bytes of traffic on a tiling GPU:
+  0 moves 32
+      to save 64: #1 "scene" is stored because step 2 samples it; read it only at the pixel's own position, in the next pass, from a frame-local target
+  1 moves 88
+  2 moves 76
+  3 moves 64
+  4 moves 32
 3 passes in 2 physical passes; 0 bytes loaded, 32 stored"#;
 
 async fn the_plan_is_the_same_text_on_every_backend(cx: &mut Context) -> Outcome {
