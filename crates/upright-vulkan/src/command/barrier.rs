@@ -44,7 +44,8 @@ const fn either(a: Access, b: Access) -> Access {
     Access::from_raw(a.as_raw() | b.as_raw())
 }
 
-/// Layers of one level, which change layout together. A volume's level is one layer.
+/// Layers of one level, which change layout together. A volume's level is all its
+/// remaining layers, which means every slice in each version of Vulkan.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Subresources {
     pub image: vk::Image,

@@ -33,7 +33,11 @@ impl Site {
                 image: image.raw,
                 aspects: image.all_aspects(),
                 level,
-                layers: [layers[0], layers[0] + layers[1]],
+                layers: if image.is_volume() {
+                    [0, vk::REMAINING_ARRAY_LAYERS]
+                } else {
+                    [z, z + depth]
+                },
                 rest: image.rest,
             },
             layers: vk::ImageSubresourceLayers {
