@@ -113,6 +113,32 @@ pub fn sizes_without_levels(code: &mut Code) {
     }
 }
 
+/// naga lays out every type, which Vulkan forbids in workgroup memory. This leaves the layout only
+/// on those that a buffer has.
+pub fn needless_layouts(code: &mut Code) {
+    use spirv::StorageClass::{PushConstant, StorageBuffer, Uniform};
+    let is_buffer =
+        |class| [Uniform, StorageBuffer, PushConstant].iter().any(|it| *it as u32 == class);
+    let mut laid_out: HashSet<u32> = HashSet::new();
+    // A type comes after those that it is made of.
+    for instruction in code.instructions.iter().rev() {
+        match instruction.parts() {
+            (Op::TypePointer, &[_, class, ty]) if is_buffer(class) => _ = laid_out.insert(ty),
+            (Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray, [id, parts @ ..])
+                if laid_out.contains(id) =>
+            {
+                laid_out.extend(parts);
+            }
+            _ => {}
+        }
+    }
+    const STRIDE: u32 = Decoration::ArrayStride as u32;
+    code.instructions.retain(|it| match it.parts() {
+        (Op::Decorate, [ty, STRIDE, _]) | (Op::MemberDecorate, [ty, ..]) => laid_out.contains(ty),
+        _ => true,
+    });
+}
+
 /// naga declares a sample mask as a number, which must be an array.
 pub fn sample_masks(code: &mut Code) {
     let built_ins = code.decorated(Decoration::BuiltIn);

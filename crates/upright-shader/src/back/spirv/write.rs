@@ -101,6 +101,7 @@ fn write(mut module: Module, on_tile: &[Slot], words: &Words, budget: &Budget) -
         }
     }
     edits::sizes_without_levels(&mut code);
+    edits::needless_layouts(&mut code);
     edits::sample_masks(&mut code);
     edits::non_uniform_pairs(&mut code);
     Ok(code)
