@@ -9,7 +9,7 @@ use super::binary::{Instruction, bad_operands, malformed};
 use super::blocks::{self, Header};
 use super::body::Body;
 use crate::fault::{Outcome, refuse};
-use crate::ir::{self, Expr, add_type};
+use crate::ir::{Expr, add_type};
 use crate::limits::MAX_CHAIN;
 use naga::{
     Block, Expression, Literal, Scalar, ScalarKind, Span, Statement, SwitchCase, SwitchValue,
@@ -45,9 +45,8 @@ struct Exits<'a> {
     cases: Option<&'a HashSet<u32>>,
     breaks_to: Option<u32>,
     continues_to: Option<u32>,
-    /// In a switch within a loop, the loop's merge and continue target. Both are reached by way of
-    /// the switch's end, since Mesa never ends a loop that is continued from two switches deep.
-    beyond_switch: [Option<u32>; 2],
+    /// In a switch within a loop, the loop's merge.
+    beyond_switch: Option<u32>,
     /// In a continue construct, the loop's merge.
     breaks_if_to: Option<u32>,
 }
@@ -68,8 +67,7 @@ impl Exits<'_> {
             (self.end, Exit::End),
             (self.breaks_to, Exit::Break),
             (self.continues_to, Exit::Continue),
-            (self.beyond_switch[0], Exit::BeyondSwitch),
-            (self.beyond_switch[1], Exit::BeyondSwitch),
+            (self.beyond_switch, Exit::BeyondSwitch),
             (is_case.then_some(label), Exit::Case),
         ];
         exits.into_iter().find(|exit| exit.0 == Some(label)).map(|exit| exit.1)
@@ -96,8 +94,8 @@ enum Start {
 struct Found {
     next_case: Option<u32>,
     break_if: Option<Expr>,
-    /// For each block beyond a switch, the variable that says to go there after it.
-    beyond_switch: BTreeMap<u32, Expr>,
+    /// The variable that says, after a switch, to leave the loop too.
+    leaves_loop: Option<Expr>,
 }
 
 struct Walk<'a, 'b, 'c> {
@@ -161,9 +159,8 @@ impl<'c> Walk<'_, '_, 'c> {
             Exit::Break => self.body.to.push(Statement::Break),
             Exit::Continue => self.body.to.push(Statement::Continue),
             Exit::BeyondSwitch => {
-                let flag =
-                    self.found.beyond_switch.get(&label).copied().unwrap_or_else(|| self.flag());
-                self.found.beyond_switch.insert(label, flag);
+                let flag = self.found.leaves_loop.unwrap_or_else(|| self.flag());
+                self.found.leaves_loop = Some(flag);
                 self.set_flag(flag, true);
                 self.body.to.push(Statement::Break);
             }
@@ -304,33 +301,23 @@ impl<'c> Walk<'_, '_, 'c> {
             let exits = Exits { end: Some(header), breaks_if_to: breaks_to, ..Exits::default() };
             continuing = self.nested(continue_target, Start::Block, exits)?;
         }
-        let break_if = std::mem::replace(&mut self.found, outer).break_if;
-        if break_if.is_some() || continuing.iter().any(|it| !ir::inner_blocks(it).is_empty()) {
-            body = self.rotated(body, std::mem::take(&mut continuing), break_if);
+        if let Some(condition) = std::mem::replace(&mut self.found, outer).break_if {
+            self.end_from_top(&mut body, &mut continuing, condition);
         }
         self.body.to.push(Statement::Loop { body, continuing, break_if: None });
         Ok(self.reached.contains(&merge).then_some(merge))
     }
 
-    /// A body that starts, from the second turn on, with the continue construct. In nested loops,
-    /// SwiftShader runs the wrong invocations through one that branches.
-    fn rotated(&mut self, body: Block, continuing: Block, break_if: Option<Expr>) -> Block {
-        let (has_turned, is_done) = (self.flag(), self.flag());
-        [has_turned, is_done].into_iter().for_each(|flag| self.set_flag(flag, false));
+    /// Has a loop end at the top of its next turn. Where it ends at the bottom, lavapipe 22.3 spoils
+    /// what an invocation's last turn worked out while its neighbours go on.
+    fn end_from_top(&mut self, body: &mut Block, continuing: &mut Block, value: Expr) {
+        let is_done = self.flag();
+        self.set_flag(is_done, false);
+        continuing.push(Statement::Store { pointer: is_done, value }, self.body.to.span);
         let outer = self.body.enter();
-        // The loop is left from its top: lavapipe 22.3 spoils what a last, partial turn worked out.
         self.when(is_done, Block::from_vec(vec![Statement::Break]));
-        let inner = self.body.enter();
-        self.body.to.function.body.extend_block(continuing);
-        if let Some(condition) = break_if {
-            self.body.store(is_done, condition);
-            self.when(is_done, Block::from_vec(vec![Statement::Continue]));
-        }
-        let continuing = self.body.leave(inner);
-        self.when(has_turned, continuing);
-        self.set_flag(has_turned, true);
-        self.body.to.function.body.extend_block(body);
-        self.body.leave(outer)
+        let rest = std::mem::replace(body, self.body.leave(outer));
+        body.extend_block(rest);
     }
 
     fn when(&mut self, flag: Expr, accept: Block) {
@@ -353,11 +340,10 @@ impl<'c> Walk<'_, '_, 'c> {
         for &[value, target] in pairs.iter().filter(|[_, target]| *target != default) {
             targets.entry(target).or_default().push(SwitchValue::I32(value as i32));
         }
-        let beyond_switch = match outside.continues_to {
-            Some(_) => [outside.breaks_to, outside.continues_to],
-            None => outside.beyond_switch,
-        };
-        let mut exits = Exits { breaks_to: Some(merge), beyond_switch, ..Exits::default() };
+        let Exits { continues_to, beyond_switch, breaks_to, .. } = outside;
+        let beyond_switch = continues_to.and(beyond_switch.or(breaks_to));
+        let mut exits =
+            Exits { breaks_to: Some(merge), continues_to, beyond_switch, ..Exits::default() };
         let heads = targets.keys().copied().filter(|&target| exits.to(target).is_none()).collect();
         exits.cases = Some(&heads);
 
@@ -368,10 +354,10 @@ impl<'c> Walk<'_, '_, 'c> {
             let body = self.nested(target, start, exits)?;
             bodies.insert(target, (values, body, self.found.next_case.take()));
         }
-        let flags = std::mem::replace(&mut self.found, outer).beyond_switch;
-        flags.values().for_each(|&flag| self.set_flag(flag, false));
+        let leaves_loop = std::mem::replace(&mut self.found, outer).leaves_loop;
+        leaves_loop.inspect(|&flag| self.set_flag(flag, false));
         self.body.to.push(Statement::Switch { selector, cases: in_falling_order(bodies)? });
-        for (label, flag) in flags {
+        if let Some((flag, label)) = leaves_loop.zip(beyond_switch) {
             let jump = self.nested(label, Start::Branch, outside)?;
             self.when(flag, jump);
         }
