@@ -120,10 +120,14 @@ async fn a_range_of_levels_starts_at_level_zero(cx: &mut Context) -> Outcome {
         let drawn = probe.at(cx, chain.levels(range.clone()), &nearest, &levels).await?;
         drawn.expect_near(&seen.map(|red: f32| [red, red, side, side]), 0.1).round(range)?;
     }
-    // SwiftShader raises a load's level to the range's start, so a longer range is tried there.
+
     let load = Probe::new(cx, "2d<f32>", "textureLoad(image, vec2(0), i32(at.x))")?;
-    let seen = load.at(cx, chain.levels(1..4), &nearest, &[[1.0; 4], [2.0; 4]]).await?;
-    seen.expect_near(&reds(&[30, 40]), 1e-3)?;
+    let seen = load.at(cx, chain.levels(1..4), &nearest, &[[0.0; 4], [1.0; 4], [2.0; 4]]).await;
+    // SwiftShader would read other levels, so there it is refused.
+    match seen {
+        Err(_) if is_swiftshader(cx) => expect_error(seen, ErrorKind::Binding, &["level"])?,
+        _ => seen?.expect_near(&reds(&[20, 30, 40]), 1e-3)?,
+    }
     let load = Probe::new(cx, "2d<f32>", "textureLoad(image, vec2(1), 0)")?;
     load.at(cx, chain.level(1), &nearest, &levels[..1]).await?.expect_near(&reds(&[20]), 1e-3)
 }
