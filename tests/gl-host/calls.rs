@@ -1,6 +1,6 @@
 //! Which calls reach the driver, and what becomes of its failures.
 
-use crate::host::{Host, NEXT_ALLOCATION, NEXT_DRAW, RESET, named, take_calls};
+use crate::host::{ALLOCATIONS, Host, NEXT_DRAW, RESET, named, take_calls};
 use crate::{BLUE, GREEN, RED, cleared, corner, paint, texels};
 use upright::gl::glow;
 use upright::*;
@@ -132,9 +132,10 @@ fn a_failed_allocation_leaves_nothing_behind() {
     let host = Host::new();
     let device = host.device();
     let before = device.memory_report().driver.objects;
-    NEXT_ALLOCATION.set(glow::OUT_OF_MEMORY);
+    ALLOCATIONS.set(glow::OUT_OF_MEMORY);
     assert_eq!(Texture::sized(4, 4).build(&device).unwrap_err().kind(), ErrorKind::OutOfMemory);
     assert_eq!(device.memory_report().driver.objects, before);
+    ALLOCATIONS.set(glow::NO_ERROR);
     Texture::sized(4, 4).build(&device).unwrap();
 }
 

@@ -15,8 +15,8 @@ pub type Call = (&'static str, Vec<u32>);
 
 thread_local! {
     static CALLS: RefCell<Vec<Call>> = const { RefCell::new(Vec::new()) };
-    /// What `glGetError` returns after the next allocation of a texture.
-    pub static NEXT_ALLOCATION: Cell<u32> = const { Cell::new(glow::NO_ERROR) };
+    /// What `glGetError` returns after each allocation of a texture.
+    pub static ALLOCATIONS: Cell<u32> = const { Cell::new(glow::NO_ERROR) };
     static ERROR: Cell<u32> = const { Cell::new(glow::NO_ERROR) };
     /// What `glGetGraphicsResetStatus` returns.
     pub static RESET: Cell<u32> = const { Cell::new(glow::NO_ERROR) };
@@ -121,6 +121,10 @@ spies! {
     glCopyBufferSubData(from: u32, to: u32, a: isize, b: isize, size: isize) -> () = vec![];
     glUseProgram(program: u32) -> () = vec![program];
     glDrawBuffers(count: i32, buffers: *const u32) -> () = listed(count, buffers);
+    glTexSubImage3D(
+        target: u32, level: i32, x: i32, y: i32, z: i32, w: i32, h: i32, d: i32, format: u32,
+        kind: u32, texels: *const u8
+    ) -> () = vec![];
     glFinish() -> () = vec![];
     glFlush() -> () = vec![];
     glPushDebugGroup(source: u32, id: u32, length: i32, text: *const u8) -> () = vec![];
@@ -134,7 +138,7 @@ spies! {
     glGetStringi(name: u32, index: u32) -> *const c_char = vec![], posed_extension;
     glGetIntegerv(name: u32, value: *mut i32) -> () = vec![], |()| posed_integer(name, value);
     glTexStorage3D(target: u32, levels: i32, format: u32, w: i32, h: i32, d: i32) -> () =
-        vec![], |()| ERROR.set(NEXT_ALLOCATION.take());
+        vec![], |()| ERROR.set(ALLOCATIONS.get());
     glUniform4uiv(location: i32, count: i32, values: *const u32) -> () = vec![];
     glBufferSubData(target: u32, at: isize, size: isize, data: *const u8) -> () =
         vec![at as u32, size as u32];
@@ -145,7 +149,7 @@ spies! {
     glInvalidateFramebuffer(target: u32, count: i32, points: *const u32) -> () =
         listed(count, points);
     glTexStorage2D(target: u32, levels: i32, format: u32, width: i32, height: i32) -> () =
-        vec![format], |()| ERROR.set(NEXT_ALLOCATION.take());
+        vec![format], |()| ERROR.set(ALLOCATIONS.get());
     glGetError() -> u32 = vec![], |real: u32| real.max(ERROR.take());
     glGetGraphicsResetStatus() -> u32 = vec![], |real: u32| real.max(RESET.get());
 }

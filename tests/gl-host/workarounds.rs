@@ -1,6 +1,6 @@
 //! Each workaround, with the driver posing as the one that needs it.
 
-use crate::host::{Host, NEXT_ALLOCATION, Pose, named, take_calls};
+use crate::host::{ALLOCATIONS, Host, Pose, named, take_calls};
 use crate::{BLUE, RED, cleared, corner, paint, quad, texels};
 use std::ffi::CStr;
 use upright::gl::glow;
@@ -137,31 +137,37 @@ fn storage_buffers_are_written_by_the_gpu() {
 
 #[test]
 fn zink_starts_a_batch_for_each_blend_constant() {
-    let [plain, zink] = counts(renderer(c"zink (GPU)"), "glFlush", |device| {
+    let flushes = [c"plain", c"zink (GPU)"].map(|name| {
+        let host = Host::posing(renderer(name));
+        let device = &mut host.device();
         let (target, pipeline) = (RenderTarget::sized(2, 2).build(device).unwrap(), corner(device));
         let drawn = cleared(&target).render(device, |draw| {
             draw.blend_constant(Color::RED);
             paint(draw, &pipeline, RED);
         });
         drawn.unwrap();
+        let calls = take_calls();
+        let pass = calls.iter().skip_while(|call| call.0 != "glClearBufferfv");
+        pass.take_while(|call| call.0 != "glDrawArrays").filter(|call| call.0 == "glFlush").count()
     });
-    assert_eq!(plain, 1);
-    assert!(zink > 1);
+    assert_eq!(flushes, [0, 1]);
 }
 
 #[test]
 fn zink_finishes_a_clear_before_another_layer_is_written() {
-    let flushes = counts(renderer(c"zink (GPU)"), "glFlush", |device| {
-        let array = Texture::sized(1, 1).array(2).build(device).unwrap();
-        let first = RenderTarget::builder().color_buffer(&array).layer(0).build(device).unwrap();
+    let before_the_write = [c"plain", c"zink (GPU)"].map(|name| {
+        let host = Host::posing(renderer(name));
+        let mut device = host.device();
+        let array = Texture::sized(1, 1).array(2).build(&device).unwrap();
+        let first = RenderTarget::builder().color_buffer(&array).layer(0).build(&device).unwrap();
         let mut frame = device.frame();
         frame.run(&cleared(&first), |_| {});
-        take_calls();
         array.layer(1).write(&frame, &[RED]).unwrap();
         frame.submit().unwrap();
+        let calls = take_calls();
+        calls[calls.iter().position(|call| call.0 == "glTexSubImage3D").unwrap() - 1].0 == "glFlush"
     });
-    // The other is for the blend constant, which each call into a host's context sets anew.
-    assert_eq!(flushes, [1, 3]);
+    assert_eq!(before_the_write, [false, true]);
 }
 
 /// The depth that 1,024 steps of bias move 0.375 to.
@@ -208,8 +214,9 @@ fn a_compressed_array_that_the_driver_refuses_is_an_error() {
     let host = Host::new();
     let device = host.device();
     let build = || Texture::sized(4, 4).array(2).format(Format::Bc4).build(&device);
-    NEXT_ALLOCATION.set(glow::INVALID_OPERATION);
+    ALLOCATIONS.set(glow::INVALID_OPERATION);
     assert_eq!(build().unwrap_err().kind(), ErrorKind::Format);
+    ALLOCATIONS.set(glow::NO_ERROR);
     build().unwrap();
 }
 

@@ -88,6 +88,16 @@ pub static DRIVERS: &[Driver] = &[
         },
     },
     Driver {
+        name: "zink",
+        backend: "gl",
+        about: "Mesa's GL on lavapipe",
+        needs: system::ZINK,
+        select: |command| {
+            software_only(command);
+            command.env("GALLIUM_DRIVER", "zink");
+        },
+    },
+    Driver {
         name: "chromium",
         backend: "webgl",
         about: "headless Chromium",
@@ -174,7 +184,7 @@ mod tests {
         assert_eq!(names(Some("gl"), None), ["gl/llvmpipe"]);
         assert_eq!(names(None, Some("swiftshader")), ["vulkan/swiftshader"]);
         assert_eq!(names(None, Some("system")), ["vulkan/system", "gl/system"]);
-        assert_eq!(names(None, None).len(), 8);
+        assert_eq!(names(None, None).len(), 9);
         assert!(choose(Some("gl"), Some("lavapipe")).is_err());
         assert!(choose(Some("metal"), None).is_err());
     }

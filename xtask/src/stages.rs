@@ -21,7 +21,11 @@ const STAGES: &[Stage] = &[
     ("shaders", || shaders(Build::Workspace, &["--check".into()])),
     ("unit", unit),
     ("conformance", || suite(&CONFORMANCE, |driver| driver.backend != "webgl")),
-    ("windows", || suite(&SCREEN, |driver| driver.backend != "webgl" && driver.name != "portable")),
+    ("windows", || {
+        suite(&SCREEN, |driver| {
+            driver.backend != "webgl" && !matches!(driver.name, "portable" | "zink")
+        })
+    }),
     ("wasm", wasm),
     ("webgl", || suite(&CONFORMANCE, |driver| driver.backend == "webgl")),
     ("canvas", || suite(&SCREEN, |driver| driver.backend == "webgl")),

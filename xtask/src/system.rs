@@ -51,6 +51,15 @@ pub const LLVMPIPE: &[Need] = &[
     need("libegl-mesa0", Sign::Found(find_mesa_egl)),
     need("libgl1-mesa-dri", Sign::Found(find_llvmpipe)),
 ];
+/// Mesa's GL on its software Vulkan.
+pub const ZINK: &[Need] = &[
+    EGL,
+    GLES,
+    VULKAN_LOADER,
+    need("libegl-mesa0", Sign::Found(find_mesa_egl)),
+    need("libgl1-mesa-dri", Sign::Found(find_llvmpipe)),
+    need("mesa-vulkan-drivers", Sign::Found(find_lavapipe)),
+];
 /// The browser.
 pub const CHROMIUM: &[Need] = &[need("chromium", Sign::Found(find_chromium))];
 /// What winit loads to open an X11 window.

@@ -248,9 +248,9 @@ impl Driver for Gl {
 
     fn destroy(&mut self, object: Object) {
         let Self { resources, queue, windows, mirrors, device } = self;
-        if !matches!(
+        if matches!(
             object,
-            Object::Layout(_) | Object::Group(_) | Object::Pipeline(_) | Object::List(_)
+            Object::Image(_) | Object::Sampler(_) | Object::Read(_) | Object::Surface(_)
         ) {
             device.for_deleting();
         }
@@ -259,7 +259,12 @@ impl Driver for Gl {
                 mirrors.remove(id);
                 resources.destroy_image(device, id);
             }
-            Object::Buffer(id) => resources.buffers.destroy(device, id),
+            // GL takes a buffer out of a vertex array only while that is bound.
+            Object::Buffer(id) => {
+                _ = device.enter();
+                resources.buffers.destroy(device, id);
+                self.leave();
+            }
             Object::Sampler(id) => resources.samplers.destroy(device, id),
             Object::Layout(id) => resources.groups.destroy_layout(id),
             Object::Group(id) => resources.groups.destroy(id),

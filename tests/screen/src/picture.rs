@@ -8,6 +8,7 @@ cases![
     images_stay_upright_through_any_number_of_passes,
     one_pipeline_culls_alike_on_and_off_screen,
     scissors_count_from_the_top_left,
+    one_scissor_holds_in_every_frame,
     blending_happens_in_linear_light_unless_asked_otherwise,
     the_picture_is_opaque,
     every_byte_reaches_the_screen_unchanged,
@@ -97,6 +98,18 @@ async fn scissors_count_from_the_top_left(cx: &mut Context) -> Outcome {
             paint.cover(draw, RED, 0.5);
         };
         screen.expect_frame(BLACK, record, &rect_on([64, 64], red, RED, BLACK)).await?;
+    }
+    Ok(())
+}
+
+async fn one_scissor_holds_in_every_frame(cx: &mut Context) -> Outcome {
+    let mut screen = Screen::open(cx, [3, 2])?;
+    for _ in 0..2 {
+        let record = |paint: &Paint, draw: &mut Draw<'_>| {
+            draw.scissor(Rect::new(1, 0, 1, 1));
+            paint.cover(draw, RED, 0.5);
+        };
+        screen.expect_frame(BLACK, record, &[BLACK, RED, BLACK, BLACK, BLACK, BLACK]).await?;
     }
     Ok(())
 }

@@ -40,7 +40,7 @@ pub struct Driver {
     sign: &'static str,
 }
 
-pub const DRIVERS: [Driver; 8] = [
+pub const DRIVERS: [Driver; 9] = [
     Driver { name: "lavapipe", sign: "llvmpipe" },
     Driver { name: "swiftshader", sign: "swiftshader" },
     Driver { name: "tiler", sign: "llvmpipe" },
@@ -48,6 +48,7 @@ pub const DRIVERS: [Driver; 8] = [
     Driver { name: "llvmpipe", sign: "llvmpipe" },
     Driver { name: "llvmpipe-es30", sign: "es 3.0" },
     Driver { name: "llvmpipe-gl33", sign: "3.3 (core" },
+    Driver { name: "zink", sign: "zink" },
     Driver { name: "chromium", sign: "webgl" },
 ];
 

@@ -30,9 +30,14 @@ impl Kind {
         }
     }
 
+    /// The window's samples.
+    pub fn samples(self) -> u32 {
+        if self == Self::Forward { 4 } else { 1 }
+    }
+
     /// A device for it, which still needs a window.
     pub fn device(self) -> DeviceBuilder {
-        let samples = if self == Self::Forward { 4 } else { 1 };
+        let samples = self.samples();
         let options = BackBufferOptions { samples, ..BackBufferOptions::default() };
         Device::builder().size(SIZE[0], SIZE[1]).back_buffer(options)
     }
@@ -98,11 +103,17 @@ impl Renderer {
 
     /// Draws one frame into the back buffer, and shows it.
     pub fn draw(&self, device: &mut Device, kind: Kind) -> Result<()> {
-        let (window, mut frame) = (device.back_buffer(), device.frame());
+        let window = device.back_buffer();
+        self.draw_into(device, &window, kind)
+    }
+
+    /// Draws one frame into a target that is like the back buffer.
+    pub fn draw_into(&self, device: &mut Device, window: &RenderTarget, kind: Kind) -> Result<()> {
+        let mut frame = device.frame();
         let sized = || RenderTarget::sized(SIZE[0], SIZE[1]);
         let hdr = match kind {
             Kind::Forward => {
-                self.forward(&mut frame, &window)?;
+                self.forward(&mut frame, window)?;
                 return frame.submit();
             }
             Kind::ToneMapped => {
@@ -116,7 +127,7 @@ impl Renderer {
                 hdr
             }
         };
-        frame.run(&RenderPass::new(&window), |draw| {
+        frame.run(&RenderPass::new(window), |draw| {
             draw.set(0, 0, &hdr);
             draw.quad(&self.tone_map);
         });

@@ -4,6 +4,8 @@
 //! plan. Each full image counts once for each use. Nothing here is timed.
 
 pub mod frames;
+#[cfg(target_os = "linux")]
+pub mod gl;
 pub mod vulkan;
 
 use frames::Kind;

@@ -1,6 +1,8 @@
 //! `cargo xtask traffic [--json FILE]`: prints the table, and writes its rows to a file.
 
 use std::process::ExitCode;
+#[cfg(target_os = "linux")]
+use upright_traffic::gl;
 use upright_traffic::{FLOOR, Row, vulkan};
 
 fn main() -> ExitCode {
@@ -17,10 +19,14 @@ fn main() -> ExitCode {
 fn run(arguments: &[String]) -> Result<(), Box<dyn std::error::Error>> {
     let file = match arguments {
         [] => None,
+        #[cfg(target_os = "linux")]
+        [flag] if flag == gl::CHILD => return gl::print_counts(),
         [flag, file] if flag == "--json" => Some(file),
         _ => return Err("usage: cargo xtask traffic [--json FILE]".into()),
     };
     let rows = vulkan::rows()?;
+    #[cfg(target_os = "linux")]
+    let rows = [rows, gl::rows(&std::env::current_exe()?)?].concat();
     println!("A frame must write {:.1} MB. Counted, not timed:\n", FLOOR as f64 / 1e6);
     println!("{:<10}{:<22}{:<13}{:>8}{:>8}", "library", "setup", "frame", "MB", "times");
     for row @ Row { library, frame, setup, bytes } in &rows {

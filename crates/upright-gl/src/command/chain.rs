@@ -4,7 +4,7 @@
 //! are then replaced by ones that write only that step's colours, and fetch their inputs from the
 //! framebuffer. A chain that GL cannot run so runs apart, with its inputs sampled like any texture.
 
-use super::list::Lists;
+use super::list::{Commands, Lists};
 use super::pass::{self, Frame, Pass};
 use crate::device::open::Device;
 use crate::resource::framebuffer::FramebufferId;
@@ -12,7 +12,7 @@ use crate::resource::glsl::TileLayout;
 use crate::resource::resources::Resources;
 use arrayvec::ArrayVec;
 use upright_core::backend::PipelineId;
-use upright_core::command::{Command, Stream};
+use upright_core::command::Command;
 use upright_core::step::{ColorAttachment, DepthAttachment, Render, Step, Subimage, Submission};
 use upright_core::{Depth, ErrorKind, MAX_COLOR_BUFFERS, Result};
 
@@ -59,14 +59,8 @@ impl<'a> Chain<'a> {
         std::iter::once(self.first).chain(later)
     }
 
-    /// Every command of a step, with those of its lists in their place.
-    fn commands(self, lists: &'a Lists, step: &'a Render) -> impl Iterator<Item = &'a Command> {
-        let stream: &Stream = &self.submission.stream;
-        let own = self.submission.spans(step).iter().flat_map(|span| stream.span(span));
-        own.flat_map(|command| match *command {
-            Command::List(id) => &lists[id].commands[..],
-            _ => std::slice::from_ref(command),
-        })
+    fn commands(self, lists: &'a Lists, render: &'a Render) -> Commands<'a> {
+        Commands { submission: self.submission, lists, render }
     }
 
     /// Whether a step after the one at this index attaches or reads a subimage.
@@ -108,7 +102,7 @@ impl<'a> Chain<'a> {
                 }
             }
             let mut uses_depth = false;
-            for command in self.commands(lists, step) {
+            for command in self.commands(lists, step).iter() {
                 match *command {
                     // It would name its attachment by the step's own index.
                     Command::Clear(_) if index > 0 => return None,
@@ -182,10 +176,12 @@ impl Chains {
 
     fn find_pipelines<'a>(&mut self, chain: Chain<'a>, lists: &'a Lists, step: &'a Render) {
         self.pipelines.clear();
-        self.pipelines.extend(chain.commands(lists, step).filter_map(|command| match *command {
-            Command::Pipeline(id) => Some(id),
-            _ => None,
-        }));
+        self.pipelines.extend(chain.commands(lists, step).iter().filter_map(
+            |command| match *command {
+                Command::Pipeline(id) => Some(id),
+                _ => None,
+            },
+        ));
         self.pipelines.sort_unstable();
         self.pipelines.dedup();
     }
@@ -213,6 +209,7 @@ impl Chains {
                 device,
                 resources,
                 Pass { colors: &colors, depth: depth.as_ref() },
+                chain.commands(lists, step),
             )?);
         }
         Ok(())
@@ -226,17 +223,23 @@ impl Chains {
         chain: Chain<'a>,
     ) -> Result<Option<FramebufferId>> {
         let Some(joint) = chain.joint(device, resources, lists) else { return Ok(None) };
+        let mut is_ready = true;
         for step in chain.steps() {
             let Some(layout) = chain.layout(device, &joint, step) else { return Ok(None) };
             self.find_pipelines(chain, lists, step);
             for &id in &self.pipelines {
-                resources.pipelines.derive(device, &mut resources.programs, id, &layout)?;
+                is_ready &=
+                    resources.pipelines.derive(device, &mut resources.programs, id, &layout)?;
             }
+        }
+        if !is_ready {
+            return Ok(None);
         }
         pass::prepare(
             device,
             resources,
             Pass { colors: &joint.colors, depth: joint.depth.as_ref() },
+            chain.commands(lists, chain.first),
         )
         .map(Some)
     }

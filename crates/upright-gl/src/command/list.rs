@@ -4,9 +4,30 @@
 use crate::resource::pipeline::Pipelines;
 use std::convert::Infallible;
 use upright_core::command::{Command, Stream};
+use upright_core::step::{Render, Submission};
 use upright_core::{MAX_GROUPS, Slab, backend::ListId};
 
 pub(crate) type Lists = Slab<Stream, ListId>;
+
+/// The commands of one render step.
+#[derive(Clone, Copy)]
+pub(crate) struct Commands<'a> {
+    pub submission: &'a Submission,
+    pub lists: &'a Lists,
+    pub render: &'a Render,
+}
+
+impl<'a> Commands<'a> {
+    /// Each of them, with a list's own in its place.
+    pub fn iter(self) -> impl Iterator<Item = &'a Command> {
+        let Self { submission, lists, render } = self;
+        let own = submission.spans(render).iter().flat_map(|span| submission.stream.span(span));
+        own.flat_map(|command| match *command {
+            Command::List(id) => &lists[id].commands[..],
+            _ => std::slice::from_ref(command),
+        })
+    }
+}
 
 /// Drops the commands that set what is set already.
 pub(crate) fn prune(stream: Stream, pipelines: &Pipelines) -> Stream {

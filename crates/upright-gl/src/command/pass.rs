@@ -6,14 +6,16 @@
 
 use super::blit;
 use super::clear::clear;
+use super::list::Commands;
 use super::replay::{Named, Replay, Target};
 use crate::device::features::NATIVE;
 use crate::device::{api::Api, open::Device};
 use crate::resource::framebuffer::{Attachments, Framebuffer, FramebufferId};
+use crate::resource::glsl::Arguments;
 use crate::resource::resources::{Resources, first_of};
 use arrayvec::ArrayVec;
 use glow::HasContext;
-use upright_core::command::ClearValue;
+use upright_core::command::{ClearValue, Command};
 use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Subimage, Submission};
 use upright_core::{Capability, Error, ErrorKind, ImageDesc, MAX_COLOR_BUFFERS, Result};
 
@@ -44,9 +46,10 @@ pub(crate) fn prepare(
     device: &mut Device,
     resources: &mut Resources,
     pass: Pass<'_>,
+    step: Commands<'_>,
 ) -> Result<FramebufferId> {
     if device.api.features.implicit_resolves > 0
-        && let Some(id) = resolving_itself(device, resources, pass)?
+        && let Some(id) = resolving_itself(device, resources, pass, step)?
     {
         return Ok(id);
     }
@@ -68,6 +71,7 @@ fn resolving_itself(
     device: &mut Device,
     resources: &mut Resources,
     pass: Pass<'_>,
+    step: Commands<'_>,
 ) -> Result<Option<FramebufferId>> {
     let Pass { colors, depth } = pass;
     let is_plain =
@@ -84,7 +88,32 @@ fn resolving_itself(
     }
     let samples = colors.iter().map(|it| it.target).chain(depth.map(|it| it.target));
     let attachments: Attachments = resolves.chain(samples).collect();
+    if may_flush(&device.api, resources, step)? {
+        return Ok(None);
+    }
     resources.framebuffers.find_resolving(device, &resources.images, &attachments, colors.len())
+}
+
+/// Whether the driver may have to flush in the middle of a step, which loses samples that only the
+/// tiles hold. Indices that its draws may look at are read back now, so that they need not be then.
+fn may_flush(api: &Api, resources: &Resources, step: Commands<'_>) -> Result<bool> {
+    let checks = api.features.checks_indices();
+    let looks = checks || resources.pipelines.have_reordered || !api.extensions.has_base_vertex();
+    for command in step.iter() {
+        let flushes = match *command {
+            Command::BlendConstant(_) => api.workarounds.flush_after_blend_constant,
+            Command::DrawIndexedIndirect(..) => checks,
+            Command::Pipeline(id) => resources.pipelines[id].setup.arguments == Arguments::ReadBack,
+            Command::IndexBuffer(id, _) if looks => {
+                !resources.buffers[id].load_lasting_shadow(api)?
+            }
+            _ => false,
+        };
+        if flushes {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The image that is attached in place of depth that is sampled.

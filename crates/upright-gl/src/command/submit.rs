@@ -7,7 +7,7 @@
 use super::chain::{self, Chain, Chains};
 use super::copy::Copier;
 use super::fence::Fences;
-use super::list::Lists;
+use super::list::{Commands, Lists};
 use super::pass::{self, Frame, Pass};
 use super::query::Queries;
 use super::read::{self, Reader};
@@ -59,6 +59,7 @@ impl Queue {
                     device,
                     resources,
                     Pass::of(submission, render),
+                    Commands { submission, lists: &self.lists, render },
                 )?),
                 Step::ReadImage(from, rect, id) => {
                     self.reader.prepare_image(device, resources, (from, rect), id)?

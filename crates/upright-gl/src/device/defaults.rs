@@ -24,6 +24,8 @@ pub(crate) fn set_up(api: &Api, state: &mut State, vertex_array: glow::VertexArr
     let present = present.fold(switch::SAMPLE_MASK - 1, |all, (bits, _)| all | bits);
     state.forget_all(present);
     state.set_switches(api, present, 0);
+    // Now, since a change may flush, which inside a pass would store its tiles.
+    state.set_blend_constant(api, [0.0; 4]);
     api.switch(glow::SAMPLE_COVERAGE, false);
     api.switch(glow::RASTERIZER_DISCARD, false);
     if features.since(32, 40) {

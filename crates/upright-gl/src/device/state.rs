@@ -156,6 +156,11 @@ impl State {
         *self = Self { switches, vertex: std::mem::take(&mut self.vertex), ..Self::default() };
     }
 
+    /// Follows making the context current with a window. The first time, that sets both rectangles.
+    pub fn forget_rectangles(&mut self) {
+        (self.viewport, self.scissor) = (None, None);
+    }
+
     /// Makes the switches in `which` as they are in `on`.
     #[inline]
     pub fn set_switches(&mut self, api: &Api, which: u32, on: u32) {
@@ -317,6 +322,12 @@ impl State {
             self.use_no_program(api);
         }
         api.delete_program(program);
+    }
+
+    pub fn unbind_draw_framebuffer(&mut self, api: &Api) {
+        self.draw_framebuffer = None;
+        // SAFETY: the context is current.
+        unsafe { api.gl.bind_framebuffer(glow::DRAW_FRAMEBUFFER, None) }
     }
 
     pub fn use_no_program(&mut self, api: &Api) {

@@ -3,8 +3,8 @@
 use super::indices::IndexShadow;
 use super::memory;
 use crate::device::debug::label;
-use crate::device::open::Device;
-use std::cell::{RefCell, RefMut};
+use crate::device::{api::Api, open::Device};
+use std::cell::{Cell, RefCell, RefMut};
 use std::ops::Index;
 use upright_core::backend::BufferId;
 use upright_core::{BufferUsage, Result, Table};
@@ -13,6 +13,7 @@ pub(crate) struct Buffer {
     pub raw: glow::Buffer,
     pub size: u32,
     pub is_storage: bool,
+    is_written_by_gpu: Cell<bool>,
     shadow: Option<Box<RefCell<IndexShadow>>>,
 }
 
@@ -29,7 +30,14 @@ impl Buffer {
     pub fn forget_contents(&self) {
         if let Some(mut shadow) = self.shadow() {
             shadow.forget();
+            self.is_written_by_gpu.set(true);
         }
+    }
+
+    /// Makes its indices known, and returns true, unless the GPU may change them unseen.
+    pub fn load_lasting_shadow(&self, api: &Api) -> Result<bool> {
+        let shadow = self.shadow().filter(|_| !self.is_written_by_gpu.get());
+        shadow.map_or(Ok(false), |mut it| it.load(api, self.raw, self.size, 0).map(|()| true))
     }
 
     fn delete(&self, Device { api, state, .. }: &mut Device) {
@@ -60,7 +68,13 @@ impl Buffers {
     pub fn new(Device { api, state, .. }: &mut Device) -> Result<Self> {
         let raw = memory::allocate(api, state, 16, false, glow::STATIC_DRAW)?;
         memory::write(api, state, (raw, 0), &[0; 16]);
-        let zeros = Buffer { raw, size: 16, is_storage: false, shadow: None };
+        let zeros = Buffer {
+            raw,
+            size: 16,
+            is_storage: false,
+            is_written_by_gpu: false.into(),
+            shadow: None,
+        };
         Ok(Self { all: Table::default(), zeros, storage_writes: 0 })
     }
 
@@ -85,7 +99,10 @@ impl Buffers {
         let raw = memory::allocate(api, state, padded, holds_indices, hint)?;
         label!(api, BUFFER, raw, name);
         let shadow = shadow.map(|shadow| Box::new(RefCell::new(shadow)));
-        self.all.insert(id, Buffer { raw, size, is_storage, shadow });
+        self.all.insert(
+            id,
+            Buffer { raw, size, is_storage, is_written_by_gpu: is_storage.into(), shadow },
+        );
         Ok(())
     }
 

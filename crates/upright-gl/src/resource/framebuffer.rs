@@ -214,6 +214,8 @@ impl Framebuffers {
         let (status, granted) = unsafe {
             (api.gl.check_framebuffer_status(target), api.gl.get_parameter_i32(glow::SAMPLES))
         };
+        // Mesa (22.3) counts no samples here. It then draws lines and alpha to coverage as with one,
+        // and Zink crashes, so it is refused too.
         framebuffer.resolves_itself = api.take_errors().count() == 0
             && (status, granted) == (glow::FRAMEBUFFER_COMPLETE, samples as i32)
             && (!has_srgb || self.resolves_srgb_itself == Some(true));

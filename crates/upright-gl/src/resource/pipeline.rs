@@ -41,6 +41,7 @@ pub(crate) struct Pipeline {
 pub(crate) struct Setup {
     program: ProgramId,
     variant: Variant,
+    background: bool,
     /// By slot.
     pub attributes: Box<[Attribute]>,
     /// GL's name for the topology.
@@ -136,6 +137,7 @@ impl Setup {
         let bgra = bgra.fold(0, |all, it| all | 1 << it.location);
         Self {
             program: desc.program,
+            background: desc.background,
             variant: Variant { flipped: desc.flipped, bgra, corrected, tile: None },
             attributes,
             mode: convert::topology(raster.topology),
@@ -320,21 +322,23 @@ impl Pipelines {
         Ok(true)
     }
 
-    /// Makes the pipeline that takes this one's place in a layout, unless there is one.
+    /// Makes the pipeline that takes this one's place in a layout, unless there is one. Returns
+    /// false while that of a background pipeline is still being linked.
     pub fn derive(
         &mut self,
         device: &mut Device,
         programs: &mut Programs,
         id: PipelineId,
         layout: &TileLayout,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let derived = self.derived.entry(id).or_default();
         if derived.iter().all(|(known, _)| known != layout) {
             let setup = self.ready[id].setup.on_tile(layout);
-            let linked = programs.link(device, setup.program, &setup.variant, true)?;
-            derived.extend(linked.map(|linked| (layout.clone(), Pipeline::new(linked, setup))));
+            let linked = programs.link(device, setup.program, &setup.variant, !setup.background)?;
+            let Some(linked) = linked else { return Ok(false) };
+            derived.push((layout.clone(), Pipeline::new(linked, setup)));
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Exchanges pipelines with those that were derived for a layout, or changes them back.

@@ -44,6 +44,7 @@ impl Presenter {
     /// Fills the context's own framebuffer with an image whose top row is first.
     pub fn draw(&self, Device { api, state, .. }: &mut Device, resources: &Resources, id: ImageId) {
         let image = &resources.images[id];
+        state.forget_rectangles();
         state.use_program(api, self.program);
         state.set_switches(api, !0, 0);
         state.set_output(api, Output::PLAIN);
@@ -51,11 +52,10 @@ impl Presenter {
         state.vertex.set_attributes(api, &[]);
         state.bind_texture(api, 0, image.target, image.texture(0, false));
         state.bind_sampler(api, 0, resources.samplers.nearest);
-        state.draw_framebuffer = None;
+        state.unbind_draw_framebuffer(api);
         let encode = image.desc.format.color_space() == ColorSpace::Srgb;
         // SAFETY: the context is current, the program is in use, and it reads no attribute.
         unsafe {
-            api.gl.bind_framebuffer(glow::DRAW_FRAMEBUFFER, None);
             // A context that began without a surface may draw to no buffer.
             match api.features.desktop() {
                 true => api.gl.draw_buffer(glow::BACK),

@@ -1,0 +1,8 @@
+//! Counting on GL.
+
+mod pose;
+mod setups;
+mod shim;
+mod tiler;
+
+pub use setups::{CHILD, print_counts, rows};
