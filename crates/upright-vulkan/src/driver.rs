@@ -186,7 +186,12 @@ impl Driver for Vulkan {
     }
 
     fn create_pipeline(&mut self, desc: &PipelineDesc<'_>) -> Result<PipelineId> {
-        self.resources.create_pipeline(self.gpu.usable()?, desc)
+        let windows = self.surfaces.iter().filter_map(|(_, it)| it.shape());
+        self.resources.create_pipeline(
+            self.gpu.usable()?,
+            desc,
+            windows.map(|it| (it.format, it.turn)),
+        )
     }
 
     fn create_compute_pipeline(
@@ -207,7 +212,7 @@ impl Driver for Vulkan {
     }
 
     fn is_pipeline_ready(&mut self, id: PipelineId, wait: bool) -> Result<bool> {
-        self.resources.pipelines.is_ready(self.gpu.usable()?, id, wait)
+        self.resources.is_pipeline_ready(self.gpu.usable()?, id, wait)
     }
 
     fn create_list(&mut self, desc: ListDesc) -> Result<ListId> {
@@ -246,7 +251,14 @@ impl Driver for Vulkan {
     }
 
     fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
-        self.surfaces[id].fit(self.gpu.usable()?, &mut self.resources, wanted, vsync)
+        let (gpu, surface) = (self.gpu.usable()?, &mut self.surfaces[id]);
+        let before = surface.shape().map(|it| it.turn);
+        let size = surface.fit(gpu, &mut self.resources, wanted, vsync)?;
+        // This waits for the GPU, as making a swapchain again has just done.
+        if surface.shape().is_some_and(|it| it.turn.quarters != 0 && Some(it.turn) != before) {
+            self.queue.evict_other_turns(gpu, &mut self.resources, size)?;
+        }
+        Ok(size)
     }
 
     fn stage(&mut self, to: &Upload, bytes: &[u8], _may_write_now: bool) -> Result<Option<Staged>> {

@@ -1,6 +1,8 @@
 //! Runs the cases that draw to X11 windows or to canvases, and look at what really shows.
 #![deny(unsafe_code)]
 
+#[cfg(not(target_arch = "wasm32"))]
+mod background;
 #[cfg(target_arch = "wasm32")]
 mod canvas;
 mod picture;
@@ -14,6 +16,8 @@ mod pane;
 use upright_conformance::{kit, runner};
 
 const ALL: &[&[runner::Case]] = &[
+    #[cfg(not(target_arch = "wasm32"))]
+    background::CASES,
     #[cfg(target_arch = "wasm32")]
     canvas::CASES,
     picture::CASES,

@@ -150,6 +150,26 @@ impl Lists {
             .for_each(|it| unsafe { self.release(gpu, ring, it) });
     }
 
+    /// Frees some secondaries of every list.
+    ///
+    /// # Safety
+    /// No submission uses them.
+    pub unsafe fn evict(
+        &mut self,
+        gpu: &Gpu,
+        ring: &mut Ring,
+        is_stale: impl Fn(&Variation) -> bool,
+    ) {
+        let stale = self
+            .all
+            .values_mut()
+            .flat_map(|list| list.encoded.extract_if(.., |it| is_stale(&it.variation)));
+        for encoded in stale.collect::<Vec<_>>() {
+            // SAFETY: the caller's promise.
+            unsafe { self.release(gpu, ring, encoded) };
+        }
+    }
+
     /// Gives the pool's unused memory back to the driver.
     pub fn shrink(&mut self, gpu: &Gpu) {
         // SAFETY: only this thread uses the pool, and without lists it holds no command buffer.

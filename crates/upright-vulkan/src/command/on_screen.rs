@@ -38,10 +38,10 @@ fn draws_into<'a>(
 }
 
 /// The index of each chain that draws into an image, with its render steps.
-fn chains_into<'a>(
-    submission: &'a Submission,
+fn chains_into(
+    submission: &Submission,
     image: ImageId,
-) -> impl Iterator<Item = (usize, impl Iterator<Item = &'a Render> + Clone)> {
+) -> impl Iterator<Item = (usize, impl Iterator<Item = &Render> + Clone)> {
     let steps = &submission.steps;
     let starts = (0..steps.len())
         .filter(|&at| matches!(&steps[at], Step::Render(it) if it.inputs.is_empty()));
@@ -184,39 +184,34 @@ pub(crate) fn redirect(
     let mut exchanged = std::mem::take(recording.exchanged);
     exchanged.clear();
     exchanged.push((top(back_buffer), top(window)));
-    for link in &mut *links {
-        let mut exchange = |at: &mut Subimage, format: Option<Format>| {
-            if let Some(&(_, other)) = exchanged.iter().find(|it| it.0 == *at) {
-                *at = other;
-            } else if format.is_some() || shape.turn.quarters != 0 {
-                let image = &recording.resources.images[at.image];
-                let plain = ImageDesc::plain(
-                    format.unwrap_or(image.format(at.reinterpreted)),
-                    shape.size(),
-                );
-                let samples = image.desc.samples;
-                let usage = if samples == 1 && recording.recorder.gpu.tiles {
-                    ImageUsage::Tile
-                } else {
-                    ImageUsage::Transient
-                };
-                let other = top(pass_workarounds::intermediate(
-                    recording,
-                    &ImageDesc { samples, usage, ..plain },
-                )?);
-                exchanged.push((std::mem::replace(at, other), other));
-            }
-            Result::<()>::Ok(())
-        };
-        for color in &mut link.colors {
-            let format = (reformats && writes(color, back_buffer)).then_some(shape.format);
-            exchange(&mut color.target, format)?;
-            color.resolve.iter_mut().try_for_each(|at| exchange(at, None))?;
+    let mut exchange = |at: &mut Subimage, format: Option<Format>| {
+        if let Some(&(_, other)) = exchanged.iter().find(|it| it.0 == *at) {
+            *at = other;
+        } else if format.is_some() || shape.turn.quarters != 0 {
+            let image = &recording.resources.images[at.image];
+            let plain =
+                ImageDesc::plain(format.unwrap_or(image.format(at.reinterpreted)), shape.size());
+            let samples = image.desc.samples;
+            let may_be_input = samples == 1 && recording.recorder.gpu.tiles;
+            let usage = if may_be_input { ImageUsage::Tile } else { ImageUsage::Transient };
+            let other = top(pass_workarounds::intermediate(
+                recording,
+                &ImageDesc { samples, usage, ..plain },
+            )?);
+            exchanged.push((std::mem::replace(at, other), other));
         }
-        if let Some(depth) = &mut link.render.depth {
-            exchange(&mut depth.target, None)?;
-        }
-        link.inputs.iter_mut().try_for_each(|input| exchange(&mut input.source, None))?;
+        Result::<()>::Ok(())
+    };
+    // These come first, since an earlier step may draw into them without resolving them.
+    let colors = links.iter().flat_map(|link| &link.colors);
+    for color in colors.filter(|it| reformats && writes(it, back_buffer)) {
+        exchange(&mut { color.target }, Some(shape.format))?;
+    }
+    for Link { render, colors, inputs } in links {
+        let colors = colors.iter_mut().flat_map(|it| it.resolve.iter_mut().chain([&mut it.target]));
+        let depth = render.depth.as_mut().map(|it| &mut it.target);
+        let sources = inputs.iter_mut().map(|it| &mut it.source);
+        colors.chain(depth).chain(sources).try_for_each(|at| exchange(at, None))?;
     }
     *recording.exchanged = exchanged;
     Ok((shape.turn, reformats))

@@ -111,7 +111,7 @@ fn pipeline(gpu: &Gpu, resources: &mut Resources) -> Result<PipelineId> {
         views: 1,
         background: false,
     };
-    resources.create_pipeline(gpu, &desc)
+    resources.create_pipeline(gpu, &desc, std::iter::empty())
 }
 
 /// SPIR-V for a point of size 1 at (0, 0, 0, 1), or for the colour (1, 1, 1, 1).

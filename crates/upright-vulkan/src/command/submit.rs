@@ -11,6 +11,7 @@ use crate::command::start::{Scratch, Start};
 use crate::command::timer::Timings;
 use crate::device::gpu::Gpu;
 use crate::resource::mapped::IDLE_FRAMES;
+use crate::resource::pipeline_state::Variation;
 use crate::resource::resources::Resources;
 use crate::resource::ring::Ring;
 use crate::resource::staging::SHARED_CHUNK_BYTES;
@@ -160,6 +161,23 @@ impl Queue {
         self.submitted.push_back(frame);
         self.last_serial = serial;
         self.scratch.presents.show(gpu, surfaces, serial).map(|()| serial)
+    }
+
+    /// Destroys what was made for turned pictures of other sizes, since each size needs its own.
+    pub fn evict_other_turns(
+        &mut self,
+        gpu: &Gpu,
+        resources: &mut Resources,
+        picture: [u32; 2],
+    ) -> Result<()> {
+        self.discard(gpu, resources);
+        self.retire(gpu, resources, self.last_serial)?;
+        let is_stale = |it: &Variation| it.turn.quarters != 0 && it.turn.picture != picture;
+        // SAFETY: every submission has finished.
+        unsafe { self.lists.evict(gpu, &mut self.ring, is_stale) };
+        let (variants, parts) = resources.variant_parts();
+        variants.evict(gpu, parts, is_stale);
+        Ok(())
     }
 
     /// Trims its own pools, and then the resources' pools, which its frames give buffers back to.

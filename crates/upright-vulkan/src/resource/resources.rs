@@ -16,9 +16,10 @@ use crate::resource::render_pass::RenderPasses;
 use crate::resource::sampler::Samplers;
 use crate::resource::staging::Staging;
 use crate::resource::variant::{InputLayouts, Parts, Variants};
+use crate::turn::Turn;
 use ash::vk;
 use upright_core::backend::{ImageId, PipelineDesc, PipelineId};
-use upright_core::{Result, Trim};
+use upright_core::{ColorSpace, Format, Result, Trim};
 
 pub(crate) struct Resources {
     pub images: Images,
@@ -55,7 +56,13 @@ impl Resources {
         })
     }
 
-    pub fn create_pipeline(&mut self, gpu: &Gpu, desc: &PipelineDesc<'_>) -> Result<PipelineId> {
+    /// `windows` are the format and turn of each swapchain.
+    pub fn create_pipeline(
+        &mut self,
+        gpu: &Gpu,
+        desc: &PipelineDesc<'_>,
+        windows: impl Iterator<Item = (Format, Turn)>,
+    ) -> Result<PipelineId> {
         let program = self.programs.get(desc.program);
         let formats = desc.colors.iter().map(|color| color.format).chain(desc.depth);
         let render_pass = self.render_passes.compatible(gpu, formats, desc.samples, desc.views)?;
@@ -68,7 +75,45 @@ impl Resources {
             desc.background,
         )?;
         self.variants.add(id, state, (desc.program, program.traits), desc.name);
-        Ok(id)
+        // Once it is said to be ready, its first draw into a window must not wait for a variant.
+        let mut windows = windows.filter(|_| desc.background && desc.views == 1 && !desc.flipped);
+        let started = windows.try_for_each(|window| self.start_variant(gpu, id, desc, window));
+        started.map(|()| id).inspect_err(|_| self.destroy_pipeline(gpu, id))
+    }
+
+    fn start_variant(
+        &mut self,
+        gpu: &Gpu,
+        id: PipelineId,
+        desc: &PipelineDesc<'_>,
+        (format, turn): (Format, Turn),
+    ) -> Result<()> {
+        let own = if format.color_space() == ColorSpace::Srgb {
+            Format::Rgba8Srgb
+        } else {
+            Format::Rgba8
+        };
+        if !matches!(desc.colors, [only] if only.format == own) {
+            return Ok(());
+        }
+        let mut variation = Variation { turn, ..Variation::default() };
+        if format != own {
+            let formats = [format].into_iter().chain(desc.depth);
+            variation.pass = self.render_passes.compatible(gpu, formats, desc.samples, 1)?;
+        }
+        let (variants, parts) = self.variant_parts();
+        variants.get(gpu, parts, id, variation, true).map(drop)
+    }
+
+    /// Whether a pipeline has been compiled, with the variants that were started with it.
+    pub fn is_pipeline_ready(&mut self, gpu: &Gpu, id: PipelineId, wait: bool) -> Result<bool> {
+        let mut all = self.variants.of(id).chain([id]);
+        all.try_fold(true, |ready, id| Ok(ready & self.pipelines.is_ready(gpu, id, wait)?))
+    }
+
+    pub fn variant_parts(&mut self) -> (&mut Variants, Parts<'_>) {
+        let Self { variants, pipelines, programs, bind_groups, .. } = self;
+        (variants, Parts { pipelines, programs, bind_groups })
     }
 
     /// The pipeline to bind in place of `id`, with the layouts that its groups need.
@@ -78,14 +123,14 @@ impl Resources {
         id: PipelineId,
         variation: Variation,
     ) -> Result<(PipelineId, InputLayouts)> {
-        let Self { variants, pipelines, programs, bind_groups, .. } = self;
-        variants.get(gpu, Parts { pipelines, programs, bind_groups }, id, variation)
+        let (variants, parts) = self.variant_parts();
+        variants.get(gpu, parts, id, variation, false)
     }
 
     pub fn destroy_pipeline(&mut self, gpu: &Gpu, id: PipelineId) {
-        let Self { variants, pipelines, programs, bind_groups, .. } = self;
-        pipelines.destroy(gpu, id);
-        variants.remove(gpu, Parts { pipelines, programs, bind_groups }, id);
+        self.pipelines.destroy(gpu, id);
+        let (variants, parts) = self.variant_parts();
+        variants.remove(gpu, parts, id);
     }
 
     pub fn destroy_image(&mut self, gpu: &Gpu, id: ImageId) {

@@ -1,7 +1,8 @@
 //! Variants of a pipeline, for passes that are not quite what the facade made it for.
 //!
 //! A subpass of a chain, a window of another format, a rotated screen and a view that is drawn by
-//! itself each need one. It is compiled when a draw first needs it, and goes with its pipeline. One
+//! itself each need one. It goes with its pipeline, and is compiled when a draw first needs it, unless
+//! that pipeline is made in the background while a window needs the variant. One
 //! that reads from the tile has a program and group layouts of its own, in which input attachments
 //! take the place of those textures.
 
@@ -80,6 +81,7 @@ impl Variants {
         mut parts: Parts<'_>,
         id: PipelineId,
         mut variation: Variation,
+        background: bool,
     ) -> Result<(PipelineId, InputLayouts)> {
         let base = &mut self.bases[id];
         if !base.traits.reads_view {
@@ -89,14 +91,41 @@ impl Variants {
             return Ok((id, InputLayouts::default()));
         }
         if let Some((_, known)) = base.variants.iter().find(|it| it.0 == variation) {
-            return Ok((known.pipeline.expect("only whole variants are kept"), known.layouts));
+            let pipeline = known.pipeline.expect("only whole variants are kept");
+            return parts
+                .pipelines
+                .is_ready(gpu, pipeline, !background)
+                .map(|_| (pipeline, known.layouts));
         }
         let mut variant = Variant::default();
-        let made = variant.build(gpu, &mut parts, base, &variation);
+        let made = variant.build(gpu, &mut parts, base, &variation, background);
         let pipeline = made.inspect_err(|_| variant.destroy(gpu, &mut parts))?;
         let layouts = variant.layouts;
         base.variants.push((variation, variant));
         Ok((pipeline, layouts))
+    }
+
+    /// The variants that a pipeline of any kind has so far.
+    pub fn of(&self, id: PipelineId) -> impl Iterator<Item = PipelineId> {
+        self.bases
+            .get(id)
+            .into_iter()
+            .flat_map(|base| &base.variants)
+            .filter_map(|it| it.1.pipeline)
+    }
+
+    /// Destroys some variants of every pipeline. No submission uses them.
+    pub fn evict(
+        &mut self,
+        gpu: &Gpu,
+        mut parts: Parts<'_>,
+        is_stale: impl Fn(&Variation) -> bool,
+    ) {
+        for base in self.bases.values_mut() {
+            base.variants
+                .extract_if(.., |it| is_stale(&it.0))
+                .for_each(|it| it.1.destroy(gpu, &mut parts));
+        }
     }
 
     /// Forgets a pipeline of any kind, and destroys its variants. No submission uses it.
@@ -114,6 +143,7 @@ impl Variant {
         parts: &mut Parts<'_>,
         base: &Base,
         variation: &Variation,
+        background: bool,
     ) -> Result<PipelineId> {
         let source = parts.programs.get(base.program).tile_source.clone();
         if let Some(source) = source.filter(|_| variation.inputs[0].is_some()) {
@@ -140,7 +170,8 @@ impl Variant {
         }
         let program = parts.programs.get(self.program.unwrap_or(base.program));
         let state = base.state.varied(program, variation);
-        let pipeline = parts.pipelines.create(gpu, state, program.interface, &base.name, false)?;
+        let pipeline =
+            parts.pipelines.create(gpu, state, program.interface, &base.name, background)?;
         Ok(*self.pipeline.insert(pipeline))
     }
 

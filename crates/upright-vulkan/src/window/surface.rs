@@ -142,6 +142,19 @@ impl Surface {
         Ok(())
     }
 
+    /// Refits during a submission, which only the loss of the device may stop.
+    fn adjust(&mut self, gpu: &Gpu, resources: &mut Resources, wish: Wish) -> Result<()> {
+        if let Err(error) = self.refit(gpu, resources, wish) {
+            self.fail(error);
+        }
+        gpu.usable().map(drop)
+    }
+
+    /// What the swapchain's images are like, if it is ready.
+    pub fn shape(&self) -> Option<Shape> {
+        self.fitted().map(|it| it.shape)
+    }
+
     /// Suits the swapchain to a back buffer's format and size, and to whether this frame can be drawn
     /// turned. Returns the shape of its images, unless the frame cannot be shown.
     pub fn prepare(
@@ -153,7 +166,7 @@ impl Surface {
     ) -> Result<Option<Shape>> {
         let color_space = format.color_space();
         if self.is_fitted && color_space != self.wish.color_space {
-            self.refit(gpu, resources, Wish { color_space, ..self.wish })?;
+            self.adjust(gpu, resources, Wish { color_space, ..self.wish })?;
         }
         if let Some(it) =
             self.fitted().filter(|it| it.is_left_to_compositor || it.shape.turn.quarters != 0)
@@ -164,10 +177,10 @@ impl Surface {
                 if can { (self.turnable_frames + 1).min(TURNABLE_FRAMES) } else { 0 };
             let turns = self.turnable_frames == TURNABLE_FRAMES;
             if turns != self.wish.turns {
-                self.refit(gpu, resources, Wish { turns, ..self.wish })?;
+                self.adjust(gpu, resources, Wish { turns, ..self.wish })?;
             }
         }
-        Ok(self.fitted().map(|it| it.shape).filter(|shape| shape.picture == size))
+        Ok(self.shape().filter(|shape| shape.picture == size))
     }
 
     /// An image to write, if the window has one to give.

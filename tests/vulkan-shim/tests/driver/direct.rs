@@ -122,6 +122,37 @@ fn a_back_buffer_that_is_read_is_copied_once_and_left_to_the_compositor_for_a_wh
     Ok(())
 }
 
+#[test]
+fn a_rotated_window_keeps_pipelines_for_its_latest_size_alone() -> Result<()> {
+    let mut device = open_window(BGRA, 1, BackBufferOptions::default())?;
+    let (scene, mut pipelines) = (Scene::new(&device)?, Vec::new());
+    for width in [4, 5, 6, 4] {
+        device.back_buffer().resize(&device, width, 2)?;
+        (0..2).try_for_each(|_| scene.draw(&mut device, false).map(drop))?;
+        pipelines.push(shim::with(|shim| shim.alive["Pipeline"]));
+    }
+    assert_eq!((pipelines, seen(BGRA)), (vec![4; 4], PICTURE.to_vec()));
+    close(device);
+    Ok(())
+}
+
+#[test]
+fn a_swapchain_that_cannot_be_made_again_does_not_stop_the_frame() -> Result<()> {
+    let mut device = open_window(BGRA, 1, BackBufferOptions::default())?;
+    let scene = Scene::new(&device)?;
+    scene.draw(&mut device, false)?;
+    // Reading the back buffer needs a swapchain that is not turned, and this one offers no format.
+    shim::with(|shim| (shim.screen.formats, shim.screen.shown) = (vec![Format::R8_UNORM], vec![]));
+    scene.draw(&mut device, true)?;
+    assert!(shim::with(|shim| shim.screen.shown.is_empty()));
+    shim::with(|shim| shim.screen.formats = BGRA.into());
+    assert_eq!(scene.draw(&mut device, false).map_err(|it| it.kind()), Err(ErrorKind::Surface));
+    scene.draw(&mut device, false)?;
+    assert_eq!(seen(BGRA), PICTURE);
+    close(device);
+    Ok(())
+}
+
 /// Draws red into the top left quarter of a target, and shows that through a shader.
 fn show_through(
     device: &mut Device,
