@@ -14,6 +14,10 @@ pub struct Image {
     pub format: vk::Format,
     /// Width and height.
     pub size: [u32; 2],
+    /// How many mip levels it has.
+    pub levels: u32,
+    /// How many layers it has.
+    pub layers: u32,
     /// Samples per texel.
     pub samples: u32,
     /// What it is for.
@@ -164,9 +168,9 @@ hooks! {
         device: vk::Device, info: *const vk::ImageCreateInfo, host: Allocator, out: *mut vk::Image,
     ) -> Code = |next| {
         let code = next(device, info, host, out);
-        let vk::ImageCreateInfo { format, extent, samples, usage, .. } = *info;
+        let vk::ImageCreateInfo { format, extent, mip_levels: levels, array_layers: layers, samples, usage, .. } = *info;
         let (size, samples) = ([extent.width, extent.height], samples.as_raw());
-        with(|shim| shim.images.push(Image { raw: *out, format, size, samples, usage, lazy: false }));
+        with(|shim| shim.images.push(Image { raw: *out, format, size, levels, layers, samples, usage, lazy: false }));
         code
     };
     fn vkBindImageMemory(device: vk::Device, image: vk::Image, memory: vk::DeviceMemory, at: u64)

@@ -310,7 +310,7 @@ hooks! {
         let swapchain = Swapchain::new(device, &*info).expect("the mock swapchain's objects");
         with(|shim| {
             let (format, size, usage) = ((*info).image_format, swapchain.size, (*info).image_usage);
-            let record = |&raw| Image { raw, format, size, samples: 1, usage, lazy: false };
+            let record = |&raw| Image { raw, format, size, levels: 1, layers: 1, samples: 1, usage, lazy: false };
             shim.images.extend(swapchain.images.iter().map(record));
             let screen = &mut shim.screen;
             let picture = if swapchain.turns % 2 == 1 { [size[1], size[0]] } else { size };

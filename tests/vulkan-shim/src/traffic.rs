@@ -96,9 +96,14 @@ hooks! {
         let (code, range) = (next(device, info, host, out), (*info).subresource_range);
         with(|shim| {
             let image = *newest(&mut shim.images, (*info).image);
-            let levels = range.base_mip_level..range.base_mip_level + range.level_count;
+            // Either count may stand for all that remain.
+            let levels = (range.base_mip_level..image.levels).take(range.level_count as usize);
+            let layers = match range.layer_count {
+                vk::REMAINING_ARRAY_LAYERS => image.layers - range.base_array_layer,
+                count => count,
+            };
             let layer: u64 = levels.map(|it| bytes(&image, image.size.map(|side| (side >> it).max(1)))).sum();
-            shim.counter.view_bytes.insert(*out, layer * u64::from(range.layer_count));
+            shim.counter.view_bytes.insert(*out, layer * u64::from(layers));
         });
         code
     };
