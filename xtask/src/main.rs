@@ -15,9 +15,9 @@ mod process;
 mod stages;
 mod system;
 mod toolchain;
+mod traffic;
 
 use cargo::Build;
-use process::Run;
 use std::{ffi::OsString, process::ExitCode};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -65,7 +65,7 @@ fn dispatch(arguments: &[OsString]) -> Result {
         "conformance" => conformance::CONFORMANCE.run_command(rest),
         "screen" => conformance::SCREEN.run_command(rest),
         "bench" => examples::bench(rest),
-        "traffic" => traffic(rest),
+        "traffic" => traffic::run(rest),
         "shaders" => stages::shaders(Build::Alone, rest),
         "capabilities" => capabilities::run(),
         "package-test" => package_test::run(),
@@ -75,11 +75,4 @@ fn dispatch(arguments: &[OsString]) -> Result {
         }
         _ => Err(format!("there is no command \"{command}\"\n\n{USAGE}").into()),
     }
-}
-
-fn traffic(arguments: &[OsString]) -> Result {
-    system::require(&[system::LAVAPIPE, system::LLVMPIPE])?;
-    let mut command = Build::Alone.native("upright-traffic", "upright-traffic")?;
-    drivers::software_only(&mut command);
-    command.args(arguments).run()
 }

@@ -1,5 +1,7 @@
 //! `cargo xtask traffic [--json FILE]`: prints the table, and writes its rows to a file.
 
+mod peer;
+
 use std::process::ExitCode;
 #[cfg(target_os = "linux")]
 use upright_traffic::gl;
@@ -24,7 +26,7 @@ fn run(arguments: &[String]) -> Result<(), Box<dyn std::error::Error>> {
         [flag, file] if flag == "--json" => Some(file),
         _ => return Err("usage: cargo xtask traffic [--json FILE]".into()),
     };
-    let rows = vulkan::rows()?;
+    let rows = [vulkan::rows()?, peer::rows()?].concat();
     #[cfg(target_os = "linux")]
     let rows = [rows, gl::rows(&std::env::current_exe()?)?].concat();
     println!("A frame must write {:.1} MB. Counted, not timed:\n", FLOOR as f64 / 1e6);
