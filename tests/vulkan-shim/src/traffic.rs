@@ -64,6 +64,10 @@ fn texel_bytes(format: vk::Format) -> u64 {
     ends.iter().find(|(last, _)| format <= *last).map_or(1, |(_, bytes)| *bytes)
 }
 
+fn has_stencil(format: vk::Format) -> bool {
+    (vk::Format::S8_UINT..=vk::Format::D32_SFLOAT_S8_UINT).contains(&format)
+}
+
 fn bytes(image: &Image, [width, height]: [u32; 2]) -> u64 {
     u64::from(width) * u64::from(height) * u64::from(image.samples) * texel_bytes(image.format)
 }
@@ -158,8 +162,10 @@ hooks! {
         with(|shim| {
             for it in &shim.passes.last().expect("the pass has been noted").attachments {
                 let all = bytes(&it.image, [width, height]);
-                let stores = [it.store, it.stencil_store].contains(&vk::AttachmentStoreOp::STORE);
-                let loads = [it.load, it.stencil_load].contains(&vk::AttachmentLoadOp::LOAD);
+                // Vulkan ignores the stencil operations of a format without stencil.
+                let aspects = if has_stencil(it.image.format) { 2 } else { 1 };
+                let stores = [it.store, it.stencil_store][..aspects].contains(&vk::AttachmentStoreOp::STORE);
+                let loads = [it.load, it.stencil_load][..aspects].contains(&vk::AttachmentLoadOp::LOAD);
                 shim.traffic.loaded += all * u64::from(loads);
                 shim.traffic.stored += all * u64::from(stores);
             }
