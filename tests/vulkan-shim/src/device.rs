@@ -272,6 +272,16 @@ hooks! {
         with(|shim| shim.buffer_sizes.push((*info).size));
         next(device, info, host, out)
     };
+        fn vkCreateShaderModule(
+        device: vk::Device, info: *const vk::ShaderModuleCreateInfo, host: Allocator,
+        out: *mut vk::ShaderModule,
+    ) -> Code = |next| {
+        const CAPABILITY_MULTI_VIEW: [u32; 2] = [2 << 16 | 17, 4439];
+        let words = slice((*info).p_code, (*info).code_size as u32 / 4);
+        let declares = words.windows(2).any(|pair| pair == CAPABILITY_MULTI_VIEW);
+        with(|shim| shim.multiview_shaders += usize::from(declares));
+        next(device, info, host, out)
+    };
     fn vkCreateSampler(
         device: vk::Device, info: *const vk::SamplerCreateInfo, host: Allocator,
         out: *mut vk::Sampler,

@@ -110,6 +110,8 @@ pub struct Shim {
     pub buffer_sizes: Vec<u64>,
     /// The highest level of detail of every sampler that has been made, in order.
     pub sampler_max_lods: Vec<f32>,
+    /// How many shader modules have declared the capability for multiview.
+    pub multiview_shaders: usize,
     /// How many times `vkCmdResolveImage` was called.
     pub resolve_commands: usize,
     /// How many secondary command buffers were begun.

@@ -34,7 +34,7 @@ pub(crate) fn caps(gpu: &Gpu, resolves_encoded_srgb: bool) -> Caps {
             copies_stencil_with_depth: gpu.workarounds.copies_stencil_with_depth,
             wide_depth_stencil: gpu.formats.has_wide_depth_stencil(),
             misreads_level_ranges: gpu.workarounds.misreads_level_ranges,
-            multiview: gpu.features.multiview && !gpu.workarounds.draws_views_apart,
+            multiview: gpu.draws_views_at_once(),
         },
     }
 }

@@ -98,6 +98,10 @@ pub(crate) struct Health {
 }
 
 impl Gpu {
+    pub fn draws_views_at_once(&self) -> bool {
+        self.features.multiview && !self.workarounds.draws_views_apart
+    }
+
     #[inline]
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.physical.properties.limits

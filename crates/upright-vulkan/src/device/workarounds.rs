@@ -48,7 +48,8 @@ pub(crate) struct Workarounds {
     /// sample. A specialisation constant has the shader move it to the centre.
     pub depth_at_first_sample: bool,
     /// lavapipe 22.3 draws every clipped primitive of a multiview pass into the first view. 26.2 does
-    /// not. Each view gets a pass of its own, and a specialisation constant tells the shaders which.
+    /// not. NVIDIA's GPU (driver 580) has raised an exception over shaders that read the view index.
+    /// Each view gets a pass of its own, and a specialisation constant tells the shaders which.
     pub draws_views_apart: bool,
     /// Discarding an attachment can make NVIDIA's driver (580) send its GPU an invalid command,
     /// which hangs it. These GPUs do not tile, so a store costs them next to nothing.
@@ -83,7 +84,7 @@ impl Workarounds {
             pads_lone_color_attachment: driver == DriverId::MESA_LLVMPIPE,
             point_coord_at_corner: is_old_lavapipe,
             depth_at_first_sample: driver == DriverId::GOOGLE_SWIFTSHADER,
-            draws_views_apart: is_old_lavapipe,
+            draws_views_apart: is_old_lavapipe || vendor_id == NVIDIA,
             must_store: vendor_id == NVIDIA,
             prefers_general_layout: vendor_id == NVIDIA,
             best_pushed_bytes: match vendor_id {

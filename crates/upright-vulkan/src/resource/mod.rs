@@ -20,3 +20,4 @@ pub(crate) mod sampler;
 pub(crate) mod staging;
 pub(crate) mod subpass;
 pub(crate) mod variant;
+pub(crate) mod view_index;

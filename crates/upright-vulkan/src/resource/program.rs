@@ -8,6 +8,7 @@ use crate::convert;
 use crate::device::caps::most_samplers;
 use crate::device::gpu::Gpu;
 use crate::resource::bind_group::BindGroups;
+use crate::resource::view_index;
 use arrayvec::ArrayVec;
 use ash::vk::{self, DescriptorType, ShaderStageFlags as Stages};
 use rustc_hash::FxHashMap;
@@ -245,12 +246,7 @@ fn check_stage(gpu: &Gpu, stage: &EntryPoint) -> Result<()> {
         Unsupported(SampleShading),
         "\"{name}\" runs per sample, which this GPU cannot do; interpolate per pixel"
     );
-    ensure!(
-        !stage.draw_values.contains(&DrawValue::ViewIndex) || gpu.features.multiview,
-        Shader,
-        "\"{name}\" reads the view index, and this Vulkan device lacks the feature multiview; \
-         enable that, and adopt the device with its chain of features"
-    );
+
     ensure!(
         !stage.draw_values.contains(&DrawValue::DrawIndex) || core.multi_draw_indirect == vk::TRUE,
         Unsupported(DrawParameters),
@@ -288,6 +284,9 @@ fn new_module(gpu: &Gpu, stage: &EntryPoint, ring_set: u8) -> Result<vk::ShaderM
         let spilled = spirv.spilled.as_ref().ok_or_else(missing)?;
         words = spilled.words.clone().into();
         *words.to_mut().get_mut(spilled.set_word as usize).ok_or_else(missing)? = ring_set.into();
+    }
+    if Traits::of(stage).reads_view && !gpu.draws_views_at_once() {
+        words = view_index::without_built_in(&words).into();
     }
     let info = vk::ShaderModuleCreateInfo::default().code(&words);
     // SAFETY: by the contract this is valid SPIR-V for Vulkan 1.1, and its features are on.

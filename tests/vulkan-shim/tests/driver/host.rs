@@ -154,15 +154,11 @@ fn an_adopted_device_draws_views_at_once_only_if_it_is_said_to_have_multiview() 
         assert_eq!(passes.len(), if multiview { 1 } else { 2 });
         assert_eq!(both(&mut guest), [RED; 2].map(Ok));
 
-        let by_view = crate::kit::painter().fragment(&shader).build(&guest);
-        let drawn = by_view.and_then(|it| {
-            clearing(&target)?
-                .render(&mut guest, |draw| paint(draw, &it, [0.0, 0.0, 1.0, 1.0], RED, 0.0))
-        });
-        let (outcome, expected) =
-            if multiview { (Ok(()), [BLACK, GREEN]) } else { (Err(ErrorKind::Shader), [RED; 2]) };
-        assert_eq!(drawn.map_err(|error| error.kind()), outcome);
-        assert_eq!(both(&mut guest), expected.map(Ok));
+        let by_view = crate::kit::painter().fragment(&shader).build(&guest)?;
+
+        clearing(&target)?
+            .render(&mut guest, |draw| paint(draw, &by_view, [0.0, 0.0, 1.0, 1.0], RED, 0.0))?;
+        assert_eq!(both(&mut guest), [BLACK, GREEN].map(Ok));
     }
     close(host.owner);
     Ok(())

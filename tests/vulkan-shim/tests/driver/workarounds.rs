@@ -30,6 +30,33 @@ fn nvidia_is_never_asked_to_discard() -> Result<()> {
 }
 
 #[test]
+fn nvidia_draws_views_one_by_one_and_never_sees_the_view_index() -> Result<()> {
+    let shader = compile(
+        "@fragment fn fill(@builtin(view_index) view: u32) -> @location(0) vec4f {
+            return vec4f(0, f32(view), 0, 1);
+        }",
+    );
+    for (vendor, expected) in [(None, (1, 1)), (Some(0x10DE), (2, 0))] {
+        // As lavapipe 22.3, it would draw views one by one anyway.
+        let mut device = open(Disguise { vendor, ..driven_by(DriverId::MESA_RADV) })?;
+        let eyes = Texture::sized(1, 1).array(2).build(&device)?;
+        let target = RenderTarget::builder().color_buffer(&eyes).views(0..2).build(&device)?;
+        shim::with(|shim| shim.multiview_shaders = 0);
+        let painter = painter().fragment(&shader).build(&device)?;
+        let passes = passes_of(|| {
+            clearing(&target)?
+                .render(&mut device, |draw| paint(draw, &painter, [0.0, 0.0, 1.0, 1.0], RED, 0.0))
+        })?;
+        assert_eq!((passes.len(), shim::with(|shim| shim.multiview_shaders)), expected);
+        for (eye, color) in (0..).zip([BLACK, GREEN]) {
+            assert_eq!(device.read(eyes.layer(eye)).wait()?.to_vec::<Texel>(), [color]);
+        }
+        close(device);
+    }
+    Ok(())
+}
+
+#[test]
 fn adreno_never_dispatches_after_a_render_pass_in_one_command_buffer() -> Result<()> {
     let shader = compile(
         "@group(0) @binding(0) var picture: texture_2d<f32>;
