@@ -6,9 +6,9 @@
 //! returns `DeviceLost`, and destruction still works.
 //!
 //! The facade paces submissions and decides when objects die, so a backend blocks only in
-//! [`Driver::wait`] and to present. An object may be destroyed before the submission that would
-//! have set it up. A failed submission keeps nothing but its staged bytes, so once memory has been
-//! freed the next one works.
+//! [`Driver::wait`], to present, and where its API leaves no other way. An object may be destroyed
+//! before the submission that would have set it up. A failed submission keeps nothing but its
+//! staged bytes, so once memory has been freed the next one works.
 
 use crate::command::Stream;
 pub use crate::ids::*;
