@@ -41,11 +41,10 @@ pub(crate) fn is_lazy(memory_type: u32) -> bool {
 /// # Safety
 /// The instance is null or alive.
 pub(crate) unsafe fn find_real(instance: vk::Instance) {
+    // SAFETY: the caller's promise.
+    let find = |name: &CStr| unsafe { LOADER.get_instance_proc_addr(instance, name.as_ptr()) };
     if !instance.is_null() {
-        // SAFETY: the caller's promise.
-        REAL.get_or_init(|| {
-            HOOKED.map(|name| unsafe { LOADER.get_instance_proc_addr(instance, name.as_ptr()) })
-        });
+        REAL.get_or_init(|| HOOKED.map(find));
     }
 }
 
