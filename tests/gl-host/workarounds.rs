@@ -75,6 +75,16 @@ fn angle_gets_no_indirect_draw_whose_shader_reads_the_instance() {
 }
 
 #[test]
+fn angle_gets_a_draw_after_a_clear() {
+    let draws = counts(renderer(c"ANGLE"), "glDrawArrays", |device| {
+        let target = RenderTarget::sized(1, 1).build(device).unwrap();
+        cleared(&target).render(device, |_| {}).unwrap();
+        assert_eq!(texels(device, &target), [BLUE]);
+    });
+    assert_eq!(draws, [0, 1]);
+}
+
+#[test]
 fn before_es_32_the_debug_functions_have_a_suffix() {
     let es31 = Pose { version: Some(c"OpenGL ES 3.1"), ..Pose::default() };
     let pass = |device: &mut Device| {

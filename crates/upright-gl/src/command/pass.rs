@@ -9,6 +9,7 @@ use super::clear::clear;
 use super::list::Commands;
 use super::replay::{Named, Replay, Target};
 use crate::device::features::NATIVE;
+use crate::device::state::{Output, switch};
 use crate::device::{api::Api, open::Device};
 use crate::resource::framebuffer::{Attachments, Framebuffer, FramebufferId};
 use crate::resource::glsl::Arguments;
@@ -17,7 +18,7 @@ use arrayvec::ArrayVec;
 use glow::HasContext;
 use upright_core::command::{ClearValue, Command};
 use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Subimage, Submission};
-use upright_core::{Capability, Error, ErrorKind, ImageDesc, MAX_COLOR_BUFFERS, Result};
+use upright_core::{Capability, Error, ErrorKind, ImageDesc, MAX_COLOR_BUFFERS, Rect, Result};
 
 /// What all passes of a submission share.
 pub(crate) struct Frame<'a> {
@@ -140,12 +141,28 @@ pub(crate) fn draw(
     render: &Render,
     framebuffer: FramebufferId,
 ) -> Result<()> {
+    if render.spans.is_empty() && device.api.workarounds.draw_after_clears {
+        return draw_nothing(device, resources);
+    }
     let target = Target { framebuffer, size: render.size, view: render.views.start };
     let mut replay = Replay::new(device, resources, named, Some(target));
     for span in submission.spans(render) {
         replay.run(&submission.stream, submission.stream.span(span));
     }
     replay.finish()
+}
+
+/// Makes the driver begin a pass in the bound framebuffer, by a point that is clipped.
+#[inline(never)]
+fn draw_nothing(Device { api, state, .. }: &mut Device, resources: &mut Resources) -> Result<()> {
+    state.use_program(api, resources.programs.idle(api)?);
+    state.set_switches(api, !switch::SRGB, 0);
+    state.set_output(api, Output::MASKED);
+    state.set_viewport(api, Rect::covering([1; 2]));
+    state.vertex.set_attributes(api, &[]);
+    // SAFETY: the context is current, and the program is in use and reads no attribute.
+    unsafe { api.gl.draw_arrays(glow::POINTS, 0, 1) };
+    Ok(())
 }
 
 /// Does all that comes before and after `draw`.

@@ -17,6 +17,9 @@ pub(crate) struct Workarounds {
     /// ANGLE on Vulkan (Chromium 150) counts `gl_InstanceID` from the first instance in an indirect
     /// draw, and from 0 in any other.
     pub read_back_arguments: bool,
+    /// ANGLE on Vulkan (Chromium 156) puts off a clear that no draw follows, and may then drop it, or
+    /// run it after a later upload.
+    pub draw_after_clears: bool,
     /// SwiftShader (Chromium 156) resolves into a cube's face with the wrong row pitch.
     pub resolve_cubes_by_copy: bool,
     /// SwiftShader (Chromium 156): with several levels bound from level n up, a load from a level
@@ -49,6 +52,7 @@ impl Workarounds {
             end_pass_after_resolve: angle,
             distrust_robustness: angle,
             read_back_arguments: angle,
+            draw_after_clears: angle,
             resolve_cubes_by_copy: swiftshader,
             misreads_level_ranges: swiftshader,
             never_invalidate: nvidia,

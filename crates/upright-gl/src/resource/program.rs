@@ -102,16 +102,24 @@ impl Program {
 pub(crate) struct Programs {
     all: Slab<Program, ProgramId>,
     binaries: Binaries,
+    idle: Option<glow::Program>,
 }
 
 impl Programs {
     pub fn new(pipeline_cache: &[u8]) -> Self {
         let binaries = Binaries::parse(if NATIVE { pipeline_cache } else { &[] });
-        Self { all: Slab::default(), binaries }
+        Self { all: Slab::default(), binaries, idle: None }
     }
 
     pub fn create(&mut self, source: Source) -> ProgramId {
         self.all.insert(Program { source, links: Vec::new() })
+    }
+
+    /// A program that draws nothing, made when it is first needed.
+    pub fn idle(&mut self, api: &Api) -> Result<glow::Program> {
+        let vertex = "void main() { gl_Position = vec4(9, 9, 9, 1); gl_PointSize = 1.0; }";
+        let raw = self.idle.map_or_else(|| link::build(api, vertex, "void main() {}"), Ok)?;
+        Ok(*self.idle.insert(raw))
     }
 
     pub fn source(&self, id: ProgramId) -> &Source {
@@ -168,5 +176,8 @@ impl Programs {
 
     pub fn destroy_all(&mut self, device: &mut Device) {
         self.all.drain().for_each(|program| program.delete(device));
+        if let Some(raw) = self.idle.take() {
+            device.state.delete_program(&device.api, raw);
+        }
     }
 }
