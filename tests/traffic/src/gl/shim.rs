@@ -19,7 +19,9 @@ macro_rules! watch {
                 type Real = unsafe extern "system" fn($($type),*);
                 thread_local!(static REAL: Cell<Option<Real>> = const { Cell::new(None) });
                 unsafe extern "system" fn $name($($argument: $type),*) {
-                    TILER.with_borrow_mut(|$gpu| _ = $tell);
+                    TILER.with_borrow_mut(|$gpu| {
+                        $tell;
+                    });
                     // SAFETY: the arguments go on as they came.
                     unsafe { REAL.get().expect("loaded")($($argument),*) }
                 }
