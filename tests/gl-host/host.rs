@@ -63,9 +63,7 @@ fn posed_integer(name: u32, value: *mut i32) {
 
 fn posed_pixel(pixel: *mut [u8; 4]) {
     // SAFETY: it is null for a read into a buffer's start, and else what the driver has written.
-    if POSE.get().resolves_encoded_srgb
-        && let Some(pixel) = unsafe { pixel.as_mut() }
-    {
+    if let Some(pixel) = unsafe { pixel.as_mut() }.filter(|_| POSE.get().resolves_encoded_srgb) {
         pixel[0] = pixel[3];
     }
 }
