@@ -120,11 +120,11 @@ fn reloading_a_shader_leaves_memory_flat() -> Outcome {
                 draw.pipeline(&quad);
                 places.into_iter().for_each(|binding| draw.set(0, binding as u32, &ink));
                 // A software driver takes long over each shader that it has to run.
-                draw.draw(0..if number % 50 == 0 { 3 } else { 1 });
+                draw.draw(0..if number.is_multiple_of(50) { 3 } else { 1 });
             });
             let picture = frame.read(&target);
             frame.submit()?;
-            picture.wait()?.expect(&[if number % 50 == 0 { RED } else { BLACK }])
+            picture.wait()?.expect(&[if number.is_multiple_of(50) { RED } else { BLACK }])
         };
         expect_flat(device, [20, setting("UPRIGHT_RELOADS", 80)], heap::held_by_all, reload)
     })

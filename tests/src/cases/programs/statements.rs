@@ -40,7 +40,8 @@ impl Program {
 
         let (name, run) = (scope.name("program"), scope.name("run"));
         let results =
-            [&globals[..2], &globals[2..3], &globals[3..], &[scope.ticks.clone()]].map(digest);
+            [&globals[..2], &globals[2..3], &globals[3..], std::slice::from_ref(&scope.ticks)]
+                .map(digest);
         let texts = results.each_ref().map(|it| it.text.as_str()).join(", ");
         text += &format!("uint {run}() {{\n{}}}\n", body.text);
         text += &format!(
