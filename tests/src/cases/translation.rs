@@ -11,6 +11,7 @@ cases![
     indices_and_loads_out_of_range_are_contained,
     awkward_integers_have_one_result,
     nested_loops_and_switches_keep_each_pixel_apart,
+    a_loop_that_ends_at_its_bottom_keeps_each_pixels_last_turn,
     arrays_of_arrays_keep_their_order,
     levels_are_counted_in_what_is_bound,
     samples_are_counted_and_missing_ones_are_zero,
@@ -217,6 +218,19 @@ async fn nested_loops_and_switches_keep_each_pixel_apart(cx: &mut Context) -> Ou
         }
         return digits;";
     let expected = [[124, 10, 11, 3], [1234, 130, 113, 5], [234, 30, 13134, 7]];
+    expect_row(cx, wgsl("", body)?, &expected, |_| {}).await
+}
+
+async fn a_loop_that_ends_at_its_bottom_keeps_each_pixels_last_turn(cx: &mut Context) -> Outcome {
+    let body = "
+        var last = vec4u(1, 2, 3, 4);
+        var i = 0u;
+        loop {
+            last = last.yzwx * 10 + i;
+            continuing { i++; break if i > x; }
+        }
+        return last;";
+    let expected = [[20, 30, 40, 10], [301, 401, 101, 201], [4012, 1012, 2012, 3012]];
     expect_row(cx, wgsl("", body)?, &expected, |_| {}).await
 }
 

@@ -1,7 +1,8 @@
 //! Gives loops the shapes that every driver runs rightly.
 //!
-//! - GLSL has no continuing block, and SwiftShader runs the wrong invocations after one that can
-//!   end a nested loop. Such a block becomes part of the body.
+//! - Where a loop ends at its bottom, lavapipe 22.3 spoils what an invocation's last turn worked out,
+//!   and SwiftShader runs the wrong invocations after it. It ends at the top of its next turn.
+//! - GLSL has no continuing block, so there it becomes part of the body.
 //! - Mesa's GL never ends a loop that is continued from two switches deep. The inner one breaks.
 
 use crate::fault::Outcome;
@@ -24,16 +25,24 @@ struct Loops(Backend);
 
 impl Pass for Loops {
     fn statement(&mut self, to: &mut Builder, mut statement: Statement) -> Outcome {
+        if let Statement::Loop { body, continuing, break_if } = &mut statement
+            && let Some(value) = break_if.take()
+        {
+            let is_done = flag(to);
+            continuing.push(Statement::Store { pointer: is_done, value }, to.span);
+            let exit = to.block(|to| {
+                let condition = to.load(is_done);
+                to.push(only_if(condition, Statement::Break));
+                Ok(())
+            })?;
+            let rest = std::mem::replace(body, exit);
+            body.extend_block(rest);
+        }
         match &mut statement {
-            Statement::Loop { body, continuing, break_if }
-                if break_if.is_some() || self.0 == Backend::Gl && !continuing.is_empty() =>
+            Statement::Loop { body, continuing, .. }
+                if self.0 == Backend::Gl && !continuing.is_empty() =>
             {
                 let mut step = std::mem::take(continuing);
-                step.extend(
-                    break_if
-                        .take()
-                        .map(|condition| (only_if(condition, Statement::Break), to.span)),
-                );
                 if body.iter().any(continues) {
                     // It goes first, and is passed over the first time. Rewriting has already put
                     // what it needs of the body into variables.

@@ -301,23 +301,9 @@ impl<'c> Walk<'_, '_, 'c> {
             let exits = Exits { end: Some(header), breaks_if_to: breaks_to, ..Exits::default() };
             continuing = self.nested(continue_target, Start::Block, exits)?;
         }
-        if let Some(condition) = std::mem::replace(&mut self.found, outer).break_if {
-            self.end_from_top(&mut body, &mut continuing, condition);
-        }
-        self.body.to.push(Statement::Loop { body, continuing, break_if: None });
+        let break_if = std::mem::replace(&mut self.found, outer).break_if;
+        self.body.to.push(Statement::Loop { body, continuing, break_if });
         Ok(self.reached.contains(&merge).then_some(merge))
-    }
-
-    /// Has a loop end at the top of its next turn. Where it ends at the bottom, lavapipe 22.3 spoils
-    /// what an invocation's last turn worked out while its neighbours go on.
-    fn end_from_top(&mut self, body: &mut Block, continuing: &mut Block, value: Expr) {
-        let is_done = self.flag();
-        self.set_flag(is_done, false);
-        continuing.push(Statement::Store { pointer: is_done, value }, self.body.to.span);
-        let outer = self.body.enter();
-        self.when(is_done, Block::from_vec(vec![Statement::Break]));
-        let rest = std::mem::replace(body, self.body.leave(outer));
-        body.extend_block(rest);
     }
 
     fn when(&mut self, flag: Expr, accept: Block) {
