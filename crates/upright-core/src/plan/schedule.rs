@@ -15,7 +15,7 @@ pub struct Schedule {
     pub runs: Vec<Run>,
     /// The runs' attachments.
     pub slots: Vec<Slot>,
-    /// The runs' passes, as indices of [`Recording::ops`].
+    /// The runs' passes, as indices of `Recording::ops`.
     pub members: Vec<u32>,
     /// What joined runs read on the tile.
     pub inputs: Vec<Input>,
@@ -32,7 +32,7 @@ pub struct Schedule {
 pub enum Planned {
     /// The physical pass at this index of [`Schedule::runs`].
     Run(u32),
-    /// The dispatch, upload, buffer readback or present at this index of [`Recording::ops`].
+    /// The dispatch, upload, buffer readback or present at this index of `Recording::ops`.
     Op(u32),
     /// The copy or resolve at this index, its source, and whether stencil is resolved too.
     Transfer(u32, Part, bool),
