@@ -43,7 +43,7 @@ pub fn plan(
     if recording.has_locals {
         lifetimes::find_last_uses(recording, contents, schedule);
     }
-    if optimize && joins {
+    if optimize && joins && recording.accesses.iter().any(|access| access.own_pixel.is_some()) {
         chains::join(recording, contents, schedule, resolves_srgb_apart);
     }
     Ok(())

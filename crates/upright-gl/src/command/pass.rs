@@ -42,7 +42,7 @@ impl<'a> Pass<'a> {
 }
 
 /// Finds the framebuffer that a pass draws into.
-#[inline]
+#[inline(always)]
 pub(crate) fn prepare(
     device: &mut Device,
     resources: &mut Resources,
@@ -133,7 +133,7 @@ fn copy_of(device: &mut Device, resources: &mut Resources, depth: Subimage) -> R
 }
 
 /// Runs the commands of a render step.
-#[inline]
+#[inline(always)]
 pub(crate) fn draw(
     device: &mut Device,
     resources: &mut Resources,
@@ -253,7 +253,7 @@ fn end_drivers_pass(api: &Api) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn load(
     device: &mut Device,
     framebuffer: &Framebuffer,

@@ -146,19 +146,57 @@ impl Encoder {
                 #[inline(always)]
                 |command| self.encode_command(gpu, resources, ring, stream, command),
             )?;
-            let Interface { pushed_rows, spilled_rows, .. } = self.interface;
-            if pushed_rows == 0
-                && spilled_rows > 0
-                && !span.is_empty()
-                && matches!(
-                    command,
-                    Command::Item { .. } | Command::Draw { .. } | Command::DrawIndexed { .. }
-                )
-            {
-                span = self.replay_ring_items(gpu, resources, &mut ring.open.cursor, stream, span);
+            let has_drawn = matches!(
+                command,
+                Command::Item { .. } | Command::Draw { .. } | Command::DrawIndexed { .. }
+            );
+            if has_drawn && !span.is_empty() {
+                let cursor = &mut ring.open.cursor;
+                span = match (self.interface.pushed_rows, self.interface.spilled_rows) {
+                    (0, 1..) => self.replay_ring_items(gpu, resources, cursor, stream, span),
+                    (1.., 0) => self.replay_pushed_items(gpu, resources, stream, span),
+                    _ => span,
+                };
             }
         }
         Ok(())
+    }
+
+    /// Goes on from a draw whose uniforms were pushed, for as long as only uniforms, buffers and one
+    /// group at a time change.
+    #[inline(never)]
+    fn replay_pushed_items<'a>(
+        &mut self,
+        gpu: &Gpu,
+        resources: &Resources,
+        stream: &Stream,
+        mut span: &'a [Command],
+    ) -> &'a [Command] {
+        let (device, commands) = (&gpu.device.raw, self.commands);
+        let Interface { layout, push_stages, pushed_rows, .. } = self.interface;
+        while let [command, rest @ ..] = span {
+            match *command {
+                Command::Item { bind, group, uniforms, indexed, first, count } => {
+                    if let Some(index) = bind {
+                        let set = resources.bind_groups.set(group);
+                        if std::mem::replace(&mut self.sets[usize::from(index)], set) != set {
+                            self.bind(device, index.into(), &[set], &[]);
+                        }
+                    }
+                    let bytes = uniform_bytes(stream, uniforms, pushed_rows);
+                    // SAFETY: as in `encode_command`.
+                    unsafe { device.cmd_push_constants(commands, layout, push_stages, 0, bytes) };
+                    draw_item(device, commands, indexed, first, count);
+                }
+                Command::VertexBuffer(slot, id, offset) => {
+                    self.set_vertices(gpu, resources, slot, id, offset)
+                }
+                Command::IndexBuffer(id, format) => self.set_indices(gpu, resources, id, format),
+                _ => break,
+            }
+            span = rest;
+        }
+        span
     }
 
     /// Goes on from a draw whose uniforms took the ring, for as long as only uniforms, buffers and
@@ -192,13 +230,7 @@ impl Encoder {
                     } else {
                         self.bind(device, ring_set, &sets[1..], &[offset]);
                     }
-                    // SAFETY: as in `encode_command`.
-                    unsafe {
-                        match indexed {
-                            true => device.cmd_draw_indexed(commands, count, 1, first, 0, 0),
-                            false => device.cmd_draw(commands, count, 1, first, 0),
-                        }
-                    }
+                    draw_item(device, commands, indexed, first, count);
                 }
                 Command::VertexBuffer(slot, id, offset) => {
                     self.set_vertices(gpu, resources, slot, id, offset)
@@ -407,6 +439,17 @@ impl Encoder {
             let start = u64::from(offset) + u64::from(first) * stride as u64;
             // SAFETY: a pass is open; by the contract the buffer holds so many clamped arguments.
             unsafe { draw(self.commands, buffer, start, most.min(count - first), stride as u32) };
+        }
+    }
+}
+
+#[inline(always)]
+fn draw_item(device: &ash::Device, to: vk::CommandBuffer, indexed: bool, first: u32, count: u32) {
+    // SAFETY: the command buffer is recording, and by the contract the draw suits its state.
+    unsafe {
+        match indexed {
+            true => device.cmd_draw_indexed(to, count, 1, first, 0, 0),
+            false => device.cmd_draw(to, count, 1, first, 0),
         }
     }
 }
