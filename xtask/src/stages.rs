@@ -6,78 +6,102 @@ use crate::examples::{self, BENCH, EGUI};
 use crate::process::{Run, children_cpu_seconds};
 use crate::toolchain::{OTHER_SYSTEMS, Toolchain, WASM, require_component};
 use crate::{Result, drivers, modules, package_test, system};
-use std::{ffi::OsString, time::Instant};
+use std::time::{Duration, Instant};
+use std::{ffi::OsString, fmt, process::Command};
 
 type Stage = (&'static str, fn() -> Result);
 
-const STAGES: &[Stage] = &[
+/// These keep every core busy.
+const FIRST: &[Stage] = &[
     ("setup", setup),
     ("format", format),
     ("modules", modules::run),
     ("clippy", || cargo("clippy --locked --keep-going --workspace --all-targets").args(DENY).run()),
-    ("features", features),
-    ("rustdoc", rustdoc),
     ("build", || cargo("build --workspace --all-targets").run()),
     ("shaders", || shaders(Build::Workspace, &["--check".into()])),
+];
+
+/// These often leave a core idle, the earliest the most.
+const THEN: &[Stage] = &[
+    ("features", features),
+    ("rustdoc", rustdoc),
+    ("wasm", wasm),
+    ("webgl", || suite(&CONFORMANCE, |driver| driver.backend == "webgl")),
+    ("canvas", || suite(&SCREEN, |driver| driver.backend == "webgl")),
+    ("scene", scene),
+    ("package", package_test::run),
     ("unit", unit),
-    ("conformance", || suite(&CONFORMANCE, |driver| driver.backend != "webgl")),
     ("windows", || {
         suite(&SCREEN, |driver| {
             driver.backend != "webgl" && !matches!(driver.name, "portable" | "zink")
         })
     }),
-    ("wasm", wasm),
-    ("webgl", || suite(&CONFORMANCE, |driver| driver.backend == "webgl")),
-    ("canvas", || suite(&SCREEN, |driver| driver.backend == "webgl")),
-    ("scene", scene),
+    ("conformance", || suite(&CONFORMANCE, |driver| driver.backend != "webgl")),
+];
+
+/// These run beside [`THEN`], and print only their faults.
+const MEANWHILE: &[Stage] = &[
     ("platforms", platforms),
     ("bench", || lint_workspace(BENCH, &["--no-default-features"])),
     ("egui", || lint_workspace(EGUI, &[])),
-    ("package", package_test::run),
 ];
 
 const DENY: [&str; 3] = ["--", "--deny", "warnings"];
 
+fn all_names() -> impl Iterator<Item = &'static str> {
+    [FIRST, THEN, MEANWHILE].into_iter().flatten().map(|(name, _)| *name)
+}
+
 /// The stages' names, for people.
 pub fn names() -> String {
-    STAGES.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" ")
+    all_names().collect::<Vec<_>>().join(" ")
 }
 
 /// Runs the named stages, or all, and goes on after one that fails.
 pub fn run(wanted: &[OsString]) -> Result {
-    if let Some(unknown) = wanted.iter().find(|word| STAGES.iter().all(|(name, _)| word != name)) {
+    if let Some(unknown) = wanted.iter().find(|word| all_names().all(|name| *word != name)) {
         return Err(format!("there is no stage {unknown:?}; there are: {}", names()).into());
     }
-    let is_wanted = |name| wanted.is_empty() || wanted.iter().any(|word| word == name);
-    let (whole, mut rows, mut failed) = (Stopwatch::start(), Vec::new(), Vec::new());
-    for (name, stage) in STAGES.iter().filter(|(name, _)| is_wanted(*name)) {
-        println!("\n== {name}");
-        let (stopwatch, result) = (Stopwatch::start(), stage());
-        if let Err(error) = &result {
-            eprintln!("error: {error}");
-            failed.push(*name);
-        }
-        let row = stopwatch.row(name, result.is_ok());
-        println!("{row}");
-        rows.push(row);
+    let run_each = |stages: &[Stage]| -> Vec<_> {
+        let is_wanted = |name| wanted.is_empty() || wanted.iter().any(|word| word == name);
+        stages.iter().filter(|(name, _)| is_wanted(*name)).map(run_stage).collect()
+    };
+    let start = Instant::now();
+    let mut rows = run_each(FIRST);
+    std::thread::scope(|scope| {
+        let meanwhile = scope.spawn(|| run_each(MEANWHILE));
+        rows.extend(run_each(THEN));
+        rows.extend(meanwhile.join().expect("stages do not panic"));
+    });
+    let failed: Vec<_> = rows.iter().filter(|row| !row.passed).map(|row| row.name).collect();
+    rows.push(Row { name: "all", passed: failed.is_empty(), time: start.elapsed() });
+    println!();
+    rows.iter().for_each(|row| println!("{row}"));
+    if let Some(seconds) = children_cpu_seconds() {
+        println!("{seconds:.0} s of CPU");
     }
-    println!("\n{}\n{}", rows.join("\n"), whole.row("all", failed.is_empty()));
     if failed.is_empty() { Ok(()) } else { Err(format!("failed: {}", failed.join(" ")).into()) }
 }
 
-struct Stopwatch(Instant, Option<f64>);
+fn run_stage(&(name, stage): &Stage) -> Row {
+    println!("\n== {name}");
+    let start = Instant::now();
+    let passed = stage().inspect_err(|error| eprintln!("error: {error}")).is_ok();
+    let row = Row { name, passed, time: start.elapsed() };
+    println!("{row}");
+    row
+}
 
-impl Stopwatch {
-    fn start() -> Self {
-        Self(Instant::now(), children_cpu_seconds())
-    }
+struct Row {
+    name: &'static str,
+    passed: bool,
+    time: Duration,
+}
 
-    fn row(&self, name: &str, passed: bool) -> String {
-        let cpu = self.1.zip(children_cpu_seconds());
-        let cpu = cpu.map(|(start, end)| format!("{:7.1} s of CPU", end - start));
-        let verdict = if passed { "ok" } else { "FAILED" };
-        let wall = self.0.elapsed().as_secs_f64();
-        format!("{name:<12}{verdict:<7}{wall:7.1} s {}", cpu.unwrap_or_default())
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = if self.passed { "ok" } else { "FAILED" };
+        write!(f, "{:<12}{verdict:<7}{:7.1} s", self.name, self.time.as_secs_f64())
     }
 }
 
@@ -147,12 +171,21 @@ fn scene() -> Result {
     Build::Workspace.web("compare", examples::PACKAGE, "scene")?.arg(picture).args(still).run()
 }
 
+/// Cargo locks its target folder, so what runs meanwhile has one of its own.
+fn clippy_aside(toolchain: &Toolchain) -> Command {
+    let mut clippy = toolchain.cargo("clippy --quiet --jobs 1");
+    clippy.env("CARGO_TARGET_DIR", toolchain.target_dir().join("aside"));
+    clippy
+}
+
 /// The shader compiler is left out: it is the same on every system, and slow to check.
 fn platforms() -> Result {
-    let mut clippy = Toolchain::with_targets(&OTHER_SYSTEMS)?.cargo("clippy -p upright");
+    let mut clippy = clippy_aside(&Toolchain::with_targets(&OTHER_SYSTEMS)?);
+    clippy.args(["-p", "upright"]);
     clippy.args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])).args(DENY).run()
 }
 
 fn lint_workspace(folder: &str, options: &[&str]) -> Result {
-    cargo("clippy --all-targets").args(options).args(DENY).current_dir(root().join(folder)).run()
+    let mut clippy = clippy_aside(&Toolchain::Current);
+    clippy.arg("--all-targets").args(options).args(DENY).current_dir(root().join(folder)).run()
 }
