@@ -36,7 +36,10 @@ const THEN: &[Stage] = &[
             driver.backend != "webgl" && !matches!(driver.name, "portable" | "zink")
         })
     }),
-    ("conformance", || suite(&CONFORMANCE, |driver| driver.backend != "webgl")),
+    // Zink is the slowest, so it is left to `cargo xtask conformance`.
+    ("conformance", || {
+        suite(&CONFORMANCE, |driver| driver.backend != "webgl" && driver.name != "zink")
+    }),
 ];
 
 /// These run beside [`THEN`], and print only their faults.
