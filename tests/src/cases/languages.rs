@@ -101,6 +101,11 @@ async fn wgsl_imports_and_conditions_make_variants(cx: &mut Context) -> Outcome 
     let library = "const K = 10u; @if(LOUD) fn gain() -> u32 { return K * 2; } @else fn gain() -> u32 { return K; }";
     let source = "import package::sound::{gain, K as BASE}; const K = 1u;
         @fragment fn f() -> @location(0) vec4u { return vec4(gain(), BASE, K, package::sound::K); }";
+    // The browser's build of the suite is the one without that feature.
+    if cfg!(target_arch = "wasm32") {
+        let refused = Shader::compile("a.wgsl", source);
+        return expect_error(refused, ErrorKind::Shader, &["a.wgsl:1:1", "feature wesl"]);
+    }
     for (is_loud, gain) in [(false, 10), (true, 20)] {
         let compiler =
             ShaderCompiler::new().define("LOUD", is_loud).resolver(|_| Ok(library.into()));

@@ -55,3 +55,11 @@ pub fn depths<'a>(tokens: &'a [Token]) -> impl Iterator<Item = usize> + 'a {
         Some(own)
     })
 }
+
+/// Where WGSL first has one of WESL's imports, paths or conditions.
+pub fn first_wesl(text: &str) -> Option<Range<usize>> {
+    let is_wesl = |pair: &&[Token]| {
+        matches!((pair[0].0, pair[1].0), ("import", _) | ("@", "if") | (":", ":"))
+    };
+    tokens(text, true).windows(2).find(is_wesl).map(|pair| pair[0].1.start..pair[1].1.end)
+}

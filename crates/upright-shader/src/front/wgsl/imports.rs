@@ -5,7 +5,7 @@
 use crate::fault::{Fault, Outcome, fault, refuse};
 use crate::front::input::Defines;
 use crate::front::parsed::Origins;
-use crate::front::scan::{Token, tokens};
+use crate::front::scan::{first_wesl, tokens};
 use crate::limits::{self, MAX_INCLUDE_DEPTH};
 use crate::sources::{File, Sources};
 use naga::Span;
@@ -45,9 +45,7 @@ impl Linked {
 /// None for plain WGSL.
 pub fn link(sources: &mut Sources, defines: Defines) -> Outcome<Option<Linked>> {
     let first = sources.files[0].clone();
-    let is_wesl =
-        |pair: &[Token]| matches!((pair[0].0, pair[1].0), ("import", _) | ("@", "if") | (":", ":"));
-    if !tokens(&first.text, true).windows(2).any(is_wesl) {
+    if first_wesl(&first.text).is_none() {
         return Ok(None);
     }
     let within = first.path.strip_prefix(&sources.root).ok();

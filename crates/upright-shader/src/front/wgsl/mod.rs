@@ -3,6 +3,7 @@
 mod alignment;
 mod constants;
 mod edit;
+#[cfg_attr(not(feature = "wesl"), path = "no_wesl.rs")]
 mod imports;
 mod parse;
 
