@@ -1,9 +1,9 @@
 //! `cargo xtask capabilities`: the tables of docs/capabilities.md, from each driver's `caps()`.
 
+use crate::Result;
 use crate::cargo::{Build, root};
 use crate::conformance::CONFORMANCE;
 use crate::process::Run;
-use crate::{Result, drivers};
 use std::fs;
 
 const PAGE: &str = "docs/capabilities.md";
@@ -23,8 +23,9 @@ pub fn run() -> Result {
         columns.push((name, fs::read_to_string(path)?));
     }
     columns.sort();
-    for driver in drivers::choose(None, None)? {
-        let lines = CONFORMANCE.command(Build::Alone, driver, &["--caps".into()])?.read()?;
+    for driver in CONFORMANCE.usual_drivers() {
+        let lines =
+            CONFORMANCE.session(Build::Alone, driver, &["--caps".into()])?.command.read()?;
         columns.push((driver.name.into(), lines));
     }
     let page = fs::read_to_string(root().join(PAGE))?;

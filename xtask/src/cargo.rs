@@ -1,7 +1,7 @@
-//! Building the workspace's programs, natively and for the browser.
+//! Building the workspace's programs, natively, for the browser and for Wine.
 
 use crate::process::Run;
-use crate::toolchain::{Toolchain, WASM};
+use crate::toolchain::{MINGW, Toolchain, WASM};
 use crate::{Result, system};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -31,8 +31,27 @@ pub fn published_crates() -> impl Iterator<Item = &'static str> {
     CRATES.into_iter().flat_map(|name| ["-p", name])
 }
 
-/// The packages that `test` builds and lints for the browser, as one set.
-pub const WEB_PACKAGES: &str = "-p upright-conformance -p upright-screen -p upright-examples";
+/// All code. `--all-targets` would also build each program a second time, as a benchmark.
+pub const EVERYTHING: &str = "--workspace --lib --bins --tests --examples";
+const SUITES: &str = "-p upright-conformance -p upright-screen";
+
+/// The command that builds all that runs in a browser, and prints nothing but clippy's findings.
+/// Clippy does the compiling, which spares a second pass over every dependency.
+pub fn build_and_lint_web() -> Result<Command> {
+    let arguments = format!("build --quiet --target {WASM} {SUITES} -p upright-examples");
+    let mut build = Toolchain::with_targets(&[WASM])?.cargo(&arguments);
+    build.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
+    Ok(build)
+}
+
+/// Builds the suites for Windows, and returns the command that would run one there.
+pub fn suite_for_windows(name: &str) -> Result<Command> {
+    let toolchain = Toolchain::with_targets(&[MINGW])?;
+    let mut build = toolchain.cargo(&format!("build --target {MINGW} {SUITES}"));
+    build.env(format!("CXX_{MINGW}"), system::MINGW_COMPILER);
+    build.env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_LINKER", system::MINGW_COMPILER).run()?;
+    Ok(Command::new(toolchain.target_dir().join(format!("{MINGW}/debug/{name}.exe"))))
+}
 
 /// What is built along with a program.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,8 +74,7 @@ impl Build {
     /// GLSL takes a C++ compiler, so only the programs that need it get it.
     fn with_glsl(self, package: &str, binary: &str, has_glsl: bool) -> Result<Command> {
         let feature = (has_glsl && self != Self::Workspace).then_some("--features=glsl");
-        let selection = self.select(package, binary, "--workspace --all-targets");
-        cargo("build").args(selection).args(feature).run()?;
+        cargo("build").args(self.select(package, binary)).args(feature).run()?;
         let file = format!("{binary}{}", std::env::consts::EXE_SUFFIX);
         Ok(Command::new(target_dir().join(self.profile()).join(file)))
     }
@@ -64,24 +82,27 @@ impl Build {
     /// Builds a program for the browser and returns the command that does `action` with it.
     pub fn web(self, action: &str, package: &str, binary: &str) -> Result<Command> {
         let toolchain = Toolchain::with_targets(&[WASM])?;
-        let selection = self.select(package, binary, WEB_PACKAGES);
-        toolchain.cargo("build --target").arg(WASM).args(selection).run()?;
+        if self == Self::Workspace {
+            build_and_lint_web()?.read()?;
+        } else {
+            toolchain.cargo("build --target").arg(WASM).args(self.select(package, binary)).run()?;
+        }
         let folder = toolchain.target_dir().join(WASM).join(self.profile());
 
         let tool_build = if self == Self::Release { Self::Alone } else { self };
-        let mut tool = tool_build.with_glsl("xtask-web", "xtask-web", action == "test")?;
+        let mut tool =
+            tool_build.with_glsl("xtask-web", "xtask-web", action.starts_with("test"))?;
         tool.arg(action).arg(folder.join(format!("{binary}.wasm")));
-        if let Some(browser) = system::find_chromium() {
-            tool.env("UPRIGHT_CHROMIUM", browser);
-        }
+        tool.envs(system::find_chromium().map(|program| ("UPRIGHT_CHROMIUM", program)));
+        tool.envs(system::find_firefox().map(|program| ("UPRIGHT_FIREFOX", program)));
         Ok(tool)
     }
 
-    fn select<'a>(self, package: &'a str, binary: &'a str, everything: &'a str) -> Vec<&'a str> {
+    fn select<'a>(self, package: &'a str, binary: &'a str) -> Vec<&'a str> {
         match self {
             Self::Alone => vec!["-p", package, "--bin", binary],
             Self::Release => vec!["-p", package, "--bin", binary, "--release"],
-            Self::Workspace => everything.split(' ').chain(["--quiet"]).collect(),
+            Self::Workspace => EVERYTHING.split(' ').chain(["--quiet"]).collect(),
         }
     }
 

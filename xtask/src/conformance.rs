@@ -1,10 +1,13 @@
 //! Running a suite of cases on drivers.
 
-use crate::cargo::Build;
-use crate::drivers::{self, Driver};
+use crate::cargo::{Build, suite_for_windows};
+use crate::desktop::Session;
+use crate::drivers::{self, Driver, Host};
 use crate::process::Run;
-use crate::{Result, system};
-use std::{ffi::OsString, process::Command};
+use crate::{Result, system, wine};
+use std::ffi::OsString;
+
+const NO_VALIDATION: &str = "--allow-no-validation";
 
 /// A program that runs cases.
 pub struct Suite {
@@ -30,16 +33,27 @@ impl Suite {
                 _ => rest.push(word),
             }
         }
-        self.run(Build::Alone, &drivers::choose(backend.as_deref(), driver.as_deref())?, &rest)
+        let drivers = match (backend, driver) {
+            (None, None) => self.usual_drivers(),
+            (backend, driver) => drivers::choose(backend.as_deref(), driver.as_deref())?,
+        };
+        self.run(Build::Alone, &drivers, &rest)
+    }
+
+    /// The drivers that it runs on when none is named.
+    pub fn usual_drivers(&self) -> Vec<&'static Driver> {
+        let matters = |driver: &&Driver| self.opens_windows || driver.host != Host::Wayland;
+        drivers::DRIVERS.iter().filter(|driver| driver.is_usual).filter(matters).collect()
     }
 
     /// Runs it on each driver, also after one has failed.
     pub fn run(&self, build: Build, drivers: &[&Driver], arguments: &[String]) -> Result {
         let mut failed = Vec::new();
         for driver in drivers {
-            let mut command = self.command(build, driver, arguments)?;
-            if !command.start()?.0.wait()?.success() {
-                failed.push(driver.name);
+            println!("{} on {} {}", self.package, driver.backend, driver.name);
+            let mut session = self.session(build, driver, arguments)?;
+            if !session.command.start()?.0.wait()?.success() {
+                failed.push(format!("{} {}", driver.backend, driver.name));
             }
         }
         match failed[..] {
@@ -48,36 +62,40 @@ impl Suite {
         }
     }
 
-    /// Sets up and builds what a driver needs, and returns the command that runs the suite on it.
-    pub fn command(&self, build: Build, driver: &Driver, arguments: &[String]) -> Result<Command> {
-        let validated = driver.backend == "vulkan"
-            && !arguments.iter().any(|word| word == "--allow-no-validation");
-        let in_browser = driver.backend == "webgl";
-        let under_xvfb = self.opens_windows && !in_browser;
-        let only_if = |wanted, needs: &'static [system::Need]| if wanted { needs } else { &[] };
+    /// Sets up and builds what a driver needs, and returns what runs the suite on it.
+    pub fn session(&self, build: Build, driver: &Driver, arguments: &[String]) -> Result<Session> {
+        let (host, package) = (driver.host, self.package);
+        let validated =
+            driver.backend == "vulkan" && !arguments.iter().any(|word| word == NO_VALIDATION);
         system::require(&[
             driver.needs,
-            only_if(validated, system::VALIDATION),
-            only_if(under_xvfb, system::XVFB),
-            only_if(under_xvfb, system::X11_CLIENT),
+            host.needs(),
+            if validated { system::VALIDATION } else { &[] },
         ])?;
 
-        let mut command = if in_browser {
-            build.web("test", self.package, self.package)?
-        } else {
-            build.native(self.package, self.package)?
+        let mut command = match host {
+            Host::Chromium => build.web("test", package, package)?,
+            Host::Firefox => build.web("test-firefox", package, package)?,
+            Host::Wine => suite_for_windows(package)?,
+            Host::Native | Host::Wayland | Host::Own => build.native(package, package)?,
         };
-        if under_xvfb {
-            let suite = std::mem::replace(&mut command, Command::new("xvfb-run"));
-            command.args(["--auto-servernum", "--server-args=-screen 0 640x480x24 -nolisten tcp"]);
-            command.arg(suite.get_program()).args(["--jobs", "1"]).env_remove("WAYLAND_DISPLAY");
+        (driver.select)(&mut command)?;
+        command.args(["--backend", if driver.backend == "webgl" { "gl" } else { driver.backend }]);
+        command.args(driver.listed_as().iter().flat_map(|name| ["--driver", name]));
+        if self.opens_windows {
+            command.args(["--jobs", "1"]);
         }
-        (driver.select)(&mut command);
-        command.args(["--backend", if in_browser { "gl" } else { driver.backend }]);
-        if driver.name != drivers::SYSTEM {
-            command.args(["--driver", driver.name]);
+        // A Windows program cannot list the host's layers, though their messages reach it.
+        if validated && host == Host::Wine {
+            command.arg(NO_VALIDATION).env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
         }
         command.args(arguments);
-        Ok(command)
+        match host {
+            Host::Wine => wine::session(&command),
+            Host::Wayland => Session::wayland(command),
+            Host::Firefox => Session::x11(&command),
+            Host::Native | Host::Own if self.opens_windows => Session::x11(&command),
+            Host::Native | Host::Own | Host::Chromium => Ok(Session::bare(command)),
+        }
     }
 }

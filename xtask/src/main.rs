@@ -7,15 +7,21 @@
 mod capabilities;
 mod cargo;
 mod conformance;
+mod desktop;
 mod drivers;
 mod examples;
+mod folders;
 mod modules;
 mod package_test;
+mod plan;
+mod platforms;
 mod process;
 mod stages;
 mod system;
 mod toolchain;
 mod traffic;
+mod unpacked;
+mod wine;
 
 use cargo::Build;
 use std::{ffi::OsString, process::ExitCode};
@@ -29,6 +35,7 @@ cargo xtask COMMAND
   example [--release] NAME [ARGS]  Run an example
   web [--release] NAME [ARGS]      Build an example for the browser and serve it on loopback
   test [STAGE..]                   Run every check, or the named stages
+  platforms [STAGE..]              Run the suites on Wine, Firefox, ANGLE and a newer Mesa
   conformance [OPTIONS] [FILTER..] Run the cases whose names hold a FILTER
   screen [OPTIONS] [FILTER..]      The same for the cases that take screenshots
       --backend vulkan|gl|webgl    On this backend's first driver; without it, on every driver
@@ -61,7 +68,8 @@ fn dispatch(arguments: &[OsString]) -> Result {
         "demo" => examples::run(&[&["scene".into()], rest].concat()),
         "example" => examples::run(rest),
         "web" => examples::serve(rest),
-        "test" => stages::run(rest),
+        "test" => stages::TEST.run(rest),
+        "platforms" => platforms::PLATFORMS.run(rest),
         "conformance" => conformance::CONFORMANCE.run_command(rest),
         "screen" => conformance::SCREEN.run_command(rest),
         "bench" => examples::bench(rest),
@@ -70,7 +78,9 @@ fn dispatch(arguments: &[OsString]) -> Result {
         "capabilities" => capabilities::run(),
         "package-test" => package_test::run(),
         "help" | "--help" | "-h" => {
-            println!("{USAGE}\nDrivers:\n{}\nStages: {}", drivers::table(), stages::names());
+            println!("{USAGE}\nDrivers:\n{}", drivers::table());
+            println!("Stages of test: {}", stages::TEST.names().join(" "));
+            println!("Stages of platforms: {}", platforms::PLATFORMS.names().join(" "));
             Ok(())
         }
         _ => Err(format!("there is no command \"{command}\"\n\n{USAGE}").into()),

@@ -1,22 +1,29 @@
 //! `cargo xtask package-test`: a new project outside the checkout uses the crates as others would.
 
 use crate::cargo::{CRATES, cargo, published_crates, root, target_dir};
+use crate::folders::Scratch;
 use crate::process::Run;
 use crate::{Result, drivers, system};
-use std::path::{Path, PathBuf};
-use std::{env, fs, process::Command};
+use std::{fs, path::Path, process::Command};
 
 const REQUIRED_FILES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 const PROJECT_FILES: [&str; 3] = ["build.rs", "src/main.rs", "shaders/corners.wgsl"];
+/// Each one's feature and name.
+const BACKENDS: [(&str, &str); 2] = [("upright/vulkan", "Vulkan"), ("upright/gl", "Gl")];
 const PICTURE: &str = "[[0, 0, 0, 255], [255, 0, 0, 255], [0, 255, 0, 255], [255, 255, 0, 255]]";
 
-/// Draws a picture with each backend alone, from the packaged crates and from a git URL.
+/// Draws a picture with each backend alone from the packaged crates, and with one from a git URL.
 pub fn run() -> Result {
     system::require(&[system::LAVAPIPE, system::LLVMPIPE, system::GIT])?;
-    let scratch = Scratch::new()?;
+    let scratch = Scratch::new("package-test")?;
     let patches = unpack_packages(&scratch.0)?;
-    try_project(&scratch.0.join("packaged"), "version = \"*\"", &patches)?;
-    try_project(&scratch.0.join("git"), &format!("git = {:?}", snapshot_url()?), "")?;
+    try_project(&scratch.0.join("packaged"), "version = \"*\"", &patches, &BACKENDS)?;
+    try_project(
+        &scratch.0.join("git"),
+        &format!("git = {:?}", snapshot_url()?),
+        "",
+        &BACKENDS[1..],
+    )?;
 
     let files = CRATES.iter().flat_map(|name| REQUIRED_FILES.map(|file| format!("{name}/{file}")));
     match &files.filter(|file| !scratch.0.join(file).is_file()).collect::<Vec<_>>()[..] {
@@ -61,7 +68,7 @@ fn snapshot_url() -> Result<String> {
     Ok(format!("file://{}", repository.display()))
 }
 
-fn try_project(folder: &Path, source: &str, patches: &str) -> Result {
+fn try_project(folder: &Path, source: &str, patches: &str, backends: &[(&str, &str)]) -> Result {
     for file in PROJECT_FILES {
         let copy = folder.join(file);
         fs::create_dir_all(copy.parent().unwrap_or(folder))?;
@@ -78,7 +85,7 @@ fn try_project(folder: &Path, source: &str, patches: &str) -> Result {
     );
     fs::write(folder.join("Cargo.toml"), manifest)?;
 
-    for (feature, backend) in [("upright/vulkan", "Vulkan"), ("upright/gl", "Gl")] {
+    for (feature, backend) in backends {
         let mut program = cargo("run --quiet --features");
         drivers::software_only(program.arg(feature).current_dir(folder));
         let printed = program.read()?;
@@ -88,21 +95,4 @@ fn try_project(folder: &Path, source: &str, patches: &str) -> Result {
         }
     }
     Ok(())
-}
-
-/// A new folder outside the checkout, which goes when this is dropped.
-struct Scratch(PathBuf);
-
-impl Scratch {
-    fn new() -> Result<Self> {
-        let folder = env::temp_dir().join(format!("upright-package-test-{}", std::process::id()));
-        fs::create_dir(&folder).map_err(|error| format!("{}: {error}", folder.display()))?;
-        Ok(Self(folder))
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        _ = fs::remove_dir_all(&self.0);
-    }
 }

@@ -11,6 +11,8 @@ pub trait Run {
     fn run(&mut self) -> Result;
     /// Runs it to its end and returns what it printed.
     fn read(&mut self) -> Result<String>;
+    /// Runs it to its end, and counts any complaint as a failure.
+    fn run_silent(&mut self) -> Result;
     /// Runs it, and ends it if it takes too long.
     fn run_within(&mut self, limit: Duration) -> Result;
     /// Starts it.
@@ -30,6 +32,14 @@ impl Run for Command {
             return Err(format!("{}: {}\n{complaint}", line(self), output.status).into());
         }
         Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+
+    fn run_silent(&mut self) -> Result {
+        let output = self.output().map_err(|error| format!("{}: {error}", line(self)))?;
+        if output.status.success() && output.stderr.is_empty() {
+            return Ok(());
+        }
+        Err(format!("{} said:\n{}", line(self), String::from_utf8_lossy(&output.stderr)).into())
     }
 
     fn run_within(&mut self, limit: Duration) -> Result {
@@ -58,6 +68,19 @@ impl Drop for Running {
         _ = self.0.kill();
         _ = self.0.wait();
     }
+}
+
+/// Has `outer` run `inner`, whose program and arguments become its last arguments.
+pub fn wrap(mut outer: Command, inner: &Command) -> Command {
+    outer.arg(inner.get_program()).args(inner.get_args());
+    for (name, value) in inner.get_envs() {
+        match value {
+            Some(value) => outer.env(name, value),
+            None => outer.env_remove(name),
+        };
+    }
+    inner.get_current_dir().map(|folder| outer.current_dir(folder));
+    outer
 }
 
 /// The command as one would type it.
@@ -97,6 +120,13 @@ mod tests {
     fn a_command_that_hangs_is_ended() {
         let error = Command::new("sleep").arg("600").run_within(Duration::from_millis(100));
         assert_eq!(error.unwrap_err().to_string(), "`sleep 600`: no end after 100ms");
+    }
+
+    #[test]
+    fn a_complaint_fails_a_command_that_must_be_silent() {
+        let script = |text| Command::new("sh").args(["-c", text]).run_silent();
+        assert!(script("echo fine").is_ok());
+        assert!(script("echo warning >&2").unwrap_err().to_string().ends_with("said:\nwarning\n"));
     }
 
     #[test]

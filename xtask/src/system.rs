@@ -60,7 +60,36 @@ pub const ZINK: &[Need] = &[
     need("libgl1-mesa-dri", Sign::Found(find_llvmpipe)),
     need("mesa-vulkan-drivers", Sign::Found(find_lavapipe)),
 ];
-/// The browser.
+/// For programs that reach Mesa through GLX.
+const GLX: &[Need] = &[
+    need("libgl1", Sign::Library("libGL.so.1")),
+    need("libglx-mesa0", Sign::Library("libGLX_mesa.so.0")),
+];
+/// Firefox, which draws with the system's GL.
+pub const FIREFOX: &[Need] = &[need("firefox-esr", Sign::Found(find_firefox)), GLX[0], GLX[1]];
+/// Wine, and a compiler for it.
+pub const WINE: &[Need] = &[
+    need("wine", Sign::Program("wine")),
+    need("g++-mingw-w64-x86-64-posix", Sign::Program(MINGW_COMPILER)),
+    GLX[0],
+    GLX[1],
+];
+/// The MinGW whose C++ library has threads.
+pub const MINGW_COMPILER: &str = "x86_64-w64-mingw32-g++-posix";
+/// A Wayland compositor without a screen, its screenshots, and what its clients load.
+pub const SWAY: &[Need] = &[
+    need("sway", Sign::Program("sway")),
+    need("grim", Sign::Program("grim")),
+    need("libwayland-egl1", Sign::Library("libwayland-egl.so.1")),
+];
+/// The keys that sign Debian's packages.
+pub const DEBIAN_KEYS: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
+/// What fetches and unpacks Debian's packages.
+pub const DEBIAN_ARCHIVE: &[Need] = &[
+    need("apt", Sign::Program("apt-get")),
+    need("debian-archive-keyring", Sign::Found(|| fs::canonicalize(DEBIAN_KEYS).ok())),
+];
+/// Chromium.
 pub const CHROMIUM: &[Need] = &[need("chromium", Sign::Found(find_chromium))];
 /// What winit loads to open an X11 window.
 pub const X11_CLIENT: &[Need] = &[
@@ -188,6 +217,11 @@ pub fn find_chromium() -> Option<PathBuf> {
     let named = env::var_os("UPRIGHT_CHROMIUM").filter(|path| !path.is_empty()).map(PathBuf::from);
     let names = ["chromium", "google-chrome", "chromium-browser"];
     named.or_else(|| names.into_iter().find_map(find_program))
+}
+
+/// Firefox, under either of its names.
+pub fn find_firefox() -> Option<PathBuf> {
+    ["firefox-esr", "firefox"].into_iter().find_map(find_program)
 }
 
 /// SwiftShader's manifest.

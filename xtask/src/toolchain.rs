@@ -1,5 +1,6 @@
 //! Finding or installing a Rust that can build for other targets.
 
+use crate::folders::cache_dir;
 use crate::process::{Run, find_program};
 use crate::{Result, cargo};
 use std::path::{Path, PathBuf};
@@ -7,6 +8,8 @@ use std::{env, process::Command, time::Duration};
 
 /// The browser's target.
 pub const WASM: &str = "wasm32-unknown-unknown";
+/// The target that Wine runs.
+pub const MINGW: &str = "x86_64-pc-windows-gnu";
 /// The systems that the libraries are only checked for.
 pub const OTHER_SYSTEMS: [&str; 3] =
     ["x86_64-pc-windows-msvc", "aarch64-apple-darwin", "aarch64-linux-android"];
@@ -52,7 +55,7 @@ impl Toolchain {
             )
             .into());
         }
-        install_from_conda(&cache)?;
+        install_from_conda(&cache, targets)?;
         cached().ok_or_else(|| format!("{} lacks {list}; delete it", cache.display()).into())
     }
 
@@ -103,21 +106,16 @@ fn rustup_add(kind: &str, names: &[&str]) -> Result {
     Command::new("rustup").args([kind, "add"]).args(names).run_within(RUSTUP_LIMIT)
 }
 
-fn install_from_conda(folder: &Path) -> Result {
-    let libraries = OTHER_SYSTEMS.iter().chain([&WASM]).map(|target| format!("rust-std-{target}"));
+fn install_from_conda(folder: &Path, targets: &[&str]) -> Result {
+    let libraries = targets.iter().map(|target| format!("rust-std-{target}"));
     let packages = libraries.chain(["rust".into()]).map(|name| format!("{name}={CONDA_RUST}"));
     let packages: Vec<_> = packages.collect();
     println!("Installing from conda-forge into {}: {}", folder.display(), packages.join(" "));
+    let action = if folder.is_dir() { "install" } else { "create" };
     Command::new("micromamba")
-        .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"])
+        .args([action, "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"])
         .arg("--prefix")
         .arg(folder)
         .args(packages)
         .run()
-}
-
-fn cache_dir() -> Result<PathBuf> {
-    let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = named.or_else(|| Some(env::home_dir()?.join(".cache")));
-    Ok(folder.ok_or("there is no home folder; set XDG_CACHE_HOME")?.join("upright"))
 }

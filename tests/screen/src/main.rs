@@ -1,16 +1,20 @@
-//! Runs the cases that draw to X11 windows or to canvases, and look at what really shows.
+//! Runs the cases that draw to windows or to canvases, and look at what really shows.
 #![deny(unsafe_code)]
 
 #[cfg(not(target_arch = "wasm32"))]
 mod background;
 #[cfg(target_arch = "wasm32")]
 mod canvas;
+#[cfg(not(target_arch = "wasm32"))]
+#[cfg_attr(target_os = "linux", path = "desktop_linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "desktop_wine.rs")]
+mod desktop;
 mod picture;
 mod screen;
 mod window;
 
 #[cfg_attr(target_arch = "wasm32", path = "pane_web.rs")]
-#[cfg_attr(not(target_arch = "wasm32"), path = "pane_x11.rs")]
+#[cfg_attr(not(target_arch = "wasm32"), path = "pane_native.rs")]
 mod pane;
 
 use upright_conformance::{kit, runner};

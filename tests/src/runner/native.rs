@@ -83,6 +83,16 @@ fn work(run: &Run) -> Result<ExitCode, String> {
     Ok(exit(true))
 }
 
+/// `UPRIGHT_LAUNCHER` names what must start it, such as another system's dynamic loader.
+fn this_program() -> io::Result<Command> {
+    let Some(launcher) = env::var_os("UPRIGHT_LAUNCHER") else {
+        return env::current_exe().map(Command::new);
+    };
+    let mut command = Command::new(launcher);
+    command.args(env::args_os().next());
+    Ok(command)
+}
+
 struct Worker {
     process: Child,
     /// What it prints on either stream.
@@ -109,7 +119,7 @@ impl Worker {
         let worker = match slot {
             Some(worker) => worker,
             None => {
-                let mut command = Command::new(env::current_exe()?);
+                let mut command = this_program()?;
                 command.env("RUST_BACKTRACE", if options.backtrace { "1" } else { "0" });
                 slot.insert(Self::start(command.args(arguments()).arg("--worker"))?)
             }

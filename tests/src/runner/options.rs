@@ -40,7 +40,7 @@ pub struct Driver {
     sign: &'static str,
 }
 
-pub const DRIVERS: [Driver; 9] = [
+pub const DRIVERS: [Driver; 14] = [
     Driver { name: "lavapipe", sign: "llvmpipe" },
     Driver { name: "swiftshader", sign: "swiftshader" },
     Driver { name: "tiler", sign: "llvmpipe" },
@@ -49,6 +49,11 @@ pub const DRIVERS: [Driver; 9] = [
     Driver { name: "llvmpipe-es30", sign: "es 3.0" },
     Driver { name: "llvmpipe-gl33", sign: "3.3 (core" },
     Driver { name: "zink", sign: "zink" },
+    Driver { name: "zink-26", sign: "zink vulkan" },
+    Driver { name: "angle", sign: "angle" },
+    Driver { name: "wine-vulkan", sign: "llvmpipe" },
+    Driver { name: "wine-gl", sign: "llvmpipe" },
+    Driver { name: "firefox", sign: "webgl" },
     Driver { name: "chromium", sign: "webgl" },
 ];
 

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::browser::{Browser, Event, PATIENCE};
+use crate::chromium::Chromium;
 use std::time::{Duration, Instant};
 use std::{fs, io::Cursor, path::Path};
 
@@ -49,13 +50,13 @@ impl Picture {
 pub fn compare(url: &str, file: &Path) -> Result {
     let expected = Picture::decode(&fs::read(file)?)?;
     let saved = file.with_extension("browser.png");
-    let (mut browser, start) = (Browser::start()?, Instant::now());
+    let (mut browser, start) = (Chromium::start()?, Instant::now());
     browser.open(url, expected.size)?;
     loop {
         if let Some(Event::Crashed(why)) = browser.next_event(Duration::from_secs(1))? {
             return Err(why.into());
         }
-        let shown = browser.screenshot()?;
+        let shown = Picture::decode(&browser.screenshot()?)?;
         let share = shown.share_unlike(&expected);
         // A page that has not drawn yet has next to nothing right.
         if share < 0.5 || start.elapsed() > PATIENCE {

@@ -12,14 +12,14 @@ pub type Files = HashMap<String, (&'static str, Vec<u8>)>;
 const SCRIPT: &str = "text/javascript";
 const MOST_REQUEST_BYTES: u64 = 1 << 20;
 
-/// The page, and a program with the JavaScript that binds it.
-pub fn bind_program(wasm: &Path) -> Result<Files> {
+/// The page, and a program with the JavaScript that binds it. The `prelude` runs first.
+pub fn bind_program(wasm: &Path, prelude: &str) -> Result<Files> {
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
     bindgen.input_path(wasm).out_name("program").web(true)?.omit_default_module_path(false);
     let mut output = bindgen.generate_output().map_err(|error| format!("{error:#}"))?;
     Ok(Files::from([
         ("/".into(), ("text/html", include_bytes!("page.html").into())),
-        ("/program.js".into(), (SCRIPT, output.js().into())),
+        ("/program.js".into(), (SCRIPT, format!("{prelude}{}", output.js()).into())),
         ("/program_bg.wasm".into(), ("application/wasm", output.wasm_mut().emit_wasm())),
     ]))
 }

@@ -10,7 +10,7 @@
 //! | `exit CODE` | The suite has ended. |
 
 use crate::browser::{Browser, Event, PATIENCE};
-use crate::{Result, server::Site};
+use crate::{Result, picture::Picture, server::Site};
 use std::process::ExitCode;
 
 const PAGE_SIZE: [u32; 2] = [640, 480];
@@ -18,8 +18,7 @@ const PAGE_SIZE: [u32; 2] = [640, 480];
 const MOST_REASON_CHARS: usize = 8000;
 
 /// Runs the suite to its end.
-pub fn run(site: &Site, arguments: &[String]) -> Result<ExitCode> {
-    let mut browser = Browser::start()?;
+pub fn run(browser: &mut dyn Browser, site: &Site, arguments: &[String]) -> Result<ExitCode> {
     let mut resume = Vec::new();
     loop {
         browser.open(&site.url(&[arguments, &resume].concat()), PAGE_SIZE)?;
@@ -33,7 +32,7 @@ pub fn run(site: &Site, arguments: &[String]) -> Result<ExitCode> {
             match said.split_once(' ') {
                 Some(("start", so_far)) => tally = Some(so_far.to_owned()),
                 Some(("panic", why)) => break why.to_owned(),
-                Some(("screenshot", region)) => reply_with_screenshot(&mut browser, region)?,
+                Some(("screenshot", region)) => reply_with_screenshot(browser, region)?,
                 Some(("exit", code)) => return Ok(code.parse::<u8>()?.into()),
                 _ => return Err(format!("the page said \"{said}\"").into()),
             }
@@ -43,9 +42,9 @@ pub fn run(site: &Site, arguments: &[String]) -> Result<ExitCode> {
     }
 }
 
-fn reply_with_screenshot(browser: &mut Browser, region: &str) -> Result {
+fn reply_with_screenshot(browser: &mut dyn Browser, region: &str) -> Result {
     let numbers = region.split(' ').map(str::parse).collect::<std::result::Result<Vec<_>, _>>()?;
     let region = numbers.try_into().map_err(|_| format!("\"{region}\" is no region"))?;
-    let bytes = browser.screenshot()?.crop(region).concat();
+    let bytes = Picture::decode(&browser.screenshot()?)?.crop(region).concat();
     browser.evaluate(&format!("uprightReply(new Uint8Array({bytes:?}))"))
 }
