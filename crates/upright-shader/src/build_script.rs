@@ -2,14 +2,20 @@
 
 use crate::front::{self, Language};
 use crate::sources::read_file;
+use crate::structs::{self, Structs};
 use naga::ShaderStage;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::{env, fs, io};
 use upright_core::shader::Module;
 use upright_core::{Error, Result, ensure, error};
 
 /// Compiles one file, or links a vertex shader and a fragment shader.
-pub type Compile<'a> = &'a dyn Fn(&[&Path]) -> Result<Vec<Module>>;
+pub type Compile<'a> = &'a dyn Fn(&[&Path]) -> Result<(Vec<Module>, Structs)>;
+
+/// By shader. A script may build several folders or variants, whose structs go into one file.
+static STRUCTS: Mutex<BTreeMap<String, Structs>> = Mutex::new(BTreeMap::new());
 
 pub fn build(dir: &Path, prefix: &str, compile: Compile) -> Result<()> {
     let out = env::var_os("OUT_DIR").ok_or_else(|| {
@@ -22,19 +28,48 @@ pub fn build(dir: &Path, prefix: &str, compile: Compile) -> Result<()> {
     let with_spirv = !env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32");
     let mut files = Vec::new();
     find_shaders(dir, &mut files)?;
+    let (out, mut errors) = (Path::new(&out).join("upright"), Vec::new());
+    let name =
+        |path: &Path| format!("{prefix}{}", path.strip_prefix(dir).unwrap_or(path).display());
+    let mut described = Vec::new();
     for group in groups(&files) {
-        for (path, mut module) in group.iter().zip(compile(&group)?) {
+        let (modules, structs) = match compile(&group) {
+            Ok(compiled) => compiled,
+            Err(error) => {
+                // Linking stops at the first stage that is wrong.
+                let alone = group.iter().filter(|_| group.len() > 1);
+                errors.push(error);
+                errors.extend(alone.filter_map(|path| compile(&[path]).err()));
+                continue;
+            }
+        };
+        for (path, mut module) in group.iter().zip(modules) {
             if !with_spirv {
                 module.entry_points.iter_mut().for_each(|entry| entry.spirv = None);
             }
-            let name = path.strip_prefix(dir).unwrap_or(path).display();
-            let file = Path::new(&out).join("upright").join(format!("{prefix}{name}.shader"));
-            (file.parent().map_or(Ok(()), fs::create_dir_all))
-                .and_then(|()| fs::write(&file, module.encode()))
-                .map_err(failed("write", &file))?;
+            save(&out.join(name(path) + ".shader"), &module.encode())?;
         }
+        described.push((name(group[0]), structs));
     }
-    Ok(())
+    report(errors)?;
+    let mut all = STRUCTS.lock().unwrap_or_else(PoisonError::into_inner);
+    all.extend(described);
+    save(&out.join("structs.rs"), structs::write(&all).as_bytes())
+}
+
+/// One error with the messages of all. A bad file that several include is told of once.
+fn report(errors: Vec<Error>) -> Result<()> {
+    let Some(kind) = errors.first().map(Error::kind) else { return Ok(()) };
+    let (mut seen, mut messages) =
+        (HashSet::new(), Vec::from_iter(errors.iter().map(Error::to_string)));
+    messages.retain(|message| seen.insert(message.clone()));
+    Err(Error::new(kind, messages.join("\n\n")))
+}
+
+fn save(file: &Path, bytes: &[u8]) -> Result<()> {
+    (file.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| fs::write(file, bytes))
+        .map_err(failed("write", file))
 }
 
 /// Has cargo run the script again when this changes.

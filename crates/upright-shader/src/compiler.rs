@@ -5,6 +5,7 @@ use crate::fault::Outcome;
 use crate::front::{self, Language, Parsed};
 use crate::limits::{self, Budget};
 use crate::sources::{self, Resolver, Sources};
+use crate::structs;
 use crate::translate::translate;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,6 +33,9 @@ pub fn compile_file(path: impl AsRef<Path>) -> Result<Module> {
 /// changes. WGSL files without an entry point are left for others to import. A `.vert` and a
 /// `.frag` file of one name are [linked](Compiler::link). SPIR-V is left out when the target is
 /// wasm32.
+///
+/// It also writes the Rust structs of the shaders' blocks and vertex inputs, which upright's
+/// `include_structs!` declares. The error tells of every file that does not compile.
 ///
 /// ```no_run
 /// upright_shader::build("shaders")?;
@@ -95,12 +99,13 @@ impl Compiler {
 
     /// Like [`compile`].
     pub fn compile(&self, file_name: &str, source: &[u8]) -> Result<Module> {
-        self.run([(Path::new(file_name), source)], self.resolver.as_deref()).map(|[only]| only)
+        let files = [(Path::new(file_name), source)];
+        self.run(files, self.resolver.as_deref(), |_, _| ()).map(|([only], ())| only)
     }
 
     /// Like [`compile_file`].
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Module> {
-        self.run_files([path.as_ref()]).map(|[only]| only)
+        self.run_files([path.as_ref()], |_, _| ()).map(|([only], ())| only)
     }
 
     /// Reads and compiles a vertex and a fragment shader in GLSL together, as OpenGL links a
@@ -110,7 +115,7 @@ impl Compiler {
         vertex: impl AsRef<Path>,
         fragment: impl AsRef<Path>,
     ) -> Result<[Module; 2]> {
-        self.run_files([vertex.as_ref(), fragment.as_ref()])
+        self.run_files([vertex.as_ref(), fragment.as_ref()], |_, _| ()).map(|(both, ())| both)
     }
 
     /// Like [`build`], with `prefix` before each name: after `build("shaders", "fog/")`, there is
@@ -123,12 +128,18 @@ impl Compiler {
             read.inspect(|_| build_script::watch(path))
         });
         build_script::build(dir, prefix, &|paths| match *paths {
-            [vertex, fragment] => compiler.link(vertex, fragment).map(Vec::from),
-            _ => paths.iter().map(|path| compiler.compile_file(path)).collect(),
+            [vertex, fragment] => compiler
+                .run_files([vertex, fragment], structs::gather)
+                .map(|it| (it.0.into(), it.1)),
+            _ => compiler.run_files([paths[0]], structs::gather).map(|it| (it.0.into(), it.1)),
         })
     }
 
-    fn run_files<const N: usize>(&self, paths: [&Path; N]) -> Result<[Module; N]> {
+    fn run_files<const N: usize, T: Send>(
+        &self,
+        paths: [&Path; N],
+        describe: Describe<T>,
+    ) -> Result<([Module; N], T)> {
         let resolver = self.resolver.as_deref().unwrap_or(&sources::read_file);
         let read = |path: &Path| {
             let asked =
@@ -136,15 +147,16 @@ impl Compiler {
             resolver(&asked).map_err(|why| error!(Shader, "cannot read {}: {why}", path.display()))
         };
         let contents = paths.into_iter().map(read).collect::<Result<Vec<_>>>()?;
-        self.run(std::array::from_fn(|at| (paths[at], &contents[at][..])), Some(resolver))
+        self.run(std::array::from_fn(|at| (paths[at], &contents[at][..])), Some(resolver), describe)
     }
 
     /// Compiles one file, or links two.
-    fn run<const N: usize>(
+    fn run<const N: usize, T: Send>(
         &self,
         files: [(&Path, &[u8]); N],
         resolver: Option<&Resolver>,
-    ) -> Result<[Module; N]> {
+        describe: Describe<T>,
+    ) -> Result<([Module; N], T)> {
         self.check_defines()?;
         isolated(files[0].0, || {
             let mut inputs = Vec::new();
@@ -156,13 +168,16 @@ impl Compiler {
             }
             let budget = Budget::default();
             let parsed = front::parse(&mut inputs, &self.defines, &budget)?;
-            let modules = inputs.iter().zip(parsed).map(|(input, parts)| {
+            let modules = inputs.iter().zip(&parsed).map(|(input, parts)| {
                 let name = input.sources.name();
                 let name = name.rsplit(['/', '\\']).next().unwrap_or_default();
                 assemble(name, parts, &budget).map_err(|fault| input.sources.error(fault))
             });
             let modules = modules.collect::<Result<Vec<_>>>()?;
-            Ok(modules.try_into().expect("each file gives one module"))
+            Ok((
+                modules.try_into().expect("each file gives one module"),
+                describe(&inputs, &parsed),
+            ))
         })
     }
 
@@ -187,6 +202,9 @@ impl Compiler {
     }
 }
 
+/// Works out more about files that have compiled, from the parts that each was parsed into.
+type Describe<T> = fn(&[front::Input], &[Vec<Parsed>]) -> T;
+
 impl fmt::Debug for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Compiler");
@@ -195,7 +213,7 @@ impl fmt::Debug for Compiler {
 }
 
 /// The parts of one file declare the same overrides.
-fn assemble(name: &str, parts: Vec<Parsed>, budget: &Budget) -> Outcome<Module> {
+fn assemble(name: &str, parts: &[Parsed], budget: &Budget) -> Outcome<Module> {
     let mut whole = Module { name: name.into(), entry_points: Vec::new(), overrides: Vec::new() };
     for parsed in parts {
         let part = translate(name, &parsed.module, &parsed.layouts, budget);

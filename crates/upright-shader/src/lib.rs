@@ -24,6 +24,7 @@ mod limits;
 mod lower;
 mod reflect;
 mod sources;
+mod structs;
 mod support;
 mod translate;
 

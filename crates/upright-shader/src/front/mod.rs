@@ -8,11 +8,11 @@ mod glsl;
 mod input;
 mod language;
 mod parsed;
-mod scan;
+pub mod scan;
 mod spirv;
 mod wgsl;
 
 pub use input::{Input, Language};
 pub use language::parse;
-pub use parsed::Parsed;
+pub use parsed::{Attribute, Parsed};
 pub use wgsl::is_library as is_wgsl_library;

@@ -2,7 +2,8 @@
 
 use crate::fault::Fault;
 use crate::layout::Layouts;
-use naga::Span;
+use naga::{Span, TypeInner};
+use std::collections::HashMap;
 
 #[derive(Default)]
 pub struct Parsed {
@@ -12,6 +13,21 @@ pub struct Parsed {
     pub rewrites: Vec<Origins>,
     /// Each varying's location and name, where the source leaves stages to match by name.
     pub varying_names: Option<Vec<(u32, String)>>,
+    /// The names that imported structs have in their own files, by those of the module.
+    pub imported: HashMap<String, String>,
+    /// Every input that a vertex shader declares, where the entry point's arguments do not tell.
+    pub attributes: Option<Vec<Attribute>>,
+}
+
+/// An input of a vertex shader.
+#[derive(Clone)]
+pub struct Attribute {
+    pub name: String,
+    /// `None` unless it starts a location of its own.
+    pub location: Option<u32>,
+    /// For an array, that of its elements.
+    pub ty: TypeInner,
+    pub count: Option<u32>,
 }
 
 /// For a rewritten text: where each token starts, and its span in the text before.

@@ -1,5 +1,6 @@
 //! The compiler's output, judged by Khronos's tools and spirv-reflect, and its refusals.
 
+mod build_script;
 mod errors;
 mod features;
 mod files;

@@ -73,12 +73,15 @@ fn read(
     if stage == ShaderStage::Compute {
         workgroup_size(&mut shared, &mut module, budget, entry, &mut made)?;
     }
+    let attributes = (stage == ShaderStage::Vertex)
+        .then(|| interface::attributes(&mut shared, &mut module, &entry.interface))
+        .transpose()?;
     module.entry_points.push(made);
     limits::check_module(&module)?;
     support::check_module(&module)?;
     lengths::let_arrays_follow(&mut shared, &mut module, budget)?;
     let layouts = shared.variables.finish(&mut module);
-    Ok(Parsed { module, layouts, ..Parsed::default() })
+    Ok(Parsed { module, layouts, attributes, ..Parsed::default() })
 }
 
 /// The operands of an execution mode, if the entry point has it.

@@ -8,6 +8,7 @@ use super::body::Shared;
 use super::declarations::{Declarations, Variable, WHOLE};
 use super::types::vector_size;
 use crate::fault::{Fault, Outcome, refuse};
+use crate::front::parsed::Attribute;
 use naga::{
     Binding, BuiltIn, Handle, Interpolation, Module, Sampling, Scalar, ScalarKind, ShaderStage,
     Span, Type, TypeInner,
@@ -71,6 +72,40 @@ pub fn slots(
         }
     }
     Ok(slots)
+}
+
+/// A vertex shader's inputs as they are declared, used or not, by rising location.
+pub fn attributes(
+    shared: &mut Shared,
+    module: &mut Module,
+    interface: &[u32],
+) -> Outcome<Vec<Attribute>> {
+    let (declarations, mut all) = (shared.declarations, Vec::new());
+    for Variable { id, ty, class, .. } in
+        interface.iter().filter_map(|&id| declarations.variable(id))
+    {
+        let decoration = |decoration| declarations.decoration(id, WHOLE, decoration);
+        let (StorageClass::Input, Some(location)) = (class, decoration(Decoration::Location))
+        else {
+            continue;
+        };
+        let handle = shared.types.get(module, ty)?;
+        let (ty, count) = match &module.types[handle].inner {
+            array @ TypeInner::Array { base, .. } => {
+                (&module.types[*base].inner, array.components())
+            }
+            other => (other, None),
+        };
+        all.push(Attribute {
+            name: declarations.name(id, WHOLE).unwrap_or_else(|| format!("location_{location}")),
+            location: Some(location)
+                .filter(|_| decoration(Decoration::Component).unwrap_or(0) == 0),
+            ty: ty.clone(),
+            count,
+        });
+    }
+    all.sort_by_key(|attribute| attribute.location);
+    Ok(all)
 }
 
 struct Walk<'a, 'b> {

@@ -32,7 +32,11 @@ pub fn parse(sources: &mut Sources, defines: Defines) -> Outcome<Parsed> {
         let message = message.unwrap_or(fault.message);
         return Err(parsed.locate(Fault { message, ..fault }));
     }
-    linked.inspect(|linked| linked.restore_names(&mut parsed.module));
+    if let Some(linked) = &linked {
+        linked.restore_names(&mut parsed.module);
+        let names = parsed.module.types.iter().filter_map(|(_, ty)| ty.name.as_ref());
+        parsed.imported = names.map(|name| (name.clone(), linked.unmangled(name))).collect();
+    }
     support::check_module(&parsed.module).map_err(|fault| parsed.locate(fault))?;
     Ok(parsed)
 }
