@@ -61,7 +61,7 @@ impl FramePass<Paint> for Effect {
         let [down, up] = &mut setup.before_passes[..] else { unreachable!("two children") };
         down.set_render_target(&half)?;
         down.pass_mut::<QuadPass>()?.set(0, 0, &self.0)?;
-        up.pass_mut::<QuadPass>()?.set(0, 0, &half)
+        up.pass_mut::<QuadPass>()?.set_named("image", &half)
     }
 }
 
@@ -82,7 +82,7 @@ fn graph(device: &Device, scene: &RenderTarget, blit: &Blit) -> Result<FrameGrap
     graph.add(
         Node::new(ComputePass::new(move |compute, _| {
             compute.pipeline(&pipeline);
-            compute.set(0, 0, &counts);
+            compute.set_named("counts", &counts);
             compute.dispatch_indirect(&counts, 0);
         }))
         .named(LONG),

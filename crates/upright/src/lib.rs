@@ -30,12 +30,14 @@
 //! | `gl` | yes | the OpenGL ES 3, desktop OpenGL and WebGL2 backend |
 //! | `wgsl-compiler` | no | `Shader::compile`, for WGSL and SPIR-V that arrive at run time |
 //! | `shader-compiler` | no | the same, and GLSL; it needs a C++ compiler |
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![deny(unsafe_code)]
 #![warn(clippy::missing_errors_doc, clippy::missing_panics_doc)]
 
 mod api;
 mod builtin;
 mod command;
+pub mod data;
 mod debug;
 mod gpu;
 mod graph;
@@ -49,7 +51,7 @@ mod resource;
 mod submit;
 
 pub use api::back_buffer::BackBufferOptions;
-pub use api::bindings::BindingsBuilder;
+pub use api::bindings::{BindingsBuilder, NamedBindingsBuilder};
 pub use api::buffer::BufferBuilder;
 pub use api::compute::Compute;
 pub use api::device::Device;
@@ -68,9 +70,10 @@ pub use api::target_builder::RenderTargetBuilder;
 pub use api::texture::TextureBuilder;
 pub use command::copy::CopyPart;
 pub use command::indirect::DrawCount;
+pub use data::arguments::{DrawArguments, DrawIndexedArguments};
 pub use graph::{
-    ComputePass, DrawStep, ForwardPass, FrameGraph, FramePass, GrabPass, Hook, Node, QuadPass,
-    Setup,
+    Borrows, ComputePass, DrawStep, ForwardPass, FrameGraph, FramePass, GrabPass, Hook, Lent, Node,
+    QuadPass, Setup,
 };
 pub use handle::bindings::Bindings;
 pub use handle::buffer::{Buffer, BufferPart, Index, Mesh};
@@ -103,3 +106,14 @@ pub use upright_core::{
 };
 #[cfg(all(feature = "gl", target_arch = "wasm32"))]
 pub use upright_gl::Canvas;
+
+/// What the macros need.
+#[doc(hidden)]
+pub mod __private {
+    pub use bytemuck::{Pod, Zeroable};
+
+    /// The size of plain data.
+    pub const fn size<T: Pod>() -> usize {
+        size_of::<T>()
+    }
+}

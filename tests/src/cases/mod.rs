@@ -16,6 +16,7 @@ mod explicit_samples;
 mod following;
 mod formats;
 mod frames;
+mod generated_structs;
 mod geometry;
 mod glsl;
 mod graph;
@@ -34,6 +35,7 @@ mod merging;
 mod mipmaps;
 mod mistakes;
 mod multiview;
+mod names;
 mod occlusion;
 mod opengl_glsl;
 mod origin;
@@ -54,6 +56,7 @@ mod samplers;
 mod shader_features;
 mod shader_storage;
 mod shared_samples;
+mod short_forms;
 mod state;
 mod stored_shaders;
 mod targets;
@@ -81,6 +84,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     explicit_samples::CASES,
     formats::CASES,
     frames::CASES,
+    generated_structs::CASES,
     geometry::CASES,
     glsl::CASES,
     harness::CASES,
@@ -95,6 +99,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     mipmaps::CASES,
     mistakes::CASES,
     multiview::CASES,
+    names::CASES,
     occlusion::CASES,
     origin::CASES,
     passes::CASES,
@@ -118,6 +123,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     resizing::CASES,
     samplers::CASES,
     shared_samples::CASES,
+    short_forms::CASES,
     state::CASES,
     targets::CASES,
     texture_functions::CASES,

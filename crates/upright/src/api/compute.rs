@@ -19,7 +19,7 @@ use upright_core::Result;
 /// # fn simulate(frame: &mut Frame<'_>, step: &ComputePipeline, particles: &Buffer) {
 /// frame.compute("particles", |compute| {
 ///     compute.pipeline(step);
-///     compute.set(0, 0, particles);
+///     compute.set_named("particles", particles);
 ///     compute.dispatch(64, 1, 1);
 /// });
 /// # }
@@ -35,6 +35,7 @@ impl<'a> Compute<'a> {
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
+        self.encoder.forget_names();
         self.encoder.finish().map(drop)
     }
 
@@ -54,6 +55,12 @@ impl<'a> Compute<'a> {
     #[track_caller]
     pub fn set<'r>(&mut self, group: u32, binding: u32, resource: impl Into<Resource<'r>>) {
         self.encoder.set(group, binding, &resource.into(), Location::caller());
+    }
+
+    /// Sets one resource by its name in the shader; see [`Draw::set_named`](crate::Draw::set_named).
+    #[track_caller]
+    pub fn set_named<'r>(&mut self, name: &str, resource: impl Into<Resource<'r>>) {
+        self.encoder.set_named(name, &resource.into(), Location::caller());
     }
 
     /// Sets the per-dispatch uniforms; see [`Draw::uniforms`](crate::Draw::uniforms).

@@ -110,6 +110,36 @@ impl<'a> Draw<'a> {
         self.set_resource(group, binding, &resource.into(), Location::caller());
     }
 
+    /// Sets one resource by its name in the shader, before or after the pipeline.
+    ///
+    /// The name is that of the variable, or in GLSL, of a block that has no variable. It takes effect
+    /// just before each draw whose pipeline has it at a binding that has not yet been given the
+    /// resource, as [`set`](Self::set) would there. So it holds across pipelines that number it
+    /// differently. A name that no pipeline of the device uses fails the frame.
+    ///
+    /// ```no_run
+    /// # use upright::*;
+    /// # fn show(draw: &mut Draw<'_>, scene: &RenderTarget, linear: &Sampler, tone_map: &Pipeline) {
+    /// draw.set_named("scene", scene);
+    /// draw.set_named("linear", linear);
+    /// draw.quad(tone_map);
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn set_named<'r>(&mut self, name: &str, resource: impl Into<Resource<'r>>) {
+        self.set_named_resource(name, &resource.into(), Location::caller());
+    }
+
+    fn set_named_resource(&mut self, name: &str, resource: &Resource<'_>, site: CallSite) {
+        match &mut self.sink {
+            Sink::Pass(encoder) => encoder.set_named(name, resource, site),
+            Sink::List(list) => match resource.to_owned_resource() {
+                Ok(owned) => list.push(Call::SetNamed(Box::new((name.into(), owned))), site),
+                Err(error) => list.fail(error, site),
+            },
+        }
+    }
+
     fn set_resource(&mut self, group: u32, binding: u32, resource: &Resource<'_>, site: CallSite) {
         match &mut self.sink {
             Sink::Pass(encoder) => encoder.set(group, binding, resource, site),
@@ -121,8 +151,8 @@ impl<'a> Draw<'a> {
     }
 
     /// Sets the per-draw uniforms: WGSL's `var<immediate>`, GLSL's `push_constant` block. The
-    /// value is copied, and is laid out as the shader's language lays the block out. Padding at
-    /// its end may be left out.
+    /// value is copied, and is laid out as the shader's language lays the block out, as
+    /// [generated structs](crate::include_structs) are. Padding at its end may be left out.
     #[inline]
     #[track_caller]
     pub fn uniforms<T: NoUninit>(&mut self, value: &T) {
@@ -288,15 +318,15 @@ impl<'a> Draw<'a> {
         self.draw(0..3);
     }
 
-    /// Draws with four `u32` from a buffer: vertex count, instance count, first vertex and first
-    /// instance. They are cut down to what the bound buffers hold.
+    /// Draws with the [`DrawArguments`](crate::DrawArguments) at a byte offset of a buffer. They
+    /// are cut down to what the bound buffers hold.
     #[track_caller]
     pub fn draw_indirect(&mut self, arguments: &Buffer, offset: u32) {
         self.draw_indirect_many(arguments, offset, 1);
     }
 
-    /// Draws with five words from a buffer: index count, instance count, first index, base vertex
-    /// and first instance. They are cut down to what the bound buffers hold.
+    /// Draws with the [`DrawIndexedArguments`](crate::DrawIndexedArguments) at a byte offset of a
+    /// buffer. They are cut down to what the bound buffers hold.
     #[track_caller]
     pub fn draw_indexed_indirect(&mut self, arguments: &Buffer, offset: u32) {
         self.draw_indexed_indirect_many(arguments, offset, 1);

@@ -94,7 +94,7 @@ impl<'d> Frame<'d> {
             draws(&mut draw);
             draw.encoder().map_or(Ok(()), |encoder| pass::end(encoder, &target, settings.label()))
         };
-        self.record(|recorder| run(recorder).map_err(|error| settings.named(error)));
+        self.record(|recorder| run(recorder).map_err(|error| settings.blame(error)));
     }
 
     /// Records a compute pass. Each dispatch sees all that was written before it. It needs

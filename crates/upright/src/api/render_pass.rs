@@ -17,14 +17,17 @@ const NAMELESS: &str = "RenderPass";
 /// Attachments are loaded unless cleared. What is stored follows from the target and from what
 /// the rest of the frame needs. The pass does not keep its target alive.
 ///
+/// The methods that take and return the pass make it in one expression. A value that one of them
+/// refuses fails every frame that runs the pass, until [`init`](Self::init). The `set_` methods
+/// change a pass that is kept, and refuse at once.
+///
 /// ```
 /// # use upright::*;
 /// # let mut device = Device::headless()?;
 /// let target = RenderTarget::sized(64, 64).build(&device)?;
-/// let mut pass = RenderPass::new(&target);
-/// pass.set_clear_color(Color::BLACK)?;
-/// pass.set_clear_depth(1.0)?;
-/// pass.render(&mut device, |_draw| {})?;
+/// let mut frame = device.frame();
+/// frame.run(&RenderPass::new(&target).clear_color(Color::BLACK).clear_depth(1.0), |_draw| {});
+/// frame.submit()?;
 /// # Ok::<(), upright::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -36,6 +39,8 @@ pub struct RenderPass {
     kind: Signature,
     pub(super) ops: PassOps,
     resize: Option<(Follows, [f64; 2])>,
+    /// The first value that a method without a result has refused.
+    refusal: Option<Error>,
 }
 
 /// What a pass's target follows in size.
@@ -71,7 +76,62 @@ impl RenderPass {
             kind: target.0.kind.clone(),
             ops: PassOps::DEFAULT,
             resize: None,
+            refusal: None,
         }
+    }
+
+    /// Names it, in errors, plans, timings and debuggers.
+    #[must_use]
+    pub fn named(mut self, name: &str) -> Self {
+        self.set_name(name);
+        self
+    }
+
+    /// Clears every colour buffer first; see [`set_clear_color`](Self::set_clear_color).
+    #[must_use]
+    pub fn clear_color(self, color: impl Into<Color>) -> Self {
+        self.with(|pass| pass.clear_colors(Some(color.into())))
+    }
+
+    /// Clears one colour buffer first.
+    #[must_use]
+    pub fn clear_color_at(self, index: usize, color: impl Into<Color>) -> Self {
+        self.with(|pass| pass.clear_one_color(index, Some(color.into())))
+    }
+
+    /// Clears any depth first, to a value in 0..=1.
+    #[must_use]
+    pub fn clear_depth(self, depth: f32) -> Self {
+        self.with(|pass| pass.clear_any_depth(Some(depth)))
+    }
+
+    /// Clears any stencil first.
+    #[must_use]
+    pub fn clear_stencil(mut self, stencil: u8) -> Self {
+        self.set_clear_stencil(stencil);
+        self
+    }
+
+    /// Whether colour outlasts the frame; see [`set_store_color`](Self::set_store_color).
+    #[must_use]
+    pub fn store_color(mut self, store: bool) -> Self {
+        self.set_store_color(store);
+        self
+    }
+
+    /// Whether depth outlasts the frame; see [`set_store_depth`](Self::set_store_depth).
+    #[must_use]
+    pub fn store_depth(mut self, store: bool) -> Self {
+        self.set_store_depth(store);
+        self
+    }
+
+    /// Has [`frame_update`](Self::frame_update) size the target after a source, times a scale. A
+    /// frame graph calls that; [`Frame::run`](crate::Frame::run) does not.
+    #[must_use]
+    pub fn follow(mut self, source: ResizeSource<'_>, scale: f64) -> Self {
+        self.set_resize_source(source);
+        self.with(|pass| pass.scale([scale; 2]))
     }
 
     /// Moves it to any target, and resets all settings but the name.
@@ -113,7 +173,7 @@ impl RenderPass {
             );
             Ok(())
         };
-        check().map_err(|error| self.named(error))?;
+        check().map_err(|error| self.blame(error))?;
         self.target = target.downgrade();
         Ok(())
     }
@@ -138,15 +198,7 @@ impl RenderPass {
     /// # Errors
     /// `Invalid` for a value that an integer format cannot hold, or that is not a number.
     pub fn set_clear_color(&mut self, color: impl Into<Option<Color>>) -> Result<()> {
-        let (color, mut colors) = (color.into(), self.ops.colors);
-        for (ops, format) in colors.iter_mut().zip(&self.kind.colors) {
-            ops.clear = color
-                .map(|color| color.checked(*format))
-                .transpose()
-                .map_err(|error| self.named(error))?;
-        }
-        self.ops.colors = colors;
-        Ok(())
+        self.clear_colors(color.into()).map_err(|error| self.blame(error))
     }
 
     /// Like [`set_clear_color`](Self::set_clear_color), for one colour buffer.
@@ -158,10 +210,7 @@ impl RenderPass {
         index: usize,
         color: impl Into<Option<Color>>,
     ) -> Result<()> {
-        self.color_ops(index)?;
-        let clear = color.into().map(|color| color.checked(self.kind.colors[index])).transpose();
-        self.ops.colors[index].clear = clear.map_err(|error| self.named(error))?;
-        Ok(())
+        self.clear_one_color(index, color.into()).map_err(|error| self.blame(error))
     }
 
     /// Clears any depth first, to a value in 0..=1; `None` loads it again.
@@ -169,10 +218,7 @@ impl RenderPass {
     /// # Errors
     /// `Invalid` outside 0..=1.
     pub fn set_clear_depth(&mut self, depth: impl Into<Option<f32>>) -> Result<()> {
-        let depth = depth.into();
-        depth.map(check_depth).transpose().map_err(|error| self.named(error))?;
-        self.ops.depth.clear = depth.map(|depth| [depth.into(), 0.0, 0.0, 0.0]);
-        Ok(())
+        self.clear_any_depth(depth.into()).map_err(|error| self.blame(error))
     }
 
     /// Clears any stencil first; `None` loads it again.
@@ -263,19 +309,7 @@ impl RenderPass {
     /// # Errors
     /// `Invalid` if they are not, or if there is none.
     pub fn set_scale(&mut self, x: f64, y: f64) -> Result<()> {
-        let name = self.name.as_ref().unwrap_or(&self.default_name);
-        let Some((_, scale)) = &mut self.resize else {
-            bail!(Invalid, "pass \"{name}\" has no resize source to scale; set one first")
-        };
-        ensure!(
-            [x, y].iter().all(|scale| scale.is_finite() && *scale > 0.0),
-            Invalid,
-            "pass \"{name}\" cannot scale by {} x {}; give positive, finite numbers",
-            Number(x),
-            Number(y)
-        );
-        *scale = [x, y];
-        Ok(())
+        self.scale([x, y]).map_err(|error| self.blame(error))
     }
 
     /// Resizes the target to its scaled resize source, rounded down and at least 1x1. A back
@@ -303,7 +337,7 @@ impl RenderPass {
                 target.resize(device, width, height)
             }
         };
-        resize().map_err(|error| self.named(error))
+        resize().map_err(|error| self.blame(error))
     }
 
     pub(crate) fn given_name(&self) -> Option<&SmolStr> {
@@ -321,8 +355,12 @@ impl RenderPass {
         self.name.as_ref().unwrap_or(&self.default_name)
     }
 
+    /// Its target, or why it cannot run.
     #[inline]
     pub(super) fn live_target(&self) -> Result<RenderTarget> {
+        if let Some(error) = &self.refusal {
+            return Err(error.clone());
+        }
         self.target.upgrade().ok_or_else(|| {
             error!(
                 Destroyed,
@@ -332,7 +370,8 @@ impl RenderPass {
         })
     }
 
-    pub(super) fn named(&self, error: Error) -> Error {
+    /// Says which pass an error is about.
+    pub(super) fn blame(&self, error: Error) -> Error {
         match self.name() {
             NAMELESS => Error::new(
                 error.kind(),
@@ -342,14 +381,58 @@ impl RenderPass {
         }
     }
 
-    fn color_ops(&mut self, index: usize) -> Result<&mut Ops> {
-        let count = self.kind.colors.len();
+    #[inline]
+    fn with(mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Self {
+        if let Err(error) = change(&mut self) {
+            self.refusal.get_or_insert(error);
+        }
+        self
+    }
+
+    fn clear_colors(&mut self, color: Option<Color>) -> Result<()> {
+        let mut colors = self.ops.colors;
+        for (ops, format) in colors.iter_mut().zip(&self.kind.colors) {
+            ops.clear = color.map(|color| color.checked(*format)).transpose()?;
+        }
+        self.ops.colors = colors;
+        Ok(())
+    }
+
+    fn clear_one_color(&mut self, index: usize, color: Option<Color>) -> Result<()> {
+        self.check_index(index)?;
+        let clear = color.map(|color| color.checked(self.kind.colors[index])).transpose();
+        clear.map(|clear| self.ops.colors[index].clear = clear)
+    }
+
+    fn clear_any_depth(&mut self, depth: Option<f32>) -> Result<()> {
+        depth.map(check_depth).transpose()?;
+        self.ops.depth.clear = depth.map(|depth| [depth.into(), 0.0, 0.0, 0.0]);
+        Ok(())
+    }
+
+    fn scale(&mut self, [x, y]: [f64; 2]) -> Result<()> {
+        let Some((_, scale)) = &mut self.resize else {
+            bail!(Invalid, "it has no resize source to scale; set one first")
+        };
         ensure!(
-            index < count,
-            OutOfRange,
-            "pass \"{}\": its target has colour buffers 0..{count}, not {index}",
-            self.name()
+            [x, y].iter().all(|scale| scale.is_finite() && *scale > 0.0),
+            Invalid,
+            "it cannot scale by {} x {}; give positive, finite numbers",
+            Number(x),
+            Number(y)
         );
+        *scale = [x, y];
+        Ok(())
+    }
+
+    fn check_index(&self, index: usize) -> Result<()> {
+        let count = self.kind.colors.len();
+        ensure!(index < count, OutOfRange, "its target has colour buffers 0..{count}, not {index}");
+        Ok(())
+    }
+
+    fn color_ops(&mut self, index: usize) -> Result<&mut Ops> {
+        self.check_index(index).map_err(|error| self.blame(error))?;
         Ok(&mut self.ops.colors[index])
     }
 }

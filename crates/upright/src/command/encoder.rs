@@ -8,6 +8,7 @@
 use super::binder::Binder;
 use super::dynamic_state::{Clears, DynamicState};
 use super::jobs;
+use super::names::Names;
 use super::recorder::Recorder;
 pub(crate) use super::shape::Shape;
 use super::vertex_state::VertexState;
@@ -35,8 +36,9 @@ const INDICES: u32 = 1 << 7;
 const RECTANGLES: u32 = 1 << 8;
 const REFERENCE: u32 = 1 << 9;
 const CONSTANT: u32 = 1 << 10;
+const NAMES: u32 = 1 << 11;
 const BUFFERS: u32 = VERTICES | INDICES;
-const STATE: u32 = PIPELINE | BUFFERS | RECTANGLES | REFERENCE | CONSTANT;
+const STATE: u32 = PIPELINE | BUFFERS | RECTANGLES | REFERENCE | CONSTANT | NAMES;
 
 /// What a span of commands came to.
 pub(crate) struct Span {
@@ -83,6 +85,8 @@ pub(crate) struct Encoder<'a> {
     pending_group: GroupId,
     pipeline: Option<PipelineIndex>,
     binder: Binder,
+    /// `None` until something is set by name.
+    names: Option<Box<Names>>,
     dynamic: DynamicState,
     uniforms_at: u32,
     uniforms_length: u32,
@@ -107,6 +111,7 @@ impl<'a> Encoder<'a> {
             pending_group: GroupId(0),
             pipeline: None,
             binder: Binder::new(&mut recorder.resources.groups, shape.signature.is_none()),
+            names: None,
             dynamic: DynamicState::new(shape.size),
             uniforms_at: 0,
             uniforms_length: 0,
@@ -218,6 +223,35 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    pub fn set_named(&mut self, name: &str, resource: &Resource<'_>, site: CallSite) {
+        let spare = &mut self.recorder.spare_names;
+        let names = self.names.get_or_insert_with(|| spare.take().unwrap_or_default());
+        let result = names.set(name, resource, site);
+        self.dirty |= NAMES;
+        self.attempt(result, site);
+    }
+
+    /// Sets by number what has been set by name, as the pipeline numbers it.
+    #[inline(never)]
+    fn place_names(&mut self, pipeline: PipelineIndex) -> Result<()> {
+        let Some(mut names) = self.names.take() else { return Ok(()) };
+        match names.place(&self.recorder.resources.pipelines, pipeline) {
+            Ok(due) => due.for_each(|(at, it, site)| self.set(at.group, at.binding, &it, site)),
+            Err((error, site)) => self.fail(error, site),
+        }
+        self.names = Some(names);
+        self.check()
+    }
+
+    /// At the end of a pass or list, this keeps their memory for the next.
+    #[inline]
+    pub fn forget_names(&mut self) {
+        if let Some(mut names) = self.names.take() {
+            names.clear();
+            self.recorder.spare_names = Some(names);
+        }
+    }
+
     #[inline]
     pub fn set_uniforms(&mut self, bytes: &[u8], site: CallSite) {
         let stream = &mut self.recorder.commands.stream;
@@ -274,6 +308,7 @@ impl<'a> Encoder<'a> {
                 (self.vertices, self.dynamic) =
                     (VertexState::default(), DynamicState::new(self.shape.size));
                 self.binder.reset();
+                self.forget_names();
                 self.emit_everything_again();
             }
         }
@@ -472,6 +507,9 @@ impl<'a> Encoder<'a> {
         };
         if self.dirty & PIPELINE != 0 {
             self.emit_pipeline(index)?;
+        }
+        if self.names.is_some() && self.dirty & (PIPELINE | NAMES) != 0 {
+            self.place_names(index)?;
         }
         self.emit_buffers()?;
         if self.dirty & (RECTANGLES | REFERENCE | CONSTANT) != 0 {

@@ -92,6 +92,7 @@ fn replay(encoder: &mut Encoder<'_>, call: &Call, uniforms: &[u8], site: CallSit
         Call::Pipeline(pipeline) => encoder.set_pipeline(pipeline, site),
         Call::Bind(bindings) => encoder.bind(bindings, site),
         Call::Set(group, binding, owned) => encoder.set(*group, *binding, &owned.resource(), site),
+        Call::SetNamed(named) => encoder.set_named(&named.0, &named.1.resource(), site),
         Call::Uniforms(bytes) => encoder.set_uniforms(part_of(uniforms, bytes), site),
         Call::VertexBuffer(slot, offset, buffer) => {
             encoder.set_vertex_buffer(*slot, buffer, *offset, site)

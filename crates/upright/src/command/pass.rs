@@ -131,6 +131,7 @@ fn attach(
 /// Records the pass itself, after its draws.
 #[inline]
 pub(crate) fn end(encoder: &mut Encoder<'_>, target: &RenderTarget, name: &SmolStr) -> Result<()> {
+    encoder.forget_names();
     let Span { commands, accesses, draws, effects } = encoder.finish()?;
     let (recorder, Shape { size, orientation, attachments, .. }) =
         (&mut *encoder.recorder, &encoder.shape);

@@ -1,6 +1,7 @@
 //! What recording works on: the command buffer, and the two layers below it.
 
 use super::buffer::CommandBuffer;
+use super::names::Names;
 use crate::gpu::{Gpu, Inbox};
 use crate::handle::job::QueuedJob;
 use crate::handle::target::RenderTarget;
@@ -17,6 +18,8 @@ pub(crate) struct Recorder {
     pub inbox: Arc<Inbox<QueuedJob>>,
     /// What has been taken from the inbox. It stays here behind a job that cannot be done yet.
     pub jobs: VecDeque<QueuedJob>,
+    /// Empty, for the next encoder that is given a name.
+    pub(super) spare_names: Option<Box<Names>>,
     pub resources: Resources,
     pub gpu: Gpu,
 }
@@ -27,6 +30,7 @@ impl Recorder {
             commands: CommandBuffer::default(),
             inbox: Arc::default(),
             jobs: VecDeque::new(),
+            spare_names: None,
             resources: Resources::default(),
             gpu,
         }

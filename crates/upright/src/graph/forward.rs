@@ -6,7 +6,7 @@ use upright_core::Rect;
 
 /// A pass that runs its enabled draw steps in order: one for each camera or layer, say.
 ///
-/// A node holds it only if `C` has no lifetime.
+/// A node holds it only if `C` has no lifetime, as a [`Lent`](crate::Lent) context has none.
 pub struct ForwardPass<C: ?Sized = ()> {
     /// The steps.
     pub steps: Vec<DrawStep<C>>,

@@ -11,7 +11,8 @@ use upright_core::{Result, bail, ensure, error};
 /// A reusable pass. Every method has a default that does nothing, and an error fails the frame.
 ///
 /// A [`Node`] holds it with its target, children and hooks. `C` is your scene, or whatever else
-/// you lend to [`FrameGraph::render`](crate::FrameGraph::render). `()` is a pass that only holds children.
+/// you lend to [`FrameGraph::render`](crate::FrameGraph::render). If that holds references for one
+/// frame only, `C` is a [`Lent`](crate::Lent). `()` is a pass that only holds children.
 ///
 /// Each frame, after every pass's [`frame_update`](Self::frame_update), a pass gets
 /// [`before`](Self::before), then [`execute`](Self::execute) if it has a target or

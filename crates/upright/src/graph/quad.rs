@@ -4,6 +4,7 @@ use crate::debug::debug_as;
 use crate::handle::resource::OwnedResource;
 use crate::{Draw, FramePass, Pipeline, Resource};
 use bytemuck::NoUninit;
+use smol_str::SmolStr;
 use upright_core::{Error, Rect, Result};
 
 /// A pass that runs a fragment shader over its target.
@@ -12,7 +13,7 @@ use upright_core::{Error, Rect, Result};
 /// # use upright::*;
 /// # fn add(device: &Device, shader: &Shader, scene: &RenderTarget) -> Result<Node> {
 /// let mut tone_map = QuadPass::new(&Pipeline::quad(shader).build(device)?);
-/// tone_map.set(0, 0, scene)?;
+/// tone_map.set_named("scene", scene)?;
 /// tone_map.set_uniforms(&1.5f32);
 /// Node::on(&device.back_buffer(), tone_map)
 /// # }
@@ -23,9 +24,15 @@ pub struct QuadPass {
     pub pipeline: Pipeline,
     /// Where it draws; `None` is the whole target.
     pub viewport: Option<Rect>,
-    inputs: Vec<((u32, u32), OwnedResource)>,
+    inputs: Vec<(Place, OwnedResource)>,
     uniforms: Vec<u8>,
     refusal: Option<Error>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Place {
+    Numbers(u32, u32),
+    Name(SmolStr),
 }
 
 impl QuadPass {
@@ -50,7 +57,19 @@ impl QuadPass {
         binding: u32,
         resource: impl Into<Resource<'r>>,
     ) -> Result<()> {
-        let (place, input) = ((group, binding), resource.into().to_owned_resource()?);
+        self.keep(Place::Numbers(group, binding), &resource.into())
+    }
+
+    /// Sets an input, as [`Draw::set_named`] does, and keeps it alive.
+    ///
+    /// # Errors
+    /// As for [`set`](Self::set). A name that no shader uses fails the frames that run the pass.
+    pub fn set_named<'r>(&mut self, name: &str, resource: impl Into<Resource<'r>>) -> Result<()> {
+        self.keep(Place::Name(crate::name::recurring(name)), &resource.into())
+    }
+
+    fn keep(&mut self, place: Place, resource: &Resource<'_>) -> Result<()> {
+        let input = resource.to_owned_resource()?;
         match self.inputs.iter_mut().find(|(known, _)| *known == place) {
             Some((_, old)) => *old = input,
             None => self.inputs.push((place, input)),
@@ -74,8 +93,11 @@ impl<C: ?Sized> FramePass<C> for QuadPass {
         if self.viewport.is_some() {
             draw.viewport(self.viewport);
         }
-        for ((group, binding), input) in &self.inputs {
-            draw.set(*group, *binding, input.resource());
+        for (place, input) in &self.inputs {
+            match place {
+                Place::Numbers(group, binding) => draw.set(*group, *binding, input.resource()),
+                Place::Name(name) => draw.set_named(name, input.resource()),
+            }
         }
         if !self.uniforms.is_empty() {
             draw.uniform_bytes(&self.uniforms);

@@ -11,6 +11,7 @@ use super::texture::Texture;
 use crate::debug::debug_as;
 use crate::gpu::{DrawListId, DropGuard, Dropped, Shared, lock};
 use crate::limits;
+use smol_str::SmolStr;
 use std::ops::Range;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -65,6 +66,7 @@ pub(crate) enum Call {
     Pipeline(Pipeline),
     Bind(Bindings),
     Set(u32, u32, Box<OwnedResource>),
+    SetNamed(Box<(SmolStr, OwnedResource)>),
     /// Bytes of the list's uniforms.
     Uniforms(Range<u32>),
     /// With the slot and the byte offset.
@@ -139,6 +141,7 @@ impl ListBody {
         let resources = self.calls.iter().flat_map(|(call, _)| match call {
             Call::Bind(bindings) => bindings.resources(),
             Call::Set(.., resource) => std::slice::from_ref(&**resource),
+            Call::SetNamed(named) => std::slice::from_ref(&named.1),
             _ => &[],
         });
         resources.flat_map(OwnedResource::textures)

@@ -13,6 +13,8 @@ pub(crate) mod list;
 pub(crate) mod pipeline;
 pub(crate) mod pipeline_key;
 pub(crate) mod pixels;
+#[cfg(feature = "image")]
+mod pixels_image;
 pub(crate) mod resource;
 pub(crate) mod sampler;
 pub(crate) mod shader;

@@ -6,7 +6,7 @@ use crate::debug::debug_as;
 use crate::gpu::{DeviceId, DropGuard, Dropped, PipelineIndex, Shared, check_device, lock};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, Weak};
-use upright_core::shader::{Block, COMBINED_SAMPLER, Slot};
+use upright_core::shader::{Block, COMBINED_SAMPLER, EntryPoint, Slot};
 use upright_core::{Caps, Error, Result, VertexLayout, error};
 
 /// Shaders and state to draw with, on any target that the fragment shader's outputs suit.
@@ -84,6 +84,10 @@ pub(crate) struct PipelineInfo {
 }
 
 impl PipelineInfo {
+    pub fn entry_points(&self) -> impl Iterator<Item = &EntryPoint> {
+        self.key.stages.iter().map(Entry::get)
+    }
+
     /// The layout of the buffer at a binding, for messages.
     pub fn block(&self, slot: Slot) -> Option<&Block> {
         self.interface.bindings.iter().find(|binding| binding.slot == slot)?.block.as_ref()

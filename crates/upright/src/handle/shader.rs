@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 #[cfg(feature = "wgsl-compiler")]
 use std::path::Path;
 use std::sync::Arc;
-use upright_core::shader::{Block, EntryPoint, Member, Module, Slot, Stage};
-use upright_core::{Result, error};
+use upright_core::shader::{Block, COMBINED_SAMPLER, EntryPoint, Member, Module, Slot, Stage};
+use upright_core::{Error, Result, error};
 
 /// The entry points of one source file, compiled for every backend. It belongs to no device.
 ///
@@ -163,6 +163,32 @@ impl ShaderCompiler {
     ) -> Result<[Shader; 2]> {
         Ok(self.0.link(vertex.as_ref(), fragment.as_ref())?.map(Shader::new))
     }
+}
+
+/// Where these entry points have a resource of this name, perhaps several times. A combined sampler
+/// is at its texture's binding.
+pub(crate) fn slots_named<'a>(
+    entry_points: impl Iterator<Item = &'a EntryPoint>,
+    name: &str,
+) -> impl Iterator<Item = Slot> {
+    let bindings = entry_points.flat_map(|entry| &entry.bindings);
+    let named = bindings.filter(move |it| it.name == name && !name.is_empty());
+    named.map(|it| it.slot).filter(|slot| slot.binding < COMBINED_SAMPLER)
+}
+
+/// Says which names there are.
+#[cold]
+pub(crate) fn no_such_name(
+    entry_points: &mut dyn Iterator<Item = &EntryPoint>,
+    name: &str,
+) -> Error {
+    let mut names = Vec::new();
+    for binding in entry_points.flat_map(|entry| &entry.bindings) {
+        if binding.slot.binding < COMBINED_SAMPLER && !names.contains(&&binding.name) {
+            names.push(&binding.name);
+        }
+    }
+    error!(Binding, "it uses no resource named {name:?}; those that it uses are {names:?}")
 }
 
 /// Refuses stages whose GLSL leaves things to be matched by name, if they were numbered apart and
