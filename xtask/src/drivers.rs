@@ -85,7 +85,7 @@ impl Driver {
 pub static DRIVERS: &[Driver] = &[
     Driver::new("vulkan", "lavapipe", "Mesa's software Vulkan").with(system::LAVAPIPE, lavapipe),
     Driver::new("vulkan", "swiftshader", "Chromium's software Vulkan")
-        .with(system::SWIFTSHADER, swiftshader),
+        .with(system::SWIFTSHADER, |command| swiftshader(always_batching(command))),
     Driver::new("vulkan", "tiler", "lavapipe posing as a tiling GPU")
         .with(system::LAVAPIPE, lavapipe),
     Driver::new("vulkan", "portable", "lavapipe with WebGL2's capabilities")
@@ -103,14 +103,15 @@ pub static DRIVERS: &[Driver] = &[
         .if_named(),
     Driver::new("gl", "llvmpipe", "Mesa's software GL").with(system::LLVMPIPE, llvmpipe),
     Driver::new("gl", "llvmpipe-es30", "llvmpipe as ES 3.0 with few extensions, like WebGL2")
-        .with(system::LLVMPIPE, llvmpipe_es30),
+        .with(system::LLVMPIPE, |command| llvmpipe_es30(always_batching(command))),
     Driver::new(
         "gl",
         "llvmpipe-gl33",
         "llvmpipe as desktop GL 3.3 with few extensions, like macOS",
     )
     .with(system::LLVMPIPE, llvmpipe_gl33),
-    Driver::new("gl", "zink", "Mesa's GL on lavapipe").with(system::ZINK, zink),
+    Driver::new("gl", "zink", "Mesa's GL on lavapipe")
+        .with(system::ZINK, |command| zink(always_batching(command))),
     Driver::new("gl", "wayland", "llvmpipe under sway, for `screen`")
         .with(system::LLVMPIPE, llvmpipe)
         .within(Host::Wayland),
@@ -155,6 +156,11 @@ pub fn swiftshader(command: &mut Command) -> Result {
 fn llvmpipe(command: &mut Command) -> Result {
     only_gl_driver(command, "llvmpipe");
     Ok(())
+}
+
+/// Most cases draw too little to be batched, so some drivers batch every draw that they can.
+fn always_batching(command: &mut Command) -> &mut Command {
+    command.env("UPRIGHT_BATCHING", "always")
 }
 
 fn llvmpipe_es30(command: &mut Command) -> Result {

@@ -234,6 +234,8 @@ pub trait Driver: Any {
     fn image_bytes(&self, id: ImageId) -> Option<u64>;
     /// What the driver holds.
     fn usage(&self) -> DriverUsage;
+    /// How many draws have been batched since the last call, and how many of the API's calls made them.
+    fn take_batched(&mut self) -> [u64; 2];
     /// The driver's compiled pipelines, for [`Options::pipeline_cache`]; empty if it gives none.
     fn pipeline_cache(&mut self) -> Result<Vec<u8>>;
     /// The validation messages and API errors since the last call, with [`Options::debug`].

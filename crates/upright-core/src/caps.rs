@@ -196,6 +196,10 @@ pub struct Native {
     pub misreads_level_ranges: bool,
     /// A render step draws several views at once. Without it, each view gets a step of its own.
     pub multiview: bool,
+    /// An indexed draw takes a base vertex at no extra cost.
+    pub base_vertex: bool,
+    /// The GPU draws in tiles. It is at its best with uniforms that are the same for a whole draw.
+    pub tiles: bool,
 }
 
 /// What a device is and what it can do.

@@ -56,22 +56,8 @@ pub enum Command {
         /// Added to each index but a strip's restart, also in the shader's vertex index.
         base_vertex: i32,
     },
-    /// What most draws come to, in a third of the bytes: perhaps a `Bind`, then `Uniforms`, then
-    /// one instance of a draw. [`Command::try_each`] gives those.
-    Item {
-        /// The index that `group` is bound at, if it is.
-        bind: Option<u8>,
-        /// The group.
-        group: GroupId,
-        /// Where the uniforms start.
-        uniforms: u32,
-        /// Whether it draws indices.
-        indexed: bool,
-        /// The first vertex or index.
-        first: u32,
-        /// How many; not zero.
-        count: u32,
-    },
+    /// What most draws come to. Afterwards the uniforms and the run's group are unset.
+    Run(Run),
     /// So many of `Draw`, with tightly packed arguments from a buffer at a byte offset. They have
     /// been clamped, and without `IndirectFirstInstance` their first instance is 0.
     DrawIndirect(BufferId, u32, u32),
@@ -91,27 +77,40 @@ pub enum Command {
     DispatchIndirect(BufferId, u32),
 }
 
-impl Command {
-    /// Runs it, or the parts of an `Item`. Where `run` is inlined too, its `match` folds away.
+/// Draws of one instance each, between which only the uniforms, one group and the range of vertices
+/// or indices change. [`Stream::items`] gives them; there may be none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Run {
+    /// Its number in its stream.
+    pub index: u32,
+    /// The index that each item's group is bound at. No pass writes the textures of those groups.
+    pub group: Option<u8>,
+    /// Whether it draws indices.
+    pub indexed: bool,
+    /// Whether those are known to name vertices inside their buffers, and to restart no strip.
+    pub is_checked: bool,
+}
+
+/// One draw of a [`Run`]. Its pipeline has per-draw uniforms.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Item {
+    /// Where its uniforms start in [`Stream::data`]; never before those of an earlier item.
+    pub uniforms: u32,
+    /// Means nothing, and never changes, unless the run has a group.
+    pub group: GroupId,
+    /// The first vertex or index.
+    pub first: u32,
+    /// How many; not zero.
+    pub count: u32,
+    /// As in [`Command::DrawIndexed`]; 0 without indices.
+    pub base_vertex: i32,
+}
+
+impl Item {
+    /// Whether both draw the same vertices, so that they can be instances of one draw.
     #[inline(always)]
-    pub fn try_each<E>(self, mut run: impl FnMut(Self) -> Result<(), E>) -> Result<(), E> {
-        let Self::Item { bind, group, uniforms, indexed, first, count } = self else {
-            return run(self);
-        };
-        if let Some(index) = bind {
-            run(Self::Bind(index.into(), group))?;
-        }
-        run(Self::Uniforms(uniforms))?;
-        match indexed {
-            true => run(Self::DrawIndexed {
-                first,
-                count,
-                instances: 1,
-                first_instance: 0,
-                base_vertex: 0,
-            }),
-            false => run(Self::Draw { first, count, instances: 1, first_instance: 0 }),
-        }
+    pub fn has_vertices_of(&self, other: &Self) -> bool {
+        (self.first, self.count, self.base_vertex) == (other.first, other.count, other.base_vertex)
     }
 }
 
@@ -154,6 +153,10 @@ pub enum ClearValue {
 pub struct Stream {
     /// The commands.
     pub commands: Vec<Command>,
+    /// The draws of all its runs, in order.
+    pub items: Vec<Item>,
+    /// The first item of each run.
+    pub runs: Vec<u32>,
     /// Per-draw uniforms, each padded with zeros to 16 bytes.
     pub data: Vec<[u32; 4]>,
     /// Clears, each of a rectangle that is inside the target and not empty.
@@ -169,6 +172,13 @@ impl Stream {
         &self.commands[span.start as usize..span.end as usize]
     }
 
+    /// The draws of a run.
+    #[inline]
+    pub fn items(&self, run: Run) -> &[Item] {
+        let end = self.runs.get(run.index as usize + 1).map_or(self.items.len(), |&it| it as usize);
+        &self.items[self.runs[run.index as usize] as usize..end]
+    }
+
     /// The index that the next command gets.
     #[inline]
     pub fn position(&self) -> u32 {
@@ -179,6 +189,19 @@ impl Stream {
     #[inline(always)]
     pub fn push(&mut self, command: Command) {
         push(&mut self.commands, command, &mut self.is_incomplete);
+    }
+
+    /// Appends a `Run`, likewise, and gives it its index.
+    #[inline]
+    pub fn push_run(&mut self, run: Run) {
+        self.push(Command::Run(Run { index: self.runs.len() as u32, ..run }));
+        push(&mut self.runs, self.items.len() as u32, &mut self.is_incomplete);
+    }
+
+    /// Appends a draw to the last command, which is a `Run`.
+    #[inline(always)]
+    pub fn push_item(&mut self, item: Item) {
+        push(&mut self.items, item, &mut self.is_incomplete);
     }
 
     /// Appends a `Clear`, likewise.
@@ -225,6 +248,8 @@ impl Stream {
     /// Empties it and keeps its memory.
     pub fn clear(&mut self) {
         self.commands.clear();
+        self.items.clear();
+        self.runs.clear();
         self.data.clear();
         self.clears.clear();
         self.is_incomplete = false;

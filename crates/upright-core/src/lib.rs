@@ -6,6 +6,7 @@
 
 mod adapter;
 pub mod backend;
+pub mod batch;
 mod caps;
 pub mod command;
 mod error;

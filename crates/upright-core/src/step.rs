@@ -1,5 +1,6 @@
 //! A finished frame, as a backend receives it.
 
+use crate::batch::Batching;
 use crate::command::{ClearColor, Stream};
 use crate::ids::{BufferId, ImageId, ReadId, Staged, SurfaceId};
 use crate::shader::Slot;
@@ -241,6 +242,8 @@ pub struct Submission {
     pub stream: Stream,
     /// Whether to time each `Begin`..`End`.
     pub timed: bool,
+    /// Whether to batch runs of draws.
+    pub batching: Batching,
     /// The raw steps' commands.
     pub raw: Vec<RawCommands>,
     /// How many occlusion queries it has, and a read that gets a `u32` for each: not 0 if a sample

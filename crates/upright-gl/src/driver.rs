@@ -341,6 +341,10 @@ impl Driver for Gl {
         self.device.api.usage()
     }
 
+    fn take_batched(&mut self) -> [u64; 2] {
+        self.queue.batches.counts.take()
+    }
+
     fn pipeline_cache(&mut self) -> Result<Vec<u8>> {
         self.with(|gl| Ok(gl.resources.programs.save(&gl.device.api)))
     }

@@ -295,6 +295,10 @@ impl Driver for Vulkan {
         self.gpu.usage()
     }
 
+    fn take_batched(&mut self) -> [u64; 2] {
+        std::mem::take(&mut self.queue.ring.batched)
+    }
+
     fn pipeline_cache(&mut self) -> Result<Vec<u8>> {
         self.resources.pipelines.cache_data(self.gpu.usable()?)
     }

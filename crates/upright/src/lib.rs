@@ -96,6 +96,8 @@ pub use host::vulkan;
 pub use plan::Plan;
 pub use submit::{Counters, PassTime};
 pub use upright_core::backend::{DriverUsage, Window};
+#[cfg(feature = "testing")]
+pub use upright_core::batch::Batching;
 pub use upright_core::shader::{Block, Member};
 pub use upright_core::{
     Adapter, AdapterKind, Backend, Blend, BlendEquation, BlendFactor, BlendOp, BorderColor,

@@ -1,5 +1,6 @@
 //! The cases, a topic a file.
 
+mod batching;
 mod bindings;
 mod builtins;
 mod clears;
@@ -70,6 +71,7 @@ mod volumes;
 
 #[rustfmt::skip]
 pub const ALL: &[&[crate::runner::Case]] = &[
+    batching::CASES,
     bindings::CASES,
     builtins::CASES,
     clears::CASES,

@@ -129,7 +129,7 @@ async fn fragments_write_storage_and_count_atomically(cx: &mut Context) -> Outco
         @fragment fn f(@builtin(position) at: vec4f) -> @location(0) vec4f {
             let pixel = vec2u(at.xy);
             // The derivative keeps helpers running, which must write nothing.
-            if all(pixel == vec2(1, 1)) || dpdx(at.x) < 0.5 { discard; }
+            if dpdx(at.x) < 0.5 || all(pixel == vec2(1, 1)) { discard; }
             atomicAdd(&tally.count, 1);
             atomicAdd(&tally.columns[pixel.x], pixel.y + 1);
             textureStore(mirrored, vec2(2 - pixel.x, pixel.y), vec4(10 * pixel.y + pixel.x + 1));

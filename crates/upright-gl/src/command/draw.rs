@@ -14,6 +14,7 @@ use crate::resource::glsl::Arguments;
 use crate::resource::indices::{self, IndexList, IndexPatterns, IndexRange, Rewrite};
 use crate::resource::{memory, pipeline::Pipeline};
 use glow::HasContext;
+use upright_core::command::Item;
 use upright_core::shader::DrawValue;
 use upright_core::{IndexFormat, Result};
 
@@ -83,6 +84,35 @@ pub(crate) unsafe fn arrays(api: &Api, mode: u32, [first, count, instances]: [u3
     }
 }
 
+/// Draws an item so many times.
+///
+/// # Safety
+/// As for [`elements`] or [`arrays`], and the context has base vertices unless the item has none.
+#[inline(always)]
+pub(crate) unsafe fn item(
+    api: &Api,
+    mode: u32,
+    indices: Option<IndexFormat>,
+    item: &Item,
+    instances: u32,
+) {
+    let Item { first, count, base_vertex, .. } = *item;
+    // SAFETY: the caller's promise.
+    unsafe {
+        match indices {
+            None => arrays(api, mode, [first, count, instances]),
+            Some(format) if base_vertex == 0 => {
+                elements(api, mode, format, [first, count, instances])
+            }
+            Some(format) => {
+                let call =
+                    [mode, count, convert::index_type(format), first * format.bytes(), instances];
+                api.extensions.draw_from_base_vertex(call, base_vertex)
+            }
+        }
+    }
+}
+
 /// Gives the program in use the values of a draw whose attributes were moved by so many vertices.
 pub(crate) fn set_draw_values(api: &Api, pipeline: &Pipeline, draw: &Draw, moved: i32, view: u32) {
     for (value, uniform) in &pipeline.program.draw_values {
@@ -147,6 +177,21 @@ impl Emulator<'_> {
         }
         self.state.set_switches(api, switch::RESTART, 0);
         Ok(())
+    }
+
+    /// Whether GL can be given the indices of these items as they are.
+    pub fn trusts(&mut self, items: &[Item]) -> bool {
+        let (api, (buffer, format), topology) =
+            (self.api, self.inputs.indices, self.pipeline.setup.raster.topology);
+        (api.features.fixed_restart || !indices::is_strip(topology))
+            && items.iter().all(|&Item { first, count, base_vertex, .. }| {
+                let (draw, range) = (
+                    Draw { first, count, ..Draw::default() },
+                    IndexRange { format, first, count, topology },
+                );
+                let usable = self.usable_indices(&draw, base_vertex);
+                matches!(usable, Ok(Some(it)) if it.raw == buffer.raw && it.range == range)
+            })
     }
 
     /// Moves the attributes on by so many vertices and to the first instance, and tells the shader.
@@ -263,7 +308,9 @@ impl Emulator<'_> {
                 let values = Draw { index, ..Draw::default() };
                 set_draw_values(api, self.pipeline, &values, 0, self.inputs.view);
                 match kind {
-                    _ if at_once => api.extensions.multi_draw(setup.mode, kind, at, count),
+                    _ if at_once => {
+                        api.extensions.multi_draw(setup.mode, kind, [at, count, stride])
+                    }
                     Some(kind) => api.gl.draw_elements_indirect_offset(setup.mode, kind, at as i32),
                     None => api.gl.draw_arrays_indirect_offset(setup.mode, at as i32),
                 }

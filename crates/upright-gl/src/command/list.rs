@@ -2,7 +2,7 @@
 //! whatever would not change a draw.
 
 use crate::resource::pipeline::Pipelines;
-use std::convert::Infallible;
+
 use upright_core::command::{Command, Stream};
 use upright_core::step::{Render, Submission};
 use upright_core::{MAX_GROUPS, Slab, backend::ListId};
@@ -30,11 +30,11 @@ impl<'a> Commands<'a> {
 }
 
 /// Drops the commands that set what is set already.
-pub(crate) fn prune(stream: Stream, pipelines: &Pipelines) -> Stream {
+pub(crate) fn prune(mut stream: Stream, pipelines: &Pipelines) -> Stream {
     let (mut pipeline, mut groups, mut uniforms) = (None, [None; MAX_GROUPS], None);
     let mut length = 0;
     let data = &stream.data;
-    let mut changes = |command: &Command| match *command {
+    stream.commands.retain(|command: &Command| match *command {
         Command::Pipeline(id) if pipeline == Some(id) => false,
         Command::Pipeline(id) => {
             (pipeline, groups, uniforms) = (Some(id), [None; MAX_GROUPS], None);
@@ -47,22 +47,12 @@ pub(crate) fn prune(stream: Stream, pipelines: &Pipelines) -> Stream {
             let values = &data[start as usize..][..length];
             uniforms.replace(values) != Some(values)
         }
-        _ => true,
-    };
-    let mut kept = Vec::with_capacity(stream.commands.len());
-    for &command in &stream.commands {
-        let (start, mut whole) = (kept.len(), true);
-        let Ok(()) = command.try_each::<Infallible>(|part| {
-            match changes(&part) {
-                true => kept.push(part),
-                false => whole = false,
-            }
-            Ok(())
-        });
-        if whole {
-            kept.truncate(start);
-            kept.push(command);
+        Command::Run(run) => {
+            run.group.inspect(|&index| groups[usize::from(index)] = None);
+            uniforms = None;
+            true
         }
-    }
-    Stream { commands: kept, ..stream }
+        _ => true,
+    });
+    stream
 }

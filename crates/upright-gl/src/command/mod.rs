@@ -1,6 +1,7 @@
 //! Submissions: their steps and commands, turned into GL calls.
 
-pub mod bind;
+pub mod batch;
+mod bind;
 pub mod blit;
 pub mod chain;
 pub mod clear;
@@ -8,7 +9,8 @@ pub mod copy;
 pub mod draw;
 pub mod fence;
 pub mod list;
-pub mod pass;
+pub mod multi_draw;
+mod pass;
 pub mod query;
 pub mod raw;
 pub mod read;

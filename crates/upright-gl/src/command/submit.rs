@@ -4,6 +4,7 @@
 //! the framebuffers, reads and queries first, and may fail. What fails later is kept by `Api`, and
 //! fails the submission's reads and the next submission.
 
+use super::batch::Batches;
 use super::chain::{self, Chain, Chains};
 use super::copy::Copier;
 use super::fence::Fences;
@@ -33,6 +34,7 @@ pub(crate) struct Queue {
     queries: Queries,
     reader: Reader,
     chains: Chains,
+    pub batches: Batches,
     /// The framebuffer of each pass of the submission in hand.
     targets: Vec<FramebufferId>,
 }
@@ -48,6 +50,7 @@ impl Queue {
         device.api.take_failure()?;
         self.targets.clear();
         self.chains.clear();
+        self.batches.prepare(device, resources, &self.lists, submission)?;
         let (mut steps, mut timers) = (submission.steps.iter(), 0);
         while let Some(step) = steps.next() {
             match *step {
@@ -86,7 +89,8 @@ impl Queue {
         windows: &Windows,
         submission: &Submission,
     ) -> Result<()> {
-        let named = Named { lists: &self.lists, queries: &self.queries.current };
+        let named =
+            Named { lists: &self.lists, queries: &self.queries.current, batches: &self.batches };
         let (serial, mut targets) = (self.fences.next_serial(), self.targets.iter());
         let frame = Frame { submission, serial, named };
         let (mut steps, mut is_marked) = (submission.steps.iter(), false);
@@ -231,6 +235,7 @@ impl Queue {
 
     pub fn trim(&mut self, device: &mut Device, trim: Trim) {
         self.staging.trim(trim);
+        self.batches.trim(device, trim);
         self.queries.trim(device, trim);
         self.timers.trim(device, trim);
         if trim == Trim::All {
@@ -239,6 +244,7 @@ impl Queue {
     }
 
     pub fn destroy_all(&mut self, device: &mut Device) {
+        self.batches.trim(device, Trim::All);
         self.queries.destroy_all(device);
         self.timers.destroy_all(device);
         while !self.fences.is_idle() {

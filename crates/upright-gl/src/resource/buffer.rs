@@ -18,6 +18,11 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
+    /// One of the backend's own, which holds no indices.
+    pub fn internal(raw: glow::Buffer, size: u32) -> Self {
+        Self { raw, size, is_storage: false, is_written_by_gpu: false.into(), shadow: None }
+    }
+
     pub fn holds_indices(&self) -> bool {
         self.shadow.is_some()
     }
@@ -68,13 +73,7 @@ impl Buffers {
     pub fn new(Device { api, state, .. }: &mut Device) -> Result<Self> {
         let raw = memory::allocate(api, state, 16, false, glow::STATIC_DRAW)?;
         memory::write(api, state, (raw, 0), &[0; 16]);
-        let zeros = Buffer {
-            raw,
-            size: 16,
-            is_storage: false,
-            is_written_by_gpu: false.into(),
-            shadow: None,
-        };
+        let zeros = Buffer::internal(raw, 16);
         Ok(Self { all: Table::default(), zeros, storage_writes: 0 })
     }
 

@@ -2,12 +2,14 @@
 //!
 //! Nothing here calls GL. `upright_core::shader::Glsl` says what the compiler's text expects.
 
+use super::batched_glsl::{self, Form, Method, Scheme};
 use super::bind_group::BindGroups;
 use crate::device::api::Api;
 use crate::device::link::version_line;
 use arrayvec::ArrayVec;
 use std::fmt::Write;
 use upright_core::backend::ProgramDesc;
+use upright_core::batch::has_batched_form;
 use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Glsl, Slot, Stage, Word};
 use upright_core::step::MAX_TILE_INPUTS;
 use upright_core::{Capability, Caps, MAX_COLOR_BUFFERS, MAX_GROUPS, Result, bail, ensure, error};
@@ -18,6 +20,8 @@ const FROM_ARGUMENTS: [(DrawValue, char); 3] = [
     (DrawValue::FirstInstance, 'y'),
     (DrawValue::BaseVertex, 'x'),
 ];
+
+const INVARIANT: &str = "invariant gl_Position;\n";
 
 /// One of a group's entries, and the unit or binding point that a program reads it from.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +82,7 @@ pub(crate) struct Variant {
     /// Whether the shader is to correct each of `CORRECTIONS`.
     pub corrected: [bool; 2],
     pub tile: Option<TileLayout>,
+    pub batch: Option<Form>,
 }
 
 pub(crate) struct StageSource {
@@ -108,6 +113,8 @@ pub(crate) struct Source {
     pub needs_first_vertex: bool,
     pub clip_distances: u32,
     pub has_two_sources: bool,
+    /// Its batched form, if it has one.
+    pub batch: Option<Form>,
     /// The same with what it reads at its own pixel fetched from the framebuffer.
     on_tile: Option<Box<Self>>,
 }
@@ -202,6 +209,13 @@ impl Source {
                 }
             }
             let mut text = glsl.source.clone();
+            // So that its plain and batched forms, and any other program with it, agree on depth.
+            if entry.stage == Stage::Vertex
+                && !text.contains(INVARIANT)
+                && let Some(at) = batched_glsl::declarations(&text)
+            {
+                text.insert_str(at, INVARIANT);
+            }
             if entry.stage == Stage::Vertex && api.features.es31() {
                 let most = caps.limits.vertex_attributes;
                 let locations = if api.workarounds.read_back_arguments { 0 } else { most };
@@ -221,6 +235,7 @@ impl Source {
             source.has_two_sources |= entry.needs.contains(&Capability::DualSourceBlending);
             source.clip_distances = source.clip_distances.max(entry.clip_distances);
         }
+        source.batch = batched_form(api, caps, desc, blocks.len() as u32);
         // Under one name, one call sets the uniforms of both stages.
         if let [vertex, fragment] = &mut source.stages[..]
             && vertex.uniforms == fragment.uniforms
@@ -260,7 +275,12 @@ impl Source {
         head += &self.defines;
         let mut texts = Vec::new();
         for StageSource { stage, text, .. } in &self.stages {
-            let mut text = format!("{head}{text}");
+            let mut text = match variant.batch {
+                Some(form) => batched_glsl::derive(text, *stage, form)
+                    .ok_or_else(|| error!(Shader, "the GLSL has no batched form"))?,
+                None => text.clone(),
+            };
+            text.insert_str(0, &head);
             let kind = match stage {
                 Stage::Vertex => glow::VERTEX_SHADER,
                 Stage::Fragment => glow::FRAGMENT_SHADER,
@@ -287,6 +307,19 @@ impl Source {
         }
         Ok(texts)
     }
+}
+
+fn batched_form(api: &Api, caps: &Caps, desc: &ProgramDesc<'_>, blocks: u32) -> Option<Form> {
+    let scheme = Scheme::of(api, caps).filter(|_| has_batched_form(desc))?;
+    let (vertex, limits) = (desc.stages[0], &caps.limits);
+    let has_varying = desc.stages.get(1).is_some_and(|it| it.uniforms.is_some());
+    let is_taken = |at: u8| vertex.inputs.iter().any(|it| it.location == at.into());
+    let fits = blocks < limits.uniform_buffers
+        // Varyings without perspective add two, and clip distances may take two.
+        && vertex.outputs.len() as u32 + 5 <= limits.varyings
+        && !matches!(scheme.method, Method::Indirect(at) if is_taken(at))
+        && !(has_varying && caps.native.tiles);
+    fits.then_some(Form { scheme, rows: desc.uniform_bytes / 16, unit: blocks as u8, has_varying })
 }
 
 /// Moves a fragment shader's colours to their locations in a chain, and says where its inputs are.

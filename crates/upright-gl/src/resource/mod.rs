@@ -1,5 +1,6 @@
 //! GL's objects, in tables by the ids of the backend contract.
 
+pub mod batched_glsl;
 pub mod bind_group;
 pub mod buffer;
 pub mod framebuffer;

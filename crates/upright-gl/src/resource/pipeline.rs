@@ -1,5 +1,6 @@
 //! Pipelines: a linked program with the state that goes with it, in the form that replay wants.
 
+use super::batched_glsl::{Form, Method};
 use super::glsl::{Arguments, CORRECTIONS, Source, TileLayout, Variant};
 use super::image;
 use super::indices::is_strip;
@@ -29,11 +30,24 @@ pub(crate) mod due {
     pub const EMULATION: u8 = 8;
 }
 
+/// The bytes of one draw of an indirect batch: its arguments, then its row.
+pub(crate) const BATCH_STRIDE: u32 = 24;
+
+#[derive(Default)]
+pub(crate) enum Batched {
+    #[default]
+    Never,
+    /// It has not been linked yet.
+    Possible(Form),
+    Ready(Form, Box<Pipeline>),
+}
+
 pub(crate) struct Pipeline {
     pub program: Rc<Linked>,
     /// What is due once it has been applied.
     pub due: u8,
     pub setup: Setup,
+    pub batched: Batched,
 }
 
 /// All of a pipeline that does not wait for its program to link.
@@ -42,6 +56,8 @@ pub(crate) struct Setup {
     program: ProgramId,
     variant: Variant,
     background: bool,
+    /// The batched form of its program, if it suits the pipeline.
+    batch: Option<Form>,
     /// By slot.
     pub attributes: Box<[Attribute]>,
     /// GL's name for the topology.
@@ -138,7 +154,8 @@ impl Setup {
         Self {
             program: desc.program,
             background: desc.background,
-            variant: Variant { flipped: desc.flipped, bgra, corrected, tile: None },
+            batch: source.batch.filter(|_| attributes.iter().all(|it| !it.per_instance)),
+            variant: Variant { flipped: desc.flipped, bgra, corrected, tile: None, batch: None },
             attributes,
             mode: convert::topology(raster.topology),
             draw_buffers,
@@ -153,6 +170,24 @@ impl Setup {
             switches: switches.iter().filter(|(_, on)| *on).fold(0, |all, (bit, _)| all | bit),
             outputs,
         }
+    }
+
+    fn batched(&self, form: Form) -> Self {
+        let mut attributes = self.attributes.to_vec();
+        if let Method::Indirect(location) = form.scheme.method {
+            let (slot, format, stride) =
+                (ARGUMENTS_SLOT as u8, VertexFormat::Uint, BATCH_STRIDE as u16);
+            attributes.push(Attribute {
+                location,
+                slot,
+                format,
+                per_instance: true,
+                offset: stride - 4,
+                stride,
+            });
+        }
+        let variant = Variant { batch: Some(form), ..self.variant.clone() };
+        Self { attributes: attributes.into(), variant, batch: None, ..self.clone() }
     }
 
     /// The same for one step of a chain: it draws to all of the chain's colours, and masks the others'.
@@ -171,6 +206,7 @@ impl Setup {
             variant: Variant { tile: Some(layout.clone()), ..self.variant.clone() },
             draw_buffers: ((1_u32 << layout.all_colors) - 1) as u8,
             outputs: Outputs::Each(outputs.into()),
+            batch: None,
             ..self.clone()
         }
     }
@@ -186,7 +222,8 @@ impl Pipeline {
             (due::EMULATION, setup.reorders || reads_first),
         ];
         let due = due.iter().filter(|(_, on)| *on).fold(0, |all, (bit, _)| all | bit);
-        Self { program, due, setup }
+        let batch = setup.batch.filter(|_| due & due::EMULATION == 0);
+        Self { program, due, setup, batched: batch.map_or(Batched::Never, Batched::Possible) }
     }
 
     /// Sets all of its state but the draw buffers, which belong to the framebuffer.
@@ -320,6 +357,29 @@ impl Pipelines {
             self.ready.insert(id, Pipeline::new(linked, setup));
         }
         Ok(true)
+    }
+
+    /// Starts or finishes the link of a batched form that is possible. One that fails is given up,
+    /// as the plain pipeline draws the same.
+    pub fn link_batched(
+        &mut self,
+        device: &mut Device,
+        programs: &mut Programs,
+        id: PipelineId,
+        wait: bool,
+    ) -> Result<()> {
+        let plain = &mut self.ready[id];
+        let Batched::Possible(form) = plain.batched else { return Ok(()) };
+        let setup = plain.setup.batched(form);
+        match programs.link(device, setup.program, &setup.variant, wait) {
+            Ok(Some(linked)) => {
+                plain.batched = Batched::Ready(form, Pipeline::new(linked, setup).into())
+            }
+            Ok(None) => {}
+            Err(error) if wait => return Err(error),
+            Err(_) => plain.batched = Batched::Never,
+        }
+        Ok(())
     }
 
     /// Makes the pipeline that takes this one's place in a layout, unless there is one. Returns

@@ -3,6 +3,7 @@
 //! A link is started when a pipeline is made, and finished when that is wanted. In between, a
 //! driver with parallel compiles works on threads of its own.
 
+use super::batched_glsl::{BLOCK, FIRST_ROW, Form};
 use super::glsl::{Place, Source, Variant};
 use super::pipeline_cache::{self, Binaries};
 use crate::device::debug::label;
@@ -36,14 +37,24 @@ pub(crate) struct Linked {
     /// The per-draw uniforms of each stage that reads them, with their length in `uvec4`s.
     pub uniforms: ArrayVec<(glow::UniformLocation, usize), 2>,
     pub places: [Box<[Place]>; MAX_GROUPS],
+    /// The groups that have any, a bit each.
+    pub groups: u8,
     pub counts: Box<[Number]>,
     /// Those that it really reads.
     pub draw_values: Box<[(DrawValue, Number)]>,
+    /// Of a batched form, unless an attribute tells it.
+    pub first_row: Number,
 }
 
 impl Linked {
     /// Gives a program that has just been linked its units, and finds its uniforms.
-    fn new(api: &Api, state: &mut State, raw: glow::Program, source: &Source) -> Self {
+    fn new(
+        api: &Api,
+        state: &mut State,
+        raw: glow::Program,
+        source: &Source,
+        batch: Option<Form>,
+    ) -> Self {
         label!(api, PROGRAM, raw, &source.name);
         state.use_program(api, raw);
         // SAFETY: the context is current, and the program is linked. The driver may have dropped
@@ -54,9 +65,10 @@ impl Linked {
             for (name, unit) in &source.samplers {
                 api.gl.uniform_1_i32(find(name).as_ref(), (*unit).into());
             }
-            for (name, unit) in &source.blocks {
+            let blocks = source.blocks.iter().map(|(name, unit)| (name.as_str(), *unit));
+            for (name, unit) in blocks.chain(batch.map(|form| (BLOCK, form.unit))) {
                 if let Some(index) = api.gl.get_uniform_block_index(raw, name) {
-                    api.gl.uniform_block_binding(raw, index, (*unit).into());
+                    api.gl.uniform_block_binding(raw, index, unit.into());
                 }
             }
         }
@@ -69,7 +81,9 @@ impl Linked {
             raw,
             uniforms: uniforms.collect(),
             places: source.places.each_ref().map(|places| places[..].into()),
+            groups: source.places.iter().rfold(0, |bits, it| bits << 1 | u8::from(!it.is_empty())),
             counts: source.counts.iter().map(|name| number(name)).collect(),
+            first_row: Number(batch.and_then(|_| find(FIRST_ROW)), Cell::new(0)),
             draw_values: draw_values.filter(|(_, number)| number.0.is_some()).collect(),
         }
     }
@@ -154,8 +168,9 @@ impl Programs {
         let link = &mut links[index];
         if link.outcome.is_none() && (wait || link::is_done(api, link.raw)) {
             let linked = link::finish(api, link.raw, link.shaders.take());
-            link.outcome =
-                Some(linked.map(|()| Rc::new(Linked::new(api, state, link.raw, source))));
+            link.outcome = Some(
+                linked.map(|()| Rc::new(Linked::new(api, state, link.raw, source, variant.batch))),
+            );
         }
         link.outcome.clone().transpose()
     }

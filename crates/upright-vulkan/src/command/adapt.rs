@@ -59,7 +59,7 @@ impl Adapter {
                     continue;
                 }
                 Command::Bind(index, group) => (*index, group),
-                Command::Item { bind: Some(index), group, .. } => ((*index).into(), group),
+
                 _ => continue,
             };
             let Some(layout) = layouts[index as usize] else { continue };

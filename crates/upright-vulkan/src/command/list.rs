@@ -15,6 +15,7 @@ use crate::resource::resources::Resources;
 use crate::resource::ring::{Chunk, Ring};
 use ash::vk::{self, CommandBufferUsageFlags as Usage};
 use upright_core::backend::{ListDesc, ListId};
+use upright_core::batch::Batching;
 use upright_core::command::{Command, Stream};
 use upright_core::{Result, Slab};
 
@@ -54,6 +55,7 @@ pub(crate) struct Within<'a> {
     pub adaptation: &'a Adaptation,
     pub pass: vk::RenderPass,
     pub target: Target,
+    pub batching: Batching,
 }
 
 impl Within<'_> {
@@ -70,7 +72,8 @@ impl Within<'_> {
             .flags(usage | Usage::RENDER_PASS_CONTINUE)
             .inheritance_info(&inherited);
         command_pool::begin(self.gpu, commands, &info)?;
-        let mut encoder = Encoder::new(commands, self.target, self.adaptation.variation.turn);
+        let mut encoder =
+            Encoder::new(commands, self.target, self.adaptation.variation.turn, self.batching);
         encoder.replay_draws(self.gpu, self.resources, ring, stream, draws)?;
         command_pool::end(self.gpu, commands)
     }

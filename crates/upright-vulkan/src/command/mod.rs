@@ -2,6 +2,7 @@
 
 pub(crate) mod adapt;
 pub(crate) mod barrier;
+mod batch;
 pub(crate) mod chain;
 pub(crate) mod command_pool;
 pub(crate) mod copy;

@@ -221,7 +221,8 @@ impl Recording<'_> {
     pub fn replay_inline(&mut self, render: &Render, to: &Adaptation) -> Result<()> {
         let (gpu, commands, stream) =
             (self.recorder.gpu, self.recorder.commands, &self.submission.stream);
-        let mut encoder = Encoder::new(commands, (render.size, render.flipped), to.variation.turn);
+        let (target, batching) = ((render.size, render.flipped), self.submission.batching);
+        let mut encoder = Encoder::new(commands, target, to.variation.turn, batching);
         encoder.queries = (self.occlusion, render.views.start);
         self.encoder.forget(commands);
         for (draws, list) in pieces(self.submission, render) {
@@ -249,6 +250,7 @@ impl Recording<'_> {
             adaptation,
             pass,
             target,
+            batching: self.submission.batching,
         };
         self.secondaries.clear();
         for (draws, list) in pieces(self.submission, render) {

@@ -104,6 +104,7 @@ fn is_misplaced(recording: &Recording<'_>, at: Subimage) -> bool {
         MisplacedResolves::InCubesAndCounterparts => {
             at.reinterpreted || matches!(kind, TextureKind::Cube | TextureKind::CubeArray)
         }
+        MisplacedResolves::InVolumes => kind == TextureKind::D3,
     })
 }
 

@@ -1,18 +1,21 @@
 //! The hot loop: commands into a command buffer, without those that would change nothing.
 //!
-//! An [`Encoder`] remembers what its command buffer has bound, from one render pass to the next.
+//! An [`Encoder`] remembers what its command buffer has bound, from one render pass to the next. It
+//! binds a pipeline and its groups only at a draw, which knows whether it takes the batched form.
 //! Whoever disturbs that state behind its back calls [`Encoder::forget`]. Lists never get here as
 //! commands: `pass` cuts the spans at them.
 
+use crate::command::batch::{self, Calls};
 use crate::convert;
 use crate::device::gpu::Gpu;
-use crate::resource::program::Interface;
+use crate::resource::program::{Batch, Interface};
 use crate::resource::resources::Resources;
-use crate::resource::ring::{Cursor, Ring};
+use crate::resource::ring::Ring;
 use crate::turn::Turn;
-use ash::vk::{self, Handle};
+use ash::vk;
 use upright_core::backend::{BufferId, PipelineId};
-use upright_core::command::{ClearValue, Command, Stream};
+use upright_core::batch::Batching;
+use upright_core::command::{ClearValue, Command, Item, Run, Stream};
 use upright_core::{IndexFormat, MAX_GROUPS, MAX_VERTEX_BUFFERS, Rect, Result};
 
 /// The size of a pass's attachments, and whether their rows are flipped.
@@ -28,12 +31,21 @@ pub(crate) struct Encoder {
     turn: Turn,
     /// The pool of the open pass's occlusion queries, and what is added to their indices.
     pub queries: (vk::QueryPool, u32),
+    batching: Batching,
+    /// What the commands have asked for.
+    wanted: Option<PipelineId>,
+    groups: [vk::DescriptorSet; MAX_GROUPS],
+    /// The batched form of that pipeline that the last run took.
+    batch: Option<Batch>,
+    /// What is bound.
     pipeline: Option<PipelineId>,
     interface: Interface,
     /// The groups and the ring. Neighbours that change together are bound by one call.
     sets: [vk::DescriptorSet; MAX_GROUPS + 1],
-    /// A bit for each of those that the next draw or dispatch must bind first.
+    /// A bit for each of those that has changed and is still to be bound.
     due: u32,
+    /// The uniforms that the next draw or dispatch must set first.
+    uniforms: Option<u32>,
     ring_offset: u32,
     vertices: [Option<(BufferId, u32)>; MAX_VERTEX_BUFFERS],
     indices: Option<(BufferId, IndexFormat)>,
@@ -76,13 +88,84 @@ fn clear(gpu: &Gpu, commands: vk::CommandBuffer, turn: Turn, &(rect, value): &(R
 }
 
 impl Encoder {
-    pub fn new(commands: vk::CommandBuffer, target: Target, turn: Turn) -> Self {
-        Self { commands, target, turn, ..Self::default() }
+    pub fn new(
+        commands: vk::CommandBuffer,
+        target: Target,
+        turn: Turn,
+        batching: Batching,
+    ) -> Self {
+        Self { commands, target, turn, batching, ..Self::default() }
     }
 
     /// Carries on in a command buffer whose state is unknown.
     pub fn forget(&mut self, commands: vk::CommandBuffer) {
-        *self = Self::new(commands, self.target, Turn::default());
+        *self = Self::new(commands, self.target, Turn::default(), self.batching);
+    }
+
+    #[inline(always)]
+    fn set(&mut self, index: usize, set: vk::DescriptorSet) {
+        self.due |= u32::from(std::mem::replace(&mut self.sets[index], set) != set) << index;
+    }
+
+    /// Binds a pipeline, and makes those of its groups due that are not bound.
+    #[inline(always)]
+    fn use_pipeline(&mut self, gpu: &Gpu, resources: &Resources, id: PipelineId) {
+        if changes(&mut self.pipeline, id) {
+            let (raw, interface) = resources.pipelines.get(id);
+            if interface.layout != self.interface.layout {
+                (self.sets, self.due) = Default::default();
+            }
+            self.interface = interface;
+            // SAFETY: the command buffer is recording, and by the contract the pipeline suits it.
+            unsafe { gpu.device.cmd_bind_pipeline(self.commands, interface.bind_point, raw) };
+        }
+        let mut groups = self.interface.groups;
+        while groups != 0 {
+            let index = groups.trailing_zeros() as usize % MAX_GROUPS;
+            self.set(index, self.groups[index]);
+            groups &= groups - 1;
+        }
+    }
+
+    #[inline(always)]
+    fn set_uniforms(
+        &mut self,
+        gpu: &Gpu,
+        ring: &mut Ring,
+        stream: &Stream,
+        start: u32,
+    ) -> Result<()> {
+        let Interface { layout, push_stages, pushed_rows, spilled_rows, ring_set, .. } =
+            self.interface;
+        if pushed_rows > 0 {
+            let bytes = uniform_bytes(stream, start, pushed_rows);
+            // SAFETY: the command buffer is recording, and the layout has room for these.
+            unsafe { gpu.device.cmd_push_constants(self.commands, layout, push_stages, 0, bytes) };
+        }
+        if spilled_rows > 0 {
+            (self.sets[usize::from(ring_set)], self.ring_offset) =
+                ring.push(gpu, uniform_bytes(stream, start, spilled_rows))?;
+            self.due |= 1 << ring_set;
+        }
+        Ok(())
+    }
+
+    /// Binds all that a draw or dispatch needs that is no item.
+    #[inline]
+    fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        resources: &Resources,
+        ring: &mut Ring,
+        stream: &Stream,
+    ) -> Result<()> {
+        self.batch = None;
+        self.wanted.inspect(|&id| self.use_pipeline(gpu, resources, id));
+        if let Some(start) = self.uniforms.take() {
+            self.set_uniforms(gpu, ring, stream, start)?;
+        }
+        self.bind_due(&gpu.device);
+        Ok(())
     }
 
     /// Binds the sets that are due, each run of neighbours by one call.
@@ -113,7 +196,7 @@ impl Encoder {
     pub fn replay_draws(
         &mut self,
         gpu: &Gpu,
-        resources: &Resources,
+        resources: &mut Resources,
         ring: &mut Ring,
         stream: &Stream,
         span: &[Command],
@@ -136,173 +219,144 @@ impl Encoder {
     pub fn replay(
         &mut self,
         gpu: &Gpu,
-        resources: &Resources,
+        resources: &mut Resources,
         ring: &mut Ring,
         stream: &Stream,
-        mut span: &[Command],
+        span: &[Command],
     ) -> Result<()> {
-        while let Some(command) = span.split_off_first() {
-            command.try_each(
-                #[inline(always)]
-                |command| self.encode_command(gpu, resources, ring, stream, command),
-            )?;
-            let has_drawn = matches!(
-                command,
-                Command::Item { .. } | Command::Draw { .. } | Command::DrawIndexed { .. }
-            );
-            if has_drawn && !span.is_empty() {
-                let cursor = &mut ring.open.cursor;
-                span = match (self.interface.pushed_rows, self.interface.spilled_rows) {
-                    (0, 1..) => self.replay_ring_items(gpu, resources, cursor, stream, span),
-                    (1.., 0) => self.replay_pushed_items(gpu, resources, stream, span),
-                    _ => span,
-                };
+        span.iter()
+            .try_for_each(|&command| self.encode_command(gpu, resources, ring, stream, command))
+    }
+
+    #[inline]
+    fn draw_run(
+        &mut self,
+        gpu: &Gpu,
+        resources: &mut Resources,
+        ring: &mut Ring,
+        stream: &Stream,
+        run: Run,
+    ) -> Result<()> {
+        let (items, Some(plain)) = (stream.items(run), self.wanted) else { return Ok(()) };
+        // The items bind their own group, so the pipeline is to leave it as it is.
+        run.group.map(usize::from).inspect(|&index| self.groups[index] = self.sets[index]);
+        if let Some(survey) = self.batching.survey(items, self.batch.is_some()) {
+            let materials = run.group.map(Batch::Materials);
+            let materials = materials.filter(|_| survey.groups_vary || self.batch == materials);
+            for batch in materials.into_iter().chain([Batch::Uniforms]) {
+                let ((variants, parts), wait) =
+                    (resources.variant_parts(), self.batching == Batching::Always);
+                if let Some(id) = variants.batched(gpu, parts, plain, batch, wait)? {
+                    self.batch = Some(batch);
+                    self.use_pipeline(gpu, resources, id);
+                    return self.draw_batched(gpu, resources, ring, stream, run);
+                }
             }
+        }
+        self.batch = None;
+        self.use_pipeline(gpu, resources, plain);
+        for item in items {
+            if let Some(index) = run.group {
+                self.set(index.into(), resources.bind_groups.set(item.group));
+            }
+            self.set_uniforms(gpu, ring, stream, item.uniforms)?;
+            self.bind_due(&gpu.device);
+            // SAFETY: the command buffer is recording, and by the contract the draw suits its state.
+            unsafe { batch::draw(&gpu.device, self.commands, run.indexed, item, 0..1) };
         }
         Ok(())
     }
 
-    /// Goes on from a draw whose uniforms were pushed, for as long as only uniforms, buffers and one
-    /// group at a time change.
+    /// Draws a run with the batched pipeline that is bound.
     #[inline(never)]
-    fn replay_pushed_items<'a>(
+    fn draw_batched(
         &mut self,
         gpu: &Gpu,
-        resources: &Resources,
+        resources: &mut Resources,
+        ring: &mut Ring,
         stream: &Stream,
-        mut span: &'a [Command],
-    ) -> &'a [Command] {
-        let (device, commands) = (&gpu.device.raw, self.commands);
-        let Interface { layout, push_stages, pushed_rows, .. } = self.interface;
-        while let [command, rest @ ..] = span {
-            match *command {
-                Command::Item { bind, group, uniforms, indexed, first, count } => {
-                    if let Some(index) = bind {
-                        let set = resources.bind_groups.set(group);
-                        if std::mem::replace(&mut self.sets[usize::from(index)], set) != set {
-                            self.bind(device, index.into(), &[set], &[]);
-                        }
+        run: Run,
+    ) -> Result<()> {
+        let (mut items, rows) = (stream.items(run), usize::from(self.interface.batched_rows));
+        let has_materials = matches!(self.batch, Some(Batch::Materials(_)));
+        let stride = 16 * (rows as u32 + u32::from(has_materials));
+        let uniforms = |item: &Item| &stream.data[item.uniforms as usize..][..rows];
+        while !items.is_empty() {
+            let room = ring.reserve(gpu, stride, items.len())?;
+            let part = items.split_off(..room.draws).unwrap_or_default();
+            self.set(self.interface.ring_set.into(), room.set);
+            let mut calls = Calls::new(gpu, self.commands, run.indexed, room);
+            // SAFETY: the room is for these items, and each is drawn with its sets bound.
+            unsafe {
+                for item in part {
+                    let mut material = None;
+                    if let Some(index) = run.group {
+                        let set = match has_materials {
+                            true => {
+                                let element = resources.bind_groups.material(gpu, item.group)?;
+                                material = Some(element.index);
+                                element.page
+                            }
+                            false => resources.bind_groups.set(item.group),
+                        };
+                        self.set(index.into(), set);
                     }
-                    let bytes = uniform_bytes(stream, uniforms, pushed_rows);
-                    // SAFETY: as in `encode_command`.
-                    unsafe { device.cmd_push_constants(commands, layout, push_stages, 0, bytes) };
-                    draw_item(device, commands, indexed, first, count);
+                    if self.due != 0 {
+                        calls.flush();
+                        self.bind_due(&gpu.device);
+                    }
+                    calls.push(item, uniforms(item), material);
                 }
-                Command::VertexBuffer(slot, id, offset) => {
-                    self.set_vertices(gpu, resources, slot, id, offset)
-                }
-                Command::IndexBuffer(id, format) => self.set_indices(gpu, resources, id, format),
-                _ => break,
+                calls.flush();
             }
-            span = rest;
+            ring.batched = [ring.batched[0] + part.len() as u64, ring.batched[1] + calls.count];
         }
-        span
-    }
-
-    /// Goes on from a draw whose uniforms took the ring, for as long as only uniforms, buffers and
-    /// the ring's neighbour change. That is most draws, and takes half the instructions here.
-    #[inline(never)]
-    fn replay_ring_items<'a>(
-        &mut self,
-        gpu: &Gpu,
-        resources: &Resources,
-        ring: &mut Cursor,
-        stream: &Stream,
-        mut span: &'a [Command],
-    ) -> &'a [Command] {
-        let (device, commands) = (&gpu.device.raw, self.commands);
-        let (ring_set, rows) = (u32::from(self.interface.ring_set), self.interface.spilled_rows);
-        // Before set 0 comes no set, and this is then no item's index.
-        let neighbour = ring_set.wrapping_sub(1);
-        let mut sets = [vk::DescriptorSet::null(), ring.set];
-        while let [command, rest @ ..] = span {
-            match *command {
-                Command::Item { bind, group, uniforms, indexed, first, count } => {
-                    if bind.is_some_and(|index| u32::from(index) != neighbour) {
-                        break;
-                    }
-                    let Some(offset) = ring.push(uniform_bytes(stream, uniforms, rows)) else {
-                        break;
-                    };
-                    if bind.is_some() {
-                        sets[0] = resources.bind_groups.set(group);
-                        self.bind(device, neighbour, &sets, &[offset]);
-                    } else {
-                        self.bind(device, ring_set, &sets[1..], &[offset]);
-                    }
-                    draw_item(device, commands, indexed, first, count);
-                }
-                Command::VertexBuffer(slot, id, offset) => {
-                    self.set_vertices(gpu, resources, slot, id, offset)
-                }
-                Command::IndexBuffer(id, format) => self.set_indices(gpu, resources, id, format),
-                _ => break,
-            }
-            span = rest;
-        }
-        if !sets[0].is_null() {
-            self.sets[neighbour as usize] = sets[0];
-        }
-        span
+        Ok(())
     }
 
     #[inline(always)]
     fn encode_command(
         &mut self,
         gpu: &Gpu,
-        resources: &Resources,
+        resources: &mut Resources,
         ring: &mut Ring,
         stream: &Stream,
         command: Command,
     ) -> Result<()> {
+        use Command::{
+            Dispatch, DispatchIndirect, Draw, DrawIndexed, DrawIndexedIndirect, DrawIndirect,
+        };
+        if let Draw { .. }
+        | DrawIndexed { .. }
+        | DrawIndirect(..)
+        | DrawIndexedIndirect(..)
+        | Dispatch(_)
+        | DispatchIndirect(..) = command
+        {
+            self.prepare(gpu, resources, ring, stream)?;
+        }
         let (device, commands) = (&gpu.device.raw, self.commands);
         // SAFETY: the command buffer is recording, and by the contract each command is valid in
         // the state that those before it left, which is also what the encoder remembers.
         unsafe {
             match command {
                 Command::Pipeline(id) => {
-                    if changes(&mut self.pipeline, id) {
-                        let (raw, interface) = resources.pipelines.get(id);
-                        if interface.layout != self.interface.layout {
-                            (self.sets, self.due) = Default::default();
-                        }
-                        self.interface = interface;
-                        device.cmd_bind_pipeline(commands, interface.bind_point, raw);
-                    }
+                    (self.wanted, self.batch, self.uniforms) = (Some(id), None, None)
                 }
                 Command::Bind(index, id) => {
-                    let set = resources.bind_groups.set(id);
-                    let changed = std::mem::replace(&mut self.sets[index as usize], set) != set;
-                    self.due |= u32::from(changed) << index;
+                    self.groups[index as usize] = resources.bind_groups.set(id)
                 }
-                Command::Uniforms(start) => {
-                    let rows = |count| uniform_bytes(stream, start, count);
-                    let it = &self.interface;
-                    if it.pushed_rows > 0 {
-                        device.cmd_push_constants(
-                            commands,
-                            it.layout,
-                            it.push_stages,
-                            0,
-                            rows(it.pushed_rows),
-                        );
-                    }
-                    if it.spilled_rows > 0 {
-                        (self.sets[usize::from(it.ring_set)], self.ring_offset) =
-                            ring.push(gpu, rows(it.spilled_rows))?;
-                        self.due |= 1 << it.ring_set;
-                    }
-                }
+                Command::Uniforms(start) => self.uniforms = Some(start),
+                Command::Run(run) if stream.items(run).is_empty() => {}
+                Command::Run(run) => self.draw_run(gpu, resources, ring, stream, run)?,
                 Command::VertexBuffer(slot, id, offset) => {
                     self.set_vertices(gpu, resources, slot, id, offset)
                 }
                 Command::IndexBuffer(id, format) => self.set_indices(gpu, resources, id, format),
                 Command::Draw { first, count, instances, first_instance } => {
-                    self.bind_due(device);
                     device.cmd_draw(commands, count, instances, first, first_instance);
                 }
                 Command::DrawIndexed { first, count, instances, first_instance, base_vertex } => {
-                    self.bind_due(device);
                     device.cmd_draw_indexed(
                         commands,
                         count,
@@ -326,11 +380,9 @@ impl Encoder {
                     device.cmd_end_query(commands, self.queries.0, self.queries.1 + index);
                 }
                 Command::Dispatch([x, y, z]) => {
-                    self.bind_due(device);
                     device.cmd_dispatch(commands, x, y, z);
                 }
                 Command::DispatchIndirect(id, offset) => {
-                    self.bind_due(device);
                     device.cmd_dispatch_indirect(commands, resources.buffers[id], offset.into());
                 }
                 Command::Viewport(rect) => self.set_viewport(gpu, rect),
@@ -340,7 +392,7 @@ impl Encoder {
                 Command::Clear(index) => {
                     clear(gpu, commands, self.turn, &stream.clears[index as usize])
                 }
-                Command::Item { .. } | Command::List(_) => unreachable!("they come in parts"),
+                Command::List(_) => unreachable!("spans are cut at lists"),
             }
         }
         Ok(())
@@ -425,7 +477,6 @@ impl Encoder {
         count: u32,
         indexed: bool,
     ) {
-        self.bind_due(&gpu.device);
         let (draw, stride) = match indexed {
             true => (
                 gpu.device.fp_v1_0().cmd_draw_indexed_indirect,
@@ -439,17 +490,6 @@ impl Encoder {
             let start = u64::from(offset) + u64::from(first) * stride as u64;
             // SAFETY: a pass is open; by the contract the buffer holds so many clamped arguments.
             unsafe { draw(self.commands, buffer, start, most.min(count - first), stride as u32) };
-        }
-    }
-}
-
-#[inline(always)]
-fn draw_item(device: &ash::Device, to: vk::CommandBuffer, indexed: bool, first: u32, count: u32) {
-    // SAFETY: the command buffer is recording, and by the contract the draw suits its state.
-    unsafe {
-        match indexed {
-            true => device.cmd_draw_indexed(to, count, 1, first, 0, 0),
-            false => device.cmd_draw(to, count, 1, first, 0),
         }
     }
 }

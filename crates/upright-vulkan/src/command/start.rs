@@ -89,7 +89,12 @@ impl Start<'_> {
             submission,
             serial: frame.serial,
             recorder: Recorder::new(gpu, commands, transitions),
-            encoder: Encoder::new(commands, Default::default(), Default::default()),
+            encoder: Encoder::new(
+                commands,
+                Default::default(),
+                Default::default(),
+                submission.batching,
+            ),
             pool: &mut frame.pool,
             occlusion: frame.occlusion.raw,
             resources,

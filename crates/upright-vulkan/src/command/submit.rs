@@ -215,7 +215,7 @@ impl Queue {
 /// A queue with the resources that it works on.
 pub(crate) fn create(gpu: &Gpu) -> Result<(Queue, Resources)> {
     let mut ring = Ring::new(gpu)?;
-    let resources = Resources::new(gpu, ring.layout());
+    let resources = Resources::new(gpu, ring.layouts());
     let resources = resources.inspect_err(|_| ring.destroy_all(gpu))?;
     Ok((Queue::new(ring), resources))
 }

@@ -35,6 +35,8 @@ pub(crate) fn caps(gpu: &Gpu, resolves_encoded_srgb: bool) -> Caps {
             wide_depth_stencil: gpu.formats.has_wide_depth_stencil(),
             misreads_level_ranges: gpu.workarounds.misreads_level_ranges,
             multiview: gpu.draws_views_at_once(),
+            base_vertex: true,
+            tiles: gpu.tiles,
         },
     }
 }

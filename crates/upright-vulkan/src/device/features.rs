@@ -20,6 +20,8 @@ pub(crate) struct Features {
     pub buffers_of_16_bits: bool,
     /// Of arrays of sampled images.
     pub non_uniform_indexing: bool,
+    /// Arrays of images and samplers may have gaps, which may be filled while the array is in use.
+    pub partly_bound_arrays: bool,
     pub bresenham_lines: bool,
     pub rectangular_lines: bool,
     /// On a driver that is layered over another API, the parts of core Vulkan that it has.
@@ -72,6 +74,12 @@ impl Features {
                     in PhysicalDevice16BitStorageFeatures | PhysicalDeviceVulkan11Features),
             non_uniform_indexing: on!(shader_sampled_image_array_non_uniform_indexing
                 in PhysicalDeviceDescriptorIndexingFeatures | PhysicalDeviceVulkan12Features),
+            partly_bound_arrays: on!(descriptor_binding_partially_bound
+                in PhysicalDeviceDescriptorIndexingFeatures | PhysicalDeviceVulkan12Features)
+                && on!(descriptor_binding_sampled_image_update_after_bind
+                    in PhysicalDeviceDescriptorIndexingFeatures | PhysicalDeviceVulkan12Features)
+                && on!(descriptor_binding_update_unused_while_pending
+                    in PhysicalDeviceDescriptorIndexingFeatures | PhysicalDeviceVulkan12Features),
             bresenham_lines: on!(bresenham_lines in PhysicalDeviceLineRasterizationFeaturesEXT),
             rectangular_lines: on!(rectangular_lines in PhysicalDeviceLineRasterizationFeaturesEXT),
             subset: subset.map(|&it| Subset { p_next: std::ptr::null_mut(), ..it }),
@@ -105,7 +113,10 @@ impl Features {
         let mut floats =
             vk::PhysicalDeviceShaderFloat16Int8Features::default().shader_float16(self.float16);
         let mut indexing = vk::PhysicalDeviceDescriptorIndexingFeatures::default()
-            .shader_sampled_image_array_non_uniform_indexing(self.non_uniform_indexing);
+            .shader_sampled_image_array_non_uniform_indexing(self.non_uniform_indexing)
+            .descriptor_binding_partially_bound(self.partly_bound_arrays)
+            .descriptor_binding_sampled_image_update_after_bind(self.partly_bound_arrays)
+            .descriptor_binding_update_unused_while_pending(self.partly_bound_arrays);
         let mut lines = vk::PhysicalDeviceLineRasterizationFeaturesEXT::default()
             .bresenham_lines(self.bresenham_lines)
             .rectangular_lines(self.rectangular_lines);

@@ -20,6 +20,8 @@ pub(crate) enum MisplacedResolves {
     /// SwiftShader 5.0 writes a cube's face with the wrong row pitch, and ignores the colour space
     /// of a view in the counterpart format.
     InCubesAndCounterparts,
+    /// NVIDIA's driver (580) leaves the slice of a volume that it is to resolve into unchanged.
+    InVolumes,
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +74,7 @@ impl Workarounds {
             misplaced_resolves: match driver {
                 _ if is_old_lavapipe => Some(MisplacedResolves::BeyondFirstSubimage),
                 DriverId::GOOGLE_SWIFTSHADER => Some(MisplacedResolves::InCubesAndCounterparts),
+                _ if vendor_id == NVIDIA => Some(MisplacedResolves::InVolumes),
                 _ => None,
             },
             resolves_one_at_a_time: vendor_id == ARM,

@@ -7,6 +7,7 @@ use crate::device::gpu::Gpu;
 use crate::resource::buffer::Buffers;
 use crate::resource::descriptor::{self, Binding, Descriptors, Layout, Set};
 use crate::resource::image::Images;
+use crate::resource::material::{self, Element, Materials};
 use crate::resource::sampler::Samplers;
 use arrayvec::ArrayVec;
 use ash::vk::{self, DescriptorType, Handle, ShaderStageFlags as Stages};
@@ -16,6 +17,7 @@ use upright_core::{ImageUsage, Result, Slab, Trim};
 
 pub(crate) struct BindGroups {
     descriptors: Descriptors,
+    materials: Materials,
     all: Slab<Set, GroupId>,
     /// By group; apart, as replay reads one for most draws.
     raw: Vec<vk::DescriptorSet>,
@@ -26,8 +28,8 @@ pub(crate) struct BindGroups {
 
 impl BindGroups {
     pub fn new() -> Self {
-        let (all, raw, image_infos, buffer_infos) = Default::default();
-        Self { descriptors: Descriptors::new(), all, raw, image_infos, buffer_infos }
+        let (materials, all, raw, image_infos, buffer_infos) = Default::default();
+        Self { descriptors: Descriptors::new(), materials, all, raw, image_infos, buffer_infos }
     }
 
     pub fn create_layout(
@@ -57,7 +59,10 @@ impl BindGroups {
 
     pub fn destroy_layout(&mut self, gpu: &Gpu, id: LayoutId) {
         // SAFETY: by the contract it has outlived its groups.
-        unsafe { self.descriptors.destroy_layout(gpu, id) };
+        unsafe {
+            self.materials.remove_layout(gpu, &mut self.descriptors, id);
+            self.descriptors.destroy_layout(gpu, id);
+        }
     }
 
     pub fn create(
@@ -105,7 +110,11 @@ impl BindGroups {
         // SAFETY: by the contract the entries fit the layout, and no submission uses a freed set.
         unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };
         drop(writes);
-        Ok(self.insert(set))
+        let id = self.insert(set);
+        if material::table_length(gpu, &self.descriptors.layout(layout).bindings).is_some() {
+            self.materials.note(id, &self.image_infos);
+        }
+        Ok(id)
     }
 
     fn insert(&mut self, set: Set) -> GroupId {
@@ -167,9 +176,25 @@ impl BindGroups {
         self.raw[id.0 as usize]
     }
 
+    /// The layout of the table of materials for groups of a layout.
+    pub fn table_layout(&mut self, gpu: &Gpu, of: LayoutId, length: u32) -> Result<LayoutId> {
+        self.materials.layout(gpu, &mut self.descriptors, of, length)
+    }
+
+    /// A group's place in that table.
+    #[inline(always)]
+    pub fn material(&mut self, gpu: &Gpu, id: GroupId) -> Result<Element> {
+        match self.materials.find(id) {
+            Some(element) => Ok(element),
+            None => self.materials.add(gpu, &mut self.descriptors, id, self.all[id]),
+        }
+    }
+
     pub fn destroy(&mut self, id: GroupId) {
+        let set = self.all.remove(id);
+        self.materials.remove(id, self.descriptors.layout_of(set));
         // SAFETY: by the contract no submission uses it.
-        unsafe { self.descriptors.free(self.all.remove(id)) };
+        unsafe { self.descriptors.free(set) };
     }
 
     pub fn trim(&mut self, gpu: &Gpu, trim: Trim) {

@@ -19,6 +19,7 @@ pub(crate) type Binding = vk::DescriptorSetLayoutBinding<'static>;
 pub(crate) struct Layout {
     pub raw: vk::DescriptorSetLayout,
     pub bindings: Vec<Binding>,
+    pool_flags: vk::DescriptorPoolCreateFlags,
     /// Its pools that have both sets in use and room for more.
     open: Vec<PoolId>,
     /// How many of its pools have sets in use.
@@ -56,15 +57,45 @@ impl Descriptors {
     }
 
     pub fn create_layout(&mut self, gpu: &Gpu, bindings: Vec<Binding>) -> Result<LayoutId> {
-        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        self.create_layout_with(gpu, bindings, vk::DescriptorBindingFlags::empty())
+    }
+
+    /// Each binding has these flags, whose features are on. Any include `UPDATE_AFTER_BIND`.
+    pub fn create_layout_with(
+        &mut self,
+        gpu: &Gpu,
+        bindings: Vec<Binding>,
+        flags: vk::DescriptorBindingFlags,
+    ) -> Result<LayoutId> {
+        let mut info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        let each = vec![flags; bindings.len()];
+        let mut more =
+            vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&each);
+        let mut pool_flags = vk::DescriptorPoolCreateFlags::empty();
+        if !flags.is_empty() {
+            info = info
+                .flags(vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL)
+                .push_next(&mut more);
+            pool_flags = vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND;
+        }
         // SAFETY: by the contract the bindings rise, and are within the limits.
         let raw = unsafe { gpu.device.create_descriptor_set_layout(&info, None) };
         let raw = gpu.made(raw, "make a descriptor set layout")?;
-        Ok(self.layouts.insert(Layout { raw, bindings, open: Vec::new(), busy_pools: 0 }))
+        Ok(self.layouts.insert(Layout {
+            raw,
+            bindings,
+            pool_flags,
+            open: Vec::new(),
+            busy_pools: 0,
+        }))
     }
 
     pub fn layout(&self, id: LayoutId) -> &Layout {
         &self.layouts[id]
+    }
+
+    pub fn layout_of(&self, set: Set) -> LayoutId {
+        self.busy[set.pool].layout
     }
 
     /// # Safety
@@ -129,7 +160,7 @@ impl Descriptors {
     }
 
     fn new_pool(&self, gpu: &Gpu, id: LayoutId) -> Result<SetPool> {
-        let Layout { bindings, busy_pools, .. } = &self.layouts[id];
+        let Layout { bindings, busy_pools, pool_flags, .. } = &self.layouts[id];
         let per_set: u32 = bindings.iter().map(|it| it.descriptor_count).sum();
         let capacity = (16 << (*busy_pools).min(6)).min(MOST_DESCRIPTORS.div_ceil(per_set.max(1)));
         let size = |it: &Binding| vk::DescriptorPoolSize {
@@ -137,7 +168,10 @@ impl Descriptors {
             descriptor_count: it.descriptor_count * capacity,
         };
         let sizes: Vec<_> = bindings.iter().map(size).collect();
-        let info = vk::DescriptorPoolCreateInfo::default().max_sets(capacity).pool_sizes(&sizes);
+        let info = vk::DescriptorPoolCreateInfo::default()
+            .flags(*pool_flags)
+            .max_sets(capacity)
+            .pool_sizes(&sizes);
         // SAFETY: no count is zero.
         let raw = unsafe { gpu.device.create_descriptor_pool(&info, None) };
         let raw = gpu.made(raw, "make a descriptor pool")?;

@@ -1,5 +1,6 @@
 //! The objects that commands name, each kind in the file that owns it.
 
+mod batched_spirv;
 pub(crate) mod bind_group;
 pub(crate) mod buffer;
 pub(crate) mod compiler;
@@ -8,6 +9,7 @@ pub(crate) mod framebuffer;
 pub(crate) mod image;
 pub(crate) mod intermediate;
 pub(crate) mod mapped;
+mod material;
 pub(crate) mod pipeline;
 pub(crate) mod pipeline_cache;
 pub(crate) mod pipeline_state;
@@ -17,6 +19,7 @@ pub(crate) mod render_pass;
 pub(crate) mod resources;
 pub(crate) mod ring;
 pub(crate) mod sampler;
+mod spirv;
 pub(crate) mod staging;
 pub(crate) mod subpass;
 pub(crate) mod variant;

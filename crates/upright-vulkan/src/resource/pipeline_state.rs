@@ -5,7 +5,7 @@
 
 use crate::convert;
 use crate::device::gpu::Gpu;
-use crate::resource::program::Program;
+use crate::resource::program::{Batch, Program};
 use crate::resource::render_pass::color_slots;
 use crate::turn::Turn;
 use arrayvec::ArrayVec;
@@ -27,6 +27,7 @@ pub(crate) struct Variation {
     pub turn: Turn,
     /// Added to the view index.
     pub first_view: u32,
+    pub batch: Option<Batch>,
 }
 
 #[derive(Clone)]
@@ -108,6 +109,11 @@ impl PipelineState {
             ],
         };
         Self { graphics: Some(graphics), ..Self::compute(program) }
+    }
+
+    pub fn has_attributes_per_instance(&self) -> bool {
+        let mut bindings = self.graphics.iter().flat_map(|it| &it.bindings);
+        bindings.any(|it| it.input_rate == vk::VertexInputRate::INSTANCE)
     }
 
     /// The state of a variant, whose program is this one's or one made from it.

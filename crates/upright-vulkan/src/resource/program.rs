@@ -7,14 +7,16 @@
 use crate::convert;
 use crate::device::caps::most_samplers;
 use crate::device::gpu::Gpu;
+use crate::resource::batched_spirv::{self, Form, SPILLED_SET};
 use crate::resource::bind_group::BindGroups;
-use crate::resource::view_index;
+use crate::resource::{material, spirv, view_index};
 use arrayvec::ArrayVec;
 use ash::vk::{self, DescriptorType, ShaderStageFlags as Stages};
 use rustc_hash::FxHashMap;
-use std::borrow::Cow;
+
 use std::rc::Rc;
 use upright_core::backend::{LayoutId, ProgramDesc, ProgramId};
+use upright_core::batch::has_batched_form;
 use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Slot, Stage};
 use upright_core::{MAX_GROUPS, Result, Slab, ensure, error};
 
@@ -28,6 +30,10 @@ pub(crate) struct Interface {
     /// How many go through the ring, for the stages that declare too many to push.
     pub spilled_rows: u8,
     pub ring_set: u8,
+    /// The groups that it has, a bit each.
+    pub groups: u8,
+    /// How many rows of uniforms each draw of a batch has.
+    pub batched_rows: u8,
     pub bind_point: vk::PipelineBindPoint,
 }
 
@@ -94,12 +100,90 @@ impl TileSource {
     }
 }
 
+/// A batched form of a program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Batch {
+    /// Its draws differ in their uniforms.
+    Uniforms,
+    /// And in the group at this index, which is an element of a table of materials.
+    Materials(u8),
+}
+
+/// What it takes to make a program's batched forms.
+pub(crate) struct BatchSource {
+    stages: ArrayVec<(Stages, Vec<u32>), 2>,
+    groups: Vec<Option<LayoutId>>,
+    uniform_bytes: u32,
+    /// A location that neither stage uses.
+    varying: u32,
+    fragment_has_uniforms: bool,
+    /// By group, the length of its table's arrays, if it can have one.
+    table_lengths: [Option<u32>; MAX_GROUPS],
+}
+
+impl BatchSource {
+    fn of(gpu: &Gpu, groups: &BindGroups, desc: &ProgramDesc<'_>) -> Option<Rc<Self>> {
+        let (limits, fragment) = (gpu.limits(), desc.stages.get(1));
+        let fragment_has_uniforms = fragment.is_some_and(|it| it.uniforms.is_some());
+        let varyings =
+            desc.stages[0].outputs.iter().chain(fragment.into_iter().flat_map(|it| &it.inputs));
+        let varying = varyings.map(|it| it.location + 1).max().unwrap_or(0);
+        let bindings = || desc.groups.iter().flatten().flat_map(|&id| &groups.layout(id).bindings);
+        let storage = bindings()
+            .filter(|it| it.descriptor_type == DescriptorType::STORAGE_BUFFER)
+            .count() as u32;
+        let descriptors: u32 = bindings().map(|it| it.descriptor_count).sum();
+        let outputs = fragment.map_or(0, |it| it.outputs.len() as u32);
+        let components =
+            limits.max_vertex_output_components.min(limits.max_fragment_input_components);
+        let fits = has_batched_form(desc)
+            && free_set(desc.groups) < limits.max_bound_descriptor_sets
+            && storage < limits.max_per_stage_descriptor_storage_buffers
+            && storage + outputs < limits.max_fragment_combined_output_resources
+            && descriptors + outputs < limits.max_per_stage_resources / 2
+            // Built-in outputs may take up to four locations.
+            && 4 * (varying + 5) <= components
+            // These GPUs are at their best with uniforms that are the same for a whole draw.
+            && !(gpu.tiles && fragment_has_uniforms);
+        fits.then_some(())?;
+        let table_length = |group: usize| {
+            let length =
+                material::table_length(gpu, &groups.layout((*desc.groups.get(group)?)?).bindings);
+            let most = most_samplers(limits).min(limits.max_per_stage_descriptor_sampled_images);
+            length.filter(|_| !gpu.tiles && descriptors <= most / 2)
+        };
+        let stage = |stage: &&EntryPoint| {
+            let spills = stage.spirv.as_ref()?.spilled.is_some();
+            Some((
+                convert::stage(stage.stage),
+                code(gpu, stage, spills.then_some(SPILLED_SET)).ok()?,
+            ))
+        };
+        Some(Rc::new(Self {
+            stages: desc.stages.iter().map(stage).collect::<Option<_>>()?,
+            groups: desc.groups.to_vec(),
+            uniform_bytes: desc.uniform_bytes,
+            varying,
+            fragment_has_uniforms,
+            table_lengths: std::array::from_fn(table_length),
+        }))
+    }
+
+    pub fn has(&self, batch: Batch) -> bool {
+        match batch {
+            Batch::Uniforms => true,
+            Batch::Materials(group) => self.table_lengths[usize::from(group)].is_some(),
+        }
+    }
+}
+
 pub(crate) struct Program {
     pub interface: Interface,
     pub modules: ArrayVec<(Stages, vk::ShaderModule), 2>,
     pub traits: Traits,
     /// Kept only on a GPU that tiles.
     pub tile_source: Option<Rc<TileSource>>,
+    pub batch_source: Option<Rc<BatchSource>>,
     layout_key: LayoutKey,
 }
 
@@ -109,12 +193,13 @@ pub(crate) struct Programs {
     layouts: FxHashMap<LayoutKey, (vk::PipelineLayout, u32)>,
     /// Fills a gap among a program's groups.
     empty_layout: LayoutId,
-    ring_layout: vk::DescriptorSetLayout,
+    /// For one draw's uniforms, and for a batch's.
+    ring_layouts: [vk::DescriptorSetLayout; 2],
 }
 
 impl Programs {
-    pub fn new(empty_layout: LayoutId, ring_layout: vk::DescriptorSetLayout) -> Self {
-        Self { all: Slab::default(), layouts: FxHashMap::default(), empty_layout, ring_layout }
+    pub fn new(empty_layout: LayoutId, ring_layouts: [vk::DescriptorSetLayout; 2]) -> Self {
+        Self { all: Slab::default(), layouts: FxHashMap::default(), empty_layout, ring_layouts }
     }
 
     pub fn get(&self, id: ProgramId) -> &Program {
@@ -129,29 +214,93 @@ impl Programs {
     ) -> Result<ProgramId> {
         desc.stages.iter().try_for_each(|stage| check_stage(gpu, stage))?;
         check_samplers(gpu, groups, desc)?;
-        let mut interface = interface(gpu, desc)?;
+        let interface = interface(gpu, desc)?;
+        let stage = |stage: &&EntryPoint| {
+            let set = spills(gpu, stage).then_some(interface.ring_set.into());
+            Ok((convert::stage(stage.stage), code(gpu, stage, set)?))
+        };
+        let stages = desc.stages.iter().map(stage).collect::<Result<Vec<_>>>()?;
+        let id = self.add(gpu, groups, (interface, desc.groups), &stages, desc.name)?;
+        let program = &mut self.all[id];
+        program.traits =
+            desc.stages.iter().map(|it| Traits::of(it)).fold(Traits::default(), Traits::or);
+        program.tile_source = gpu.tiles.then(|| TileSource::of(desc)).flatten();
+        program.batch_source = BatchSource::of(gpu, groups, desc);
+        Ok(id)
+    }
+
+    /// A form that the source [has](BatchSource::has).
+    pub fn create_batched(
+        &mut self,
+        gpu: &Gpu,
+        groups: &mut BindGroups,
+        source: &BatchSource,
+        batch: Batch,
+        name: &str,
+    ) -> Result<ProgramId> {
+        let (mut layouts, mut materials) = (source.groups.clone(), None);
+        if let Batch::Materials(group) = batch
+            && let Some(layout) = &mut layouts[usize::from(group)]
+            && let Some(length) = source.table_lengths[usize::from(group)]
+        {
+            *layout = groups.table_layout(gpu, *layout, length)?;
+            materials = Some((group.into(), length));
+        }
+        let has_varying = source.fragment_has_uniforms || materials.is_some();
+        let form = Form {
+            set: free_set(&layouts),
+            stride: source.uniform_bytes + if materials.is_some() { 16 } else { 0 },
+            materials,
+            varying: has_varying.then_some(source.varying),
+        };
+        let interface = Interface {
+            ring_set: form.set as u8,
+            batched_rows: (source.uniform_bytes / 16) as u8,
+            ..Interface::default()
+        };
+        let derive = |(stage, words): &(Stages, Vec<u32>)| {
+            (*stage, batched_spirv::derive(words, *stage == Stages::VERTEX, form))
+        };
+        let stages: Vec<_> = source.stages.iter().map(derive).collect();
+        self.add(gpu, groups, (interface, &layouts), &stages, name)
+    }
+
+    fn add(
+        &mut self,
+        gpu: &Gpu,
+        groups: &BindGroups,
+        (mut interface, layouts): (Interface, &[Option<LayoutId>]),
+        stages: &[(Stages, Vec<u32>)],
+        name: &str,
+    ) -> Result<ProgramId> {
         let raw = |id: &Option<LayoutId>| groups.layout(id.unwrap_or(self.empty_layout)).raw;
-        let mut sets: ArrayVec<_, _> = desc.groups.iter().map(raw).collect();
-        if interface.spilled_rows > 0 {
+        let mut sets: ArrayVec<_, _> = layouts.iter().map(raw).collect();
+        if interface.spilled_rows > 0 || interface.batched_rows > 0 {
+            let ring = self.ring_layouts[usize::from(interface.batched_rows > 0)];
             match sets.get_mut(usize::from(interface.ring_set)) {
-                Some(gap) => *gap = self.ring_layout,
-                None => sets.push(self.ring_layout),
+                Some(gap) => *gap = ring,
+                None => sets.push(ring),
             }
         }
         let layout_key = (sets, interface.pushed_rows, interface.push_stages);
         interface.layout = self.share_layout(gpu, &layout_key)?;
+        interface.groups = layouts.iter().rfold(0, |bits, it| bits << 1 | u8::from(it.is_some()));
         let id = self.all.insert(Program {
             interface,
             modules: ArrayVec::new(),
             layout_key,
-            traits: desc.stages.iter().map(|it| Traits::of(it)).fold(Traits::default(), Traits::or),
-            tile_source: gpu.tiles.then(|| TileSource::of(desc)).flatten(),
+            traits: Traits::default(),
+            tile_source: None,
+            batch_source: None,
         });
-        for stage in desc.stages {
-            let module = new_module(gpu, stage, interface.ring_set);
-            let module = module.inspect_err(|_| self.destroy(gpu, id))?;
-            gpu.name(module, desc.name);
-            self.all[id].modules.push((convert::stage(stage.stage), module));
+        for (stage, words) in stages {
+            let info = vk::ShaderModuleCreateInfo::default().code(words);
+            // SAFETY: by the contract this is valid SPIR-V for Vulkan 1.1, and its features are on.
+            let module = unsafe { gpu.device.create_shader_module(&info, None) };
+            let module =
+                gpu.made(module, "load a shader").inspect_err(|_| self.destroy(gpu, id))?;
+            gpu.name(module, name);
+            self.all[id].modules.push((*stage, module));
         }
         Ok(id)
     }
@@ -207,6 +356,11 @@ fn spills(gpu: &Gpu, stage: &EntryPoint) -> bool {
     bytes > gpu.limits().max_push_constants_size || can && bytes > gpu.workarounds.best_pushed_bytes
 }
 
+/// The first set that no group takes.
+fn free_set(groups: &[Option<LayoutId>]) -> u32 {
+    groups.iter().position(Option::is_none).unwrap_or(groups.len()) as u32
+}
+
 /// All but its layout.
 fn interface(gpu: &Gpu, desc: &ProgramDesc<'_>) -> Result<Interface> {
     let mut interface = Interface::default();
@@ -223,9 +377,9 @@ fn interface(gpu: &Gpu, desc: &ProgramDesc<'_>) -> Result<Interface> {
         }
     }
     if interface.spilled_rows > 0 {
-        let free = desc.groups.iter().position(Option::is_none).unwrap_or(desc.groups.len());
+        let free = free_set(desc.groups);
         ensure!(
-            (free as u32) < gpu.limits().max_bound_descriptor_sets,
+            free < gpu.limits().max_bound_descriptor_sets,
             Limit,
             "on this GPU, {} bytes of per-draw uniforms need a group of their own, and all {free} \
              are in use; leave one free, or keep them to {} bytes",
@@ -275,20 +429,19 @@ fn check_samplers(gpu: &Gpu, groups: &BindGroups, desc: &ProgramDesc<'_>) -> Res
     Ok(())
 }
 
-fn new_module(gpu: &Gpu, stage: &EntryPoint, ring_set: u8) -> Result<vk::ShaderModule> {
+/// A stage's SPIR-V for this device, with its per-draw uniforms pushed, or else in this set.
+fn code(gpu: &Gpu, stage: &EntryPoint, set: Option<u32>) -> Result<Vec<u32>> {
     let missing =
         || error!(Shader, "\"{}\" has no code for Vulkan; compile it with SPIR-V", stage.name);
     let spirv = stage.spirv.as_ref().ok_or_else(missing)?;
-    let mut words = Cow::from(&spirv.words);
-    if spills(gpu, stage) {
+    let mut words = spirv.words.clone();
+    if let Some(set) = set {
         let spilled = spirv.spilled.as_ref().ok_or_else(missing)?;
-        words = spilled.words.clone().into();
-        *words.to_mut().get_mut(spilled.set_word as usize).ok_or_else(missing)? = ring_set.into();
+        words.clone_from(&spilled.words);
+        *words.get_mut(spilled.set_word as usize).ok_or_else(missing)? = set;
     }
     if Traits::of(stage).reads_view && !gpu.draws_views_at_once() {
-        words = view_index::without_built_in(&words).into();
+        words = view_index::without_built_in(&words);
     }
-    let info = vk::ShaderModuleCreateInfo::default().code(&words);
-    // SAFETY: by the contract this is valid SPIR-V for Vulkan 1.1, and its features are on.
-    gpu.made(unsafe { gpu.device.create_shader_module(&info, None) }, "load a shader")
+    Ok(if stage.stage == Stage::Vertex { spirv::with_invariant_position(&words) } else { words })
 }

@@ -37,7 +37,7 @@ pub(crate) struct Resources {
 }
 
 impl Resources {
-    pub fn new(gpu: &Gpu, ring_layout: vk::DescriptorSetLayout) -> Result<Self> {
+    pub fn new(gpu: &Gpu, ring_layouts: [vk::DescriptorSetLayout; 2]) -> Result<Self> {
         let mut bind_groups = BindGroups::new();
         let empty_layout = bind_groups.create_layout(gpu, &[], false)?;
         Ok(Self {
@@ -50,7 +50,7 @@ impl Resources {
             reads: Reads::new(),
             samplers: Samplers::default(),
             bind_groups,
-            programs: Programs::new(empty_layout, ring_layout),
+            programs: Programs::new(empty_layout, ring_layouts),
             pipelines: Pipelines::default(),
             variants: Variants::default(),
         })

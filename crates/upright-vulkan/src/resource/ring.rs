@@ -1,13 +1,14 @@
 //! The ring of uniform buffers, for per-draw uniforms that do not go by push constants.
 //!
-//! Replay writes them one after another into chunks. The frame or list that was being recorded then
+//! Replay writes them one after another into chunks, and so the arrays and arguments of batches.
+//! The frame or list that was being recorded then
 //! takes those chunks, and gives them back once no submission reads them.
 
 use crate::device::gpu::Gpu;
 use crate::device::memory::Purpose;
 use crate::resource::descriptor::{self, Binding, Descriptors, Set};
 use crate::resource::mapped::{Buffer, IDLE_BYTES, IDLE_FRAMES};
-use ash::vk::{self, ShaderStageFlags as Stages};
+use ash::vk::{self, BufferUsageFlags as Usage, DescriptorType, ShaderStageFlags as Stages};
 use upright_core::backend::LayoutId;
 use upright_core::{MAX_UNIFORM_BYTES, Pool, Result, Trim};
 
@@ -15,10 +16,13 @@ use upright_core::{MAX_UNIFORM_BYTES, Pool, Result, Trim};
 const FIRST_CHUNK_BYTES: usize = 2 << 10;
 const MOST_CHUNK_BYTES: usize = 2 << 20;
 
-/// A buffer with one descriptor, which a dynamic offset slides along it.
+/// The bytes of one indirect draw's arguments, with or without indices.
+pub(crate) const ARGUMENT_BYTES: u32 = 20;
+
+/// A buffer with one descriptor that a dynamic offset slides along it, and one of it all as storage.
 pub(crate) struct Chunk {
     buffer: Buffer,
-    set: Set,
+    sets: [Set; 2],
 }
 
 /// The room that is left in a chunk.
@@ -51,6 +55,20 @@ impl Cursor {
     }
 }
 
+/// Room in a chunk for the uniforms of so many draws, and for their arguments.
+pub(crate) struct Room {
+    pub draws: usize,
+    /// Shows all of the chunk as storage.
+    pub set: vk::DescriptorSet,
+    /// The first draw's index in the array that this shows, and where its uniforms go.
+    pub first: u32,
+    pub uniforms: *mut [u32; 4],
+    pub buffer: vk::Buffer,
+    /// Where the arguments go, in the buffer and in memory.
+    pub offset: u32,
+    pub arguments: *mut [u32; 5],
+}
+
 /// The chunks of one recording, and the room in the last of them.
 #[derive(Default)]
 pub(crate) struct Open {
@@ -60,30 +78,58 @@ pub(crate) struct Open {
 
 pub(crate) struct Ring {
     pub open: Open,
+    /// Counts the draws of batches, and the calls that made them.
+    pub batched: [u64; 2],
     descriptors: Descriptors,
-    layout: LayoutId,
+    layouts: [LayoutId; 2],
     /// By size.
     idle: Pool<usize, Chunk>,
 }
 
 impl Ring {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let binding = Binding::default()
-            .descriptor_type(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC)
-            .descriptor_count(1)
-            .stage_flags(Stages::VERTEX | Stages::FRAGMENT | Stages::COMPUTE);
-        let mut descriptors = Descriptors::new();
-        let layout = descriptors.create_layout(gpu, vec![binding])?;
-        Ok(Self {
-            open: Open::default(),
-            descriptors,
-            layout,
-            idle: Pool::new(IDLE_FRAMES, IDLE_BYTES),
-        })
+        let binding = |kind, stages| {
+            vec![Binding::default().descriptor_type(kind).descriptor_count(1).stage_flags(stages)]
+        };
+        let (mut descriptors, stages) = (Descriptors::new(), Stages::VERTEX | Stages::FRAGMENT);
+        let sliding = binding(DescriptorType::UNIFORM_BUFFER_DYNAMIC, stages | Stages::COMPUTE);
+        let sliding = descriptors.create_layout(gpu, sliding)?;
+        let whole = descriptors.create_layout(gpu, binding(DescriptorType::STORAGE_BUFFER, stages));
+        let layouts = [sliding, whole.inspect_err(|_| descriptors.destroy_all(gpu))?];
+        let idle = Pool::new(IDLE_FRAMES, IDLE_BYTES);
+        Ok(Self { open: Open::default(), batched: [0; 2], descriptors, layouts, idle })
     }
 
-    pub fn layout(&self) -> vk::DescriptorSetLayout {
-        self.descriptors.layout(self.layout).raw
+    /// That of one draw's uniforms, and that of a batch's.
+    pub fn layouts(&self) -> [vk::DescriptorSetLayout; 2] {
+        self.layouts.map(|id| self.descriptors.layout(id).raw)
+    }
+
+    /// Room for as many of a batch's draws as fit in one chunk; at least one.
+    pub fn reserve(&mut self, gpu: &Gpu, stride: u32, draws: usize) -> Result<Room> {
+        let each = (stride + ARGUMENT_BYTES) as usize;
+        let start = |open: &Open| open.cursor.offset.next_multiple_of(stride);
+        let fit = |open: &Open| {
+            open.chunks
+                .last()
+                .map_or(0, |it| it.buffer.size.saturating_sub(start(open) as usize) / each)
+        };
+        if fit(&self.open) < draws.min(64) {
+            self.start_chunk(gpu, draws * each)?;
+        }
+        let (draws, start) = (draws.min(fit(&self.open)), start(&self.open));
+        let (cursor, offset) = (&mut self.open.cursor, start + draws as u32 * stride);
+        cursor.offset = (offset + draws as u32 * ARGUMENT_BYTES + cursor.mask) & !cursor.mask;
+        let chunk = self.open.chunks.last().expect("one has been started");
+        Ok(Room {
+            draws,
+            set: chunk.sets[1].raw,
+            first: start / stride,
+            uniforms: cursor.mapped.wrapping_add(start as usize).cast(),
+            buffer: chunk.buffer.raw,
+            offset,
+            arguments: cursor.mapped.wrapping_add(offset as usize).cast(),
+        })
     }
 
     /// Copies uniforms in, and returns the set and dynamic offset that show them.
@@ -91,18 +137,21 @@ impl Ring {
     pub fn push(&mut self, gpu: &Gpu, bytes: &[u8]) -> Result<(vk::DescriptorSet, u32)> {
         let offset = match self.open.cursor.push(bytes) {
             Some(offset) => offset,
-            None => self.start_chunk(gpu)?.push(bytes).expect("a draw's uniforms fit"),
+            None => self.start_chunk(gpu, 0)?.push(bytes).expect("a draw's uniforms fit"),
         };
         Ok((self.open.cursor.set, offset))
     }
 
     #[cold]
-    fn start_chunk(&mut self, gpu: &Gpu) -> Result<&mut Cursor> {
-        let after = |last: &Chunk| (4 * last.buffer.size).min(MOST_CHUNK_BYTES);
-        let size = self.open.chunks.last().map_or(FIRST_CHUNK_BYTES, after);
+    fn start_chunk(&mut self, gpu: &Gpu, wanted: usize) -> Result<&mut Cursor> {
+        let mut size = self.open.chunks.last().map_or(FIRST_CHUNK_BYTES, |it| 4 * it.buffer.size);
+        while size < wanted.min(MOST_CHUNK_BYTES) {
+            size *= 4;
+        }
+        let size = size.min(MOST_CHUNK_BYTES);
         let chunk = self.idle.take(&size).map_or_else(|| self.new_chunk(gpu, size), Ok)?;
         self.open.cursor = Cursor {
-            set: chunk.set.raw,
+            set: chunk.sets[0].raw,
             mapped: chunk.buffer.mapped,
             offset: 0,
             end: size as u32 - MAX_UNIFORM_BYTES + 1,
@@ -113,16 +162,25 @@ impl Ring {
     }
 
     fn new_chunk(&mut self, gpu: &Gpu, size: usize) -> Result<Chunk> {
-        let set = self.descriptors.allocate(gpu, self.layout)?;
-        let buffer = Buffer::new(gpu, size, vk::BufferUsageFlags::UNIFORM_BUFFER, Purpose::Upload)
-            // SAFETY: the set has just been taken.
-            .inspect_err(|_| unsafe { self.descriptors.free(set) })?;
-        let range = MAX_UNIFORM_BYTES.into();
-        let info = [vk::DescriptorBufferInfo { buffer: buffer.raw, offset: 0, range }];
-        let write = descriptor::write(set, &self.descriptors.layout(self.layout).bindings[0]);
-        // SAFETY: no submission uses the set, and the buffer is for uniforms and long enough.
-        unsafe { gpu.device.update_descriptor_sets(&[write.buffer_info(&info)], &[]) };
-        Ok(Chunk { buffer, set })
+        let usage = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::INDIRECT_BUFFER;
+        let buffer = Buffer::new(gpu, size, usage, Purpose::Upload)?;
+        let sets = match self.layouts.map(|layout| self.descriptors.allocate(gpu, layout)) {
+            [Ok(sliding), Ok(whole)] => [sliding, whole],
+            // SAFETY: all these have just been made.
+            [Err(error), other] | [other, Err(error)] => unsafe {
+                other.into_iter().for_each(|set| self.descriptors.free(set));
+                buffer.destroy(gpu);
+                return Err(error);
+            },
+        };
+        for (index, range) in [MAX_UNIFORM_BYTES.into(), size as u64].into_iter().enumerate() {
+            let info = [vk::DescriptorBufferInfo { buffer: buffer.raw, offset: 0, range }];
+            let binding = &self.descriptors.layout(self.layouts[index]).bindings[0];
+            let write = descriptor::write(sets[index], binding).buffer_info(&info);
+            // SAFETY: no submission uses the set, and the buffer has its usage and is long enough.
+            unsafe { gpu.device.update_descriptor_sets(&[write], &[]) };
+        }
+        Ok(Chunk { buffer, sets })
     }
 
     /// Ends a recording, and moves its chunks to their keeper.
@@ -143,7 +201,7 @@ impl Ring {
     pub fn trim(&mut self, gpu: &Gpu, trim: Trim) {
         // SAFETY: the promise of `recycle`'s caller.
         self.idle.trim(trim, |chunk| unsafe {
-            self.descriptors.free(chunk.set);
+            chunk.sets.into_iter().for_each(|set| self.descriptors.free(set));
             chunk.buffer.destroy(gpu);
         });
         self.descriptors.trim(gpu, trim);

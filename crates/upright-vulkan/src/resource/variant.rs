@@ -4,14 +4,16 @@
 //! itself each need one. It goes with its pipeline, and is compiled when a draw first needs it, unless
 //! that pipeline is made in the background while a window needs the variant. One
 //! that reads from the tile has a program and group layouts of its own, in which input attachments
-//! take the place of those textures.
+//! take the place of those textures. A batched one has a program of its own too, and no draw waits
+//! for it.
 
 use crate::device::gpu::Gpu;
 use crate::resource::bind_group::BindGroups;
 use crate::resource::pipeline::Pipelines;
 use crate::resource::pipeline_state::{PipelineState, Variation};
-use crate::resource::program::{Programs, Traits};
+use crate::resource::program::{Batch, Programs, Traits};
 use arrayvec::ArrayVec;
+use rustc_hash::FxHashMap;
 use upright_core::backend::{LayoutId, PipelineId, ProgramDesc, ProgramId};
 use upright_core::shader::{EntryPoint, Slot, Spirv};
 use upright_core::{MAX_GROUPS, Result, Table};
@@ -45,8 +47,12 @@ struct Base {
 #[derive(Default)]
 pub(crate) struct Variants {
     bases: Table<Box<Base>, PipelineId>,
+    /// For a pipeline or variant, the batched form that was last found for it.
+    last_batched: Table<(Batch, Option<PipelineId>), PipelineId>,
     /// How many of them read images in their vertex shader.
     vertex_readers: usize,
+    /// What each variant is of.
+    origins: FxHashMap<PipelineId, (PipelineId, Variation)>,
 }
 
 impl Variants {
@@ -102,15 +108,72 @@ impl Variants {
         let pipeline = made.inspect_err(|_| variant.destroy(gpu, &mut parts))?;
         let layouts = variant.layouts;
         base.variants.push((variation, variant));
+        self.origins.insert(pipeline, (id, variation));
         Ok((pipeline, layouts))
     }
 
-    /// The variants that a pipeline of any kind has so far.
+    /// A batched form of a pipeline or variant, if it has one and that is ready.
+    #[inline]
+    pub fn batched(
+        &mut self,
+        gpu: &Gpu,
+        parts: Parts<'_>,
+        id: PipelineId,
+        batch: Batch,
+        wait: bool,
+    ) -> Result<Option<PipelineId>> {
+        match self.last_batched.get(id) {
+            Some(&(known, found)) if known == batch => Ok(found),
+            _ => self.find_batched(gpu, parts, id, batch, wait),
+        }
+    }
+
+    #[inline(never)]
+    fn find_batched(
+        &mut self,
+        gpu: &Gpu,
+        Parts { pipelines, programs, bind_groups }: Parts<'_>,
+        id: PipelineId,
+        batch: Batch,
+        wait: bool,
+    ) -> Result<Option<PipelineId>> {
+        let (of, variation) = self.origins.get(&id).copied().unwrap_or((id, Variation::default()));
+        let base = &self.bases[of];
+        let source = programs.get(base.program).batch_source.as_ref();
+        let mut found = None;
+        if source.is_some_and(|source| source.has(batch))
+            && variation.inputs[0].is_none()
+            && !base.state.has_attributes_per_instance()
+        {
+            let variation = Variation { batch: Some(batch), ..variation };
+            let parts = Parts { pipelines, programs, bind_groups };
+            let made = self.get(gpu, parts, of, variation, !wait);
+            match made.and_then(|(made, _)| Ok((made, pipelines.is_ready(gpu, made, wait)?))) {
+                Ok((_, false)) => return Ok(None),
+                Ok((made, true)) => found = Some(made),
+                Err(error) if wait => return Err(error),
+                // The plain pipeline draws the same.
+                Err(_) => {}
+            }
+        }
+        self.last_batched.insert(id, (batch, found));
+        Ok(found)
+    }
+
+    fn forget(&mut self, variant: &Variant) {
+        if let Some(id) = variant.pipeline {
+            self.origins.remove(&id);
+            self.last_batched.remove(id);
+        }
+    }
+
+    /// The variants that a pipeline of any kind has so far, but for those that no draw waits for.
     pub fn of(&self, id: PipelineId) -> impl Iterator<Item = PipelineId> {
         self.bases
             .get(id)
             .into_iter()
             .flat_map(|base| &base.variants)
+            .filter(|it| it.0.batch.is_none())
             .filter_map(|it| it.1.pipeline)
     }
 
@@ -121,10 +184,13 @@ impl Variants {
         mut parts: Parts<'_>,
         is_stale: impl Fn(&Variation) -> bool,
     ) {
-        for base in self.bases.values_mut() {
-            base.variants
-                .extract_if(.., |it| is_stale(&it.0))
-                .for_each(|it| it.1.destroy(gpu, &mut parts));
+        let stale = self
+            .bases
+            .values_mut()
+            .flat_map(|base| base.variants.extract_if(.., |it| is_stale(&it.0)));
+        for (_, variant) in stale.collect::<Vec<_>>() {
+            self.forget(&variant);
+            variant.destroy(gpu, &mut parts);
         }
     }
 
@@ -132,7 +198,11 @@ impl Variants {
     pub fn remove(&mut self, gpu: &Gpu, mut parts: Parts<'_>, id: PipelineId) {
         let Some(base) = self.bases.remove(id) else { return };
         self.vertex_readers -= usize::from(base.traits.reads_images_per_vertex);
-        base.variants.iter().for_each(|(_, variant)| variant.destroy(gpu, &mut parts));
+        self.last_batched.remove(id);
+        for (_, variant) in &base.variants {
+            self.forget(variant);
+            variant.destroy(gpu, &mut parts);
+        }
     }
 }
 
@@ -167,6 +237,11 @@ impl Variant {
                 uniform_bytes: source.uniform_bytes,
             };
             self.program = Some(parts.programs.create(gpu, parts.bind_groups, &desc)?);
+        }
+        let source = parts.programs.get(base.program).batch_source.clone();
+        if let Some((source, batch)) = source.zip(variation.batch) {
+            let (groups, name) = (&mut *parts.bind_groups, &base.name);
+            self.program = Some(parts.programs.create_batched(gpu, groups, &source, batch, name)?);
         }
         let program = parts.programs.get(self.program.unwrap_or(base.program));
         let state = base.state.varied(program, variation);

@@ -155,10 +155,10 @@ impl<'a> BufferBuilder<'a> {
         let (id, size, name) =
             (lock(&shared.ids).buffers.allocate(), size as u32, self.name.clone());
         let rest = Arc::new((name.clone(), DropGuard::new(shared, Dropped::Buffer(id))));
-        route.run(Job::new(Task::CreateBuffer { id, size, usage, name }, data), &|| {
-            Arc::downgrade(&rest) as _
-        })?;
         let index_format = index_format.unwrap_or(IndexFormat::U32);
+        let task = Task::CreateBuffer { id, size, usage, index_format, name };
+        route.run(Job::new(task, data), &|| Arc::downgrade(&rest) as _)?;
+
         Ok(Buffer { id, device: shared.id, size, usage, index_format, element, rest })
     }
 }

@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 use upright_core::backend::{Driver, Options, Window};
+use upright_core::batch::Batching;
 use upright_core::{Adapter, Backend, Power, Result, bail, error};
 
 impl Device {
@@ -223,8 +224,9 @@ impl DeviceBuilder {
         if let Some(extensions) = &self.portable {
             portable::restrict(&mut caps, extensions)?;
         }
-        let (shared, switches) =
-            (Shared::new(caps), Switches { markers: self.options.debug, ..Switches::default() });
+        let shared = Shared::new(caps);
+        let switches =
+            Switches { markers: self.options.debug, batching: batching()?, ..Switches::default() };
         let mut context = Context::new(Gpu::new(driver, shared.clone(), switches));
         let back_buffer =
             back_buffer::add(&mut context, self.options.window, self.size, self.back_buffer)?;
@@ -234,6 +236,15 @@ impl DeviceBuilder {
             cover: Arc::default(),
             back_buffer,
         })
+    }
+}
+
+fn batching() -> Result<Batching> {
+    match std::env::var_os("UPRIGHT_BATCHING").unwrap_or_default().to_str() {
+        Some("" | "auto") => Ok(Batching::Auto),
+        Some("off") => Ok(Batching::Off),
+        Some("always") => Ok(Batching::Always),
+        _ => bail!(Invalid, "the variable UPRIGHT_BATCHING takes auto, off or always"),
     }
 }
 

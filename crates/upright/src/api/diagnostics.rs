@@ -38,6 +38,16 @@ impl Diagnostics<'_> {
         self.0.context().recorder.gpu.switches.drop_stores = on;
     }
 
+    /// Whether runs of draws are batched.
+    pub fn set_batching(&self, batching: upright_core::batch::Batching) {
+        self.0.context().recorder.gpu.switches.batching = batching;
+    }
+
+    /// How many draws have been batched since the last call, and how many driver calls made them.
+    pub fn take_batched(&self) -> [u64; 2] {
+        self.0.context().recorder.gpu.call(|driver| Ok(driver.take_batched())).unwrap_or_default()
+    }
+
     /// Off: no merging, dropping, deferred mipmaps, inferred memoryless attachments or sharing.
     pub fn set_optimize(&self, on: bool) {
         self.0.context().recorder.gpu.switches.unoptimized = !on;

@@ -259,7 +259,7 @@ impl<'a> Draw<'a> {
     #[inline]
     #[track_caller]
     pub fn draw(&mut self, vertices: Range<u32>) {
-        self.draw_once(vertices, false);
+        self.draw_range(vertices, 0..1);
     }
 
     /// Draws vertices so many times.
@@ -273,7 +273,7 @@ impl<'a> Draw<'a> {
     #[inline]
     #[track_caller]
     pub fn draw_indexed(&mut self, indices: Range<u32>) {
-        self.draw_once(indices, true);
+        self.draw_indexed_range(indices, 0, 0..1);
     }
 
     /// Draws indices so many times.
@@ -284,14 +284,14 @@ impl<'a> Draw<'a> {
     }
 
     /// Draws vertices for a range of instances. The shader's instance index counts from its start.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn draw_range(&mut self, vertices: Range<u32>, instances: Range<u32>) {
         self.draw_call(DrawCall { elements: vertices, instances, base_vertex: 0, indexed: false });
     }
 
     /// Draws indices, with `base_vertex` added to each, for a range of instances.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn draw_indexed_range(
         &mut self,
@@ -397,20 +397,9 @@ impl<'a> Draw<'a> {
 
     #[inline(always)]
     #[track_caller]
-    fn draw_once(&mut self, elements: Range<u32>, indexed: bool) {
-        match &mut self.sink {
-            Sink::Pass(encoder) => encoder.draw(elements, indexed, Location::caller()),
-            Sink::List(list) => list.push(
-                Call::Draw(DrawCall { elements, instances: 0..1, base_vertex: 0, indexed }),
-                Location::caller(),
-            ),
-        }
-    }
-
-    #[track_caller]
     fn draw_call(&mut self, call: DrawCall) {
         match &mut self.sink {
-            Sink::Pass(encoder) => encoder.draw_call(&call, Location::caller()),
+            Sink::Pass(encoder) => encoder.draw(&call, Location::caller()),
             Sink::List(list) => list.push(Call::Draw(call), Location::caller()),
         }
     }

@@ -3,11 +3,11 @@
 //! Most draws bind a `Bindings` whose group needs no more than one table lookup. For the others
 //! this matches resources with the shaders, tells the planner what they reach, and finds a group.
 
-use super::buffer::DeferredBind;
+use super::buffer::{CommandBuffer, DeferredBind};
 use super::recorder::Recorder;
 use super::shape::Shape;
 use crate::gpu::{BindingsId, PipelineIndex};
-use crate::handle::resource::{BoundSet, Resource};
+use crate::handle::resource::{BoundSet, Resource, textures_of};
 use crate::resource::Resources;
 use crate::resource::bind_groups::{BindGroups, FastKey, KeptGroup, PlannedEntry};
 use crate::resource::matching::{Matcher, Matches};
@@ -16,6 +16,9 @@ use upright_core::backend::{GroupId, LayoutId};
 use upright_core::command::Command;
 use upright_core::plan::Effects;
 use upright_core::{MAX_GROUPS, Result, ensure};
+
+/// A pass that sets resources one by one more often than this remembers their groups.
+const FEW_LOOSE_BINDS: u32 = 4;
 
 pub(super) struct Binder {
     /// By group. With `None`, it has what was set one by one, if its bit of `loose` says so.
@@ -26,6 +29,7 @@ pub(super) struct Binder {
     /// Whether a rule that spans groups may apply, so that the fast path is not taken.
     checks_across: bool,
     pass: u64,
+    loose_binds: u32,
 }
 
 impl Binder {
@@ -37,6 +41,7 @@ impl Binder {
             keys: [FastKey::NEVER; MAX_GROUPS],
             checks_across,
             pass: groups.next_pass(),
+            loose_binds: 0,
         }
     }
 
@@ -61,6 +66,16 @@ impl Binder {
         groups.fast(self.bound[group]?, self.keys[group])
     }
 
+    /// A group that needs no other work, and none of whose textures a pass writes.
+    #[inline(always)]
+    pub fn known(&self, recorder: &Recorder, group: usize) -> Option<GroupId> {
+        if self.bound[group].is_some() || self.loose & 1 << group == 0 {
+            return self.fast(&recorder.resources.groups, group);
+        }
+        let CommandBuffer { loose, loose_groups, .. } = &recorder.commands;
+        loose_groups.find(self.pass, self.keys[group].layout()?, &loose[group])
+    }
+
     pub fn set(
         &mut self,
         recorder: &mut Recorder,
@@ -80,7 +95,7 @@ impl Binder {
         resource.put_into(&recorder.gpu.shared, set, binding)
     }
 
-    /// Pushes the `Bind` of a group that the pipeline uses.
+    /// Pushes the `Bind` of a group that the pipeline uses, unless it has become [`known`](Self::known).
     #[inline]
     pub fn bind(
         &mut self,
@@ -112,11 +127,14 @@ impl Binder {
         let Some(kept) = all.iter_mut().find(|kept| kept.group.layout == layout) else {
             return false;
         };
-        commands.stream.push(Command::Bind(group as u32, kept.group.id));
         if kept.is_restricted {
             self.restrict();
         }
-        if kept.accesses.is_empty() && !kept.is_restricted {
+        let is_plain = kept.accesses.is_empty() && !kept.is_restricted;
+        if !is_plain || self.checks_across {
+            commands.stream.push(Command::Bind(group as u32, kept.group.id));
+        }
+        if is_plain {
             let kept = kept.group;
             resources.groups.set_fast(id, kept);
         } else if std::mem::replace(&mut kept.reported_in, self.pass) != self.pass {
@@ -148,7 +166,7 @@ impl Binder {
         let is_restricted =
             matcher(gpu.caps(), resources, pipeline).group(group as u32, key, set, out)?;
 
-        let Resources { groups, images, .. } = resources;
+        let Resources { groups, images, textures, .. } = resources;
         let entries = &commands.entries[first_entry..];
         let is_local = |entry: &PlannedEntry| matches!(entry, PlannedEntry::Image(key, _) if images.contents[*key].local);
         if let Some(id) = self.bound[group].filter(|_| !entries.iter().any(is_local)) {
@@ -165,6 +183,18 @@ impl Binder {
         }
         if is_restricted {
             self.restrict();
+        }
+        self.loose_binds += 1;
+        let set = &commands.loose[group];
+        if self.loose_binds > FEW_LOOSE_BINDS
+            && self.bound[group].is_none()
+            && !(self.checks_across || commands.is_list || entries.iter().any(is_local))
+            && textures_of(set).all(|id| textures.slots.get(id).is_some_and(|it| !it.tracked))
+        {
+            let id = groups.cached_now(gpu, images, layout, entries)?;
+            commands.entries.truncate(first_entry);
+            commands.loose_groups.add(self.pass, layout, set, id);
+            return Ok(());
         }
         let entries = first_entry as u32..commands.entries.len() as u32;
         commands.deferred_binds.push(DeferredBind {

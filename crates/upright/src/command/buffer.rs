@@ -3,6 +3,7 @@
 //! Between frames it holds only uploads. Its vectors are reused, so a steady frame allocates
 //! nothing. A draw list is encoded into one of its own.
 
+use super::loose::LooseGroups;
 use super::ticket::{PendingRead, Ticket};
 use crate::handle::resource::BoundSet;
 use crate::handle::target::RenderTargetId;
@@ -87,6 +88,7 @@ pub(crate) struct CommandBuffer {
     pub drawn_back_buffers: Vec<RenderTargetId>,
     /// What the open pass has set one by one, by group.
     pub loose: [BoundSet; MAX_GROUPS],
+    pub loose_groups: LooseGroups,
     /// The last upload that had to be packed otherwise than it was given.
     pub repacked: Vec<u8>,
 }
@@ -170,6 +172,7 @@ impl CommandBuffer {
         size_of_val(&self.recording.ops[..])
             + size_of_val(&self.recording.accesses[..])
             + size_of_val(&self.stream.commands[..])
+            + size_of_val(&self.stream.items[..])
             + size_of_val(&self.stream.data[..])
             + size_of_val(&self.entries[..])
             + self.repacked.len()

@@ -78,6 +78,9 @@ pub(crate) fn copy(recorder: &mut Recorder, from: &CopyPart<'_>, to: &CopyPart<'
     if let Some(target) = to.filter(|target| target.0.purpose == Purpose::BackBuffer) {
         recorder.commands.note_back_buffer_drawn(target.id());
     }
+    if let Place::Buffer(rows) = destination {
+        recorder.resources.meshes.forget(rows.buffer);
+    }
     recorder.commands.push(Op::CopyRegion(source, destination))
 }
 
@@ -224,6 +227,7 @@ pub(crate) fn clear_buffer(recorder: &mut Recorder, part: &BufferPart<'_>) -> Re
         "bytes {bytes:?} of buffer \"{}\" cannot be cleared; start and end at multiples of 4",
         buffer.name()
     );
+    recorder.resources.meshes.forget(buffer.id);
     // Drivers pad buffers to 16 bytes.
     recorder.commands.push(Op::ClearBuffer(
         buffer.id,

@@ -1,9 +1,9 @@
 //! Checks the draws of one pass and turns them into commands. This is the hot path.
 //!
-//! Most draws bring only uniforms of the same size as before, and one group that the binder finds
-//! by a table lookup. Setters check those at once, and the draw is one `Command::Item`. Any other
-//! change sets a dirty bit, and the next draw first emits what those name. The first error sets a
-//! bit that is never cleared, so valid draws never test for one.
+//! Most draws bring only uniforms of the same size as before, one group that the binder finds by a
+//! table lookup, and perhaps another mesh from the mesh pool. Such a draw is one more `Item` of the
+//! open run. Any other change sets a dirty bit, and the next draw first emits what those name. The
+//! first error sets a bit that is never cleared, so valid draws never test for one.
 
 use super::binder::Binder;
 use super::dynamic_state::{Clears, DynamicState};
@@ -21,10 +21,12 @@ use crate::handle::list::{
 use crate::handle::pipeline::Pipeline;
 use crate::handle::resource::Resource;
 use crate::limits;
+use crate::resource::Resources;
 use crate::resource::pipelines::PipelineSlot;
 use std::ops::Range;
 use upright_core::backend::GroupId;
-use upright_core::command::Command;
+use upright_core::batch::Batching;
+use upright_core::command::{Command, Item, Run};
 use upright_core::plan::Effects;
 use upright_core::{Capability, Error, MAX_GROUPS, Result, bail};
 
@@ -37,6 +39,9 @@ const RECTANGLES: u32 = 1 << 8;
 const REFERENCE: u32 = 1 << 9;
 const CONSTANT: u32 = 1 << 10;
 const NAMES: u32 = 1 << 11;
+/// No run of draws without indices is open, and none with.
+const NO_RUN: [u32; 2] = [1 << 14, 1 << 15];
+const NO_RUNS: u32 = NO_RUN[0] | NO_RUN[1];
 const BUFFERS: u32 = VERTICES | INDICES;
 const STATE: u32 = PIPELINE | BUFFERS | RECTANGLES | REFERENCE | CONSTANT | NAMES;
 
@@ -46,15 +51,6 @@ pub(crate) struct Span {
     pub accesses: Range<u32>,
     pub draws: u32,
     pub effects: Effects,
-}
-
-/// What has been set and checked since the last draw, with no dirty bit.
-#[derive(Clone, Copy, Default)]
-#[repr(align(4))]
-struct Pending {
-    /// The index that [`Encoder::pending_group`] is to be bound at.
-    bind: Option<u8>,
-    uniforms: bool,
 }
 
 /// Counts against the frame's limit. A plain draw only decrements `left`, and the other counts are
@@ -81,14 +77,19 @@ pub(crate) struct Encoder<'a> {
     dirty: u32,
     /// The dirty bits of the groups and uniforms that the pipeline takes.
     needs: u32,
-    pending: Pending,
-    pending_group: GroupId,
+    /// The group that the last run's items bound, until it is bound otherwise.
+    run_group: Option<u8>,
+    /// The group of the next item.
+    item_group: GroupId,
+    uses_pool: bool,
     pipeline: Option<PipelineIndex>,
     binder: Binder,
     /// `None` until something is set by name.
     names: Option<Box<Names>>,
     dynamic: DynamicState,
     uniforms_at: u32,
+    /// Those that the last `Uniforms` named, while they are set.
+    emitted_uniforms: Option<u32>,
     uniforms_length: u32,
     uniforms_needed: u32,
 }
@@ -105,15 +106,18 @@ impl<'a> Encoder<'a> {
             error: None,
             start: (commands.stream.position(), commands.recording.accesses.len() as u32),
             tally: Tally { left, left_at_start: left, not_calls: 0, not_draws: 0 },
-            dirty: PIPELINE,
+            dirty: PIPELINE | NO_RUNS,
             needs: 0,
-            pending: Pending::default(),
-            pending_group: GroupId(0),
+            run_group: None,
+            item_group: GroupId(0),
+            // A list outlives the pool's arenas.
+            uses_pool: !commands.is_list && recorder.gpu.switches.batching != Batching::Off,
             pipeline: None,
             binder: Binder::new(&mut recorder.resources.groups, shape.signature.is_none()),
             names: None,
             dynamic: DynamicState::new(shape.size),
             uniforms_at: 0,
+            emitted_uniforms: None,
             uniforms_length: 0,
             uniforms_needed: 0,
             shape,
@@ -151,7 +155,8 @@ impl<'a> Encoder<'a> {
 
     /// After the driver's state has gone back to the default.
     pub(super) fn emit_everything_again(&mut self) {
-        (self.dirty, self.vertices.stale) = (STATE | GROUPS | UNIFORMS, u32::MAX);
+        self.dirty = STATE | GROUPS | UNIFORMS | NO_RUNS;
+        self.vertices.forget_emitted();
     }
 
     /// Counts `total` against the frame's limit, of which so many are draw calls and real draws.
@@ -182,6 +187,7 @@ impl<'a> Encoder<'a> {
 
     #[inline]
     pub(super) fn push(&mut self, command: Command) {
+        self.dirty |= NO_RUNS;
         self.recorder.commands.stream.push(command);
     }
 
@@ -209,9 +215,7 @@ impl<'a> Encoder<'a> {
             return;
         }
         match self.binder.fast(&self.recorder.resources.groups, group) {
-            Some(id) if self.pending.bind.is_none() => {
-                (self.pending.bind, self.pending_group) = (Some(group as u8), id);
-            }
+            Some(id) if self.run_group == Some(group as u8) => self.item_group = id,
             _ => self.dirty |= 1 << group,
         }
     }
@@ -258,7 +262,7 @@ impl<'a> Encoder<'a> {
         if !uniforms_fit(bytes.len(), stream.data.len()) {
             return self.fail(too_many_uniforms(bytes.len()), site);
         }
-        (self.uniforms_at, self.pending.uniforms) = (stream.push_uniforms(bytes), true);
+        self.uniforms_at = stream.push_uniforms(bytes);
         if self.uniforms_length != bytes.len() as u32 {
             self.uniforms_length = bytes.len() as u32;
             self.dirty |= UNIFORMS;
@@ -318,6 +322,7 @@ impl<'a> Encoder<'a> {
 
     fn clear(&mut self, clears: Clears) -> Result<()> {
         self.count(1, 0, 0)?;
+        self.dirty |= NO_RUNS;
         let Recorder { commands, resources, .. } = &mut *self.recorder;
         if let Some(target) = self.shape.signature.map(|id| resources.pipelines.signature(id)) {
             self.effects |=
@@ -326,41 +331,86 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    /// One instance, with no base vertex.
     #[inline(always)]
-    pub fn draw(&mut self, elements: Range<u32>, indexed: bool, site: CallSite) {
-        let is_item = (self.dirty == 0 || self.prepare_item(site))
-            && self.pending.uniforms
-            && self.can_draw(&DrawCall {
-                elements: elements.clone(),
-                instances: 0..1,
-                base_vertex: 0,
-                indexed,
-            });
-        if !is_item {
-            return self.draw_one(elements, indexed, site);
+    pub fn draw(&mut self, call: &DrawCall, site: CallSite) {
+        let DrawCall { ref elements, base_vertex, indexed, .. } = *call;
+        let may_pool = base_vertex == 0;
+        let dirty = self.dirty & !NO_RUN[usize::from(!indexed)];
+        let is_item = call.instances == (0..1)
+            && (dirty == 0 && (may_pool || !self.vertices.is_pooled())
+                || dirty & !BUFFERS == 0 && may_pool && self.switch_mesh(indexed)
+                || self.prepare_item(indexed, may_pool, site));
+        if !is_item || !self.can_draw(call) {
+            return self.draw_alone(call.clone(), site);
         }
-        let bind = std::mem::take(&mut self.pending).bind;
-        self.push_item(bind, elements, indexed);
+        self.tally.left -= 1;
+        let placement = &self.vertices.placement;
+        self.recorder.commands.stream.push_item(Item {
+            uniforms: self.uniforms_at,
+            group: self.item_group,
+            first: elements.start + placement.first,
+            count: elements.end - elements.start,
+            base_vertex: base_vertex + placement.base_vertex,
+        });
     }
 
-    /// Emits changed state, and tells whether that leaves nothing dirty that matters.
-    #[inline(always)]
-    fn prepare_item(&mut self, site: CallSite) -> bool {
-        (self.dirty & STATE == 0 || self.prepare_state(site))
-            && self.dirty & (self.needs | UNIFORMS) == 0
-    }
-
-    /// The same draw, when groups or the uniforms' size must be seen to first.
+    /// Goes on to another mesh of the arenas that are bound, if it is one.
     #[inline(never)]
-    fn draw_one(&mut self, elements: Range<u32>, indexed: bool, site: CallSite) {
-        let call = DrawCall { elements, instances: 0..1, base_vertex: 0, indexed };
-        let Some(uniforms) = self.prepare_but_uniforms(site) else { return };
-        if uniforms && self.can_draw(&call) {
-            return self.push_item(None, call.elements, indexed);
+    fn switch_mesh(&mut self, indexed: bool) -> bool {
+        let Resources { pipelines, meshes, .. } = &mut self.recorder.resources;
+        let pipeline = self.pipeline.filter(|_| self.vertices.is_pooled());
+        let Some(pipeline) = pipeline.and_then(|id| pipelines.slots.get(id)) else { return false };
+        let entered = self.vertices.enter_pool((pipeline, indexed), meshes, |_, _| None);
+        entered.map(|()| self.dirty &= !BUFFERS).is_some()
+    }
+
+    /// Emits what has changed, and has a run open. False if the draw cannot be an item.
+    #[inline(never)]
+    fn prepare_item(&mut self, indexed: bool, may_pool: bool, site: CallSite) -> bool {
+        let (own, other) = (NO_RUN[usize::from(indexed)], NO_RUN[usize::from(!indexed)]);
+        if let Some(group) = self.run_group
+            && self.dirty == other | 1 << group
+            && (may_pool || !self.vertices.is_pooled())
+            && let Some(id) = self.binder.known(self.recorder, group.into())
+        {
+            (self.item_group, self.dirty) = (id, other);
+            return true;
         }
-        self.push_uniforms(uniforms);
-        self.push_draw(&call, site);
+        let (start, old_group) = (self.recorder.commands.stream.position(), self.run_group);
+        if self.vertices.is_pooled() && (!may_pool || self.dirty & own != 0) {
+            self.dirty |= BUFFERS;
+        }
+        let pooled = (may_pool && self.uses_pool).then_some(indexed);
+        if self.dirty & STATE != 0 && !self.prepare_state(pooled, site) {
+            return false;
+        }
+        if self.needs & UNIFORMS == 0 {
+            return false;
+        }
+        // The last of the groups that have changed is the likeliest to change again.
+        if let Some(group) = (self.dirty & self.needs & GROUPS).checked_ilog2() {
+            self.end_run_group();
+            if !self.emit_groups(Some(group as usize), site) {
+                return false;
+            }
+        }
+        if self.dirty & UNIFORMS != 0 && !self.check_uniforms(site) {
+            return false;
+        }
+        let stream = &mut self.recorder.commands.stream;
+        if stream.position() != start || self.dirty & own != 0 || self.run_group != old_group {
+            let (group, is_checked) = (self.run_group, self.vertices.is_pooled());
+            stream.push_run(Run { index: 0, group, indexed, is_checked });
+            self.emitted_uniforms = None;
+        }
+        self.dirty = other;
+        true
+    }
+
+    /// A run leaves its group unset.
+    #[inline(always)]
+    fn end_run_group(&mut self) {
+        self.dirty |= self.run_group.take().map_or(0, |group| 1 << group);
     }
 
     #[inline(always)]
@@ -368,39 +418,22 @@ impl<'a> Encoder<'a> {
         self.vertices.holds(call) && self.tally.left > 0
     }
 
-    #[inline(always)]
-    fn push_item(&mut self, bind: Option<u8>, elements: Range<u32>, indexed: bool) {
-        self.tally.left -= 1;
-        let (group, uniforms) = (self.pending_group, self.uniforms_at);
-        let (first, count) = (elements.start, elements.end - elements.start);
-        self.push(Command::Item { bind, group, uniforms, indexed, first, count });
-    }
-
-    #[inline(always)]
-    pub fn draw_call(&mut self, call: &DrawCall, site: CallSite) {
-        if self.prepare(site) {
-            self.push_draw(call, site);
+    /// A draw that is no item, or cannot be made.
+    #[inline(never)]
+    fn draw_alone(&mut self, call: DrawCall, site: CallSite) {
+        if !self.prepare(site) {
+            return;
         }
-    }
-
-    #[inline(always)]
-    fn push_draw(&mut self, call: &DrawCall, site: CallSite) {
-        if !self.can_draw(call) {
-            let skipped = self.skip_draw(call.clone());
+        if !self.can_draw(&call) {
+            let skipped = self.skip_draw(call);
             return self.attempt(skipped, site);
         }
         self.tally.left -= 1;
-        let (first, count) = (call.elements.start, call.elements.end - call.elements.start);
-        let (first_instance, instances) =
-            (call.instances.start, call.instances.end - call.instances.start);
-        self.push(match call.indexed {
-            true => Command::DrawIndexed {
-                first,
-                count,
-                instances,
-                first_instance,
-                base_vertex: call.base_vertex,
-            },
+        let DrawCall { elements, instances, base_vertex, indexed } = call;
+        let (first, count) = (elements.start, elements.end - elements.start);
+        let (first_instance, instances) = (instances.start, instances.end - instances.start);
+        self.push(match indexed {
+            true => Command::DrawIndexed { first, count, instances, first_instance, base_vertex },
             false => Command::Draw { first, count, instances, first_instance },
         });
     }
@@ -420,49 +453,60 @@ impl<'a> Encoder<'a> {
         self.count(1, 1, 0)
     }
 
-    /// Emits what has changed; false if a draw cannot follow.
-    #[inline(always)]
+    /// Emits what has changed for a command that is no item; false if that cannot follow.
+    #[inline]
     pub(super) fn prepare(&mut self, site: CallSite) -> bool {
-        self.prepare_but_uniforms(site).map(|due| self.push_uniforms(due)).is_some()
+        self.end_run_group();
+        if self.vertices.is_pooled() {
+            self.dirty |= BUFFERS;
+        }
+        if self.dirty & STATE != 0 && !self.prepare_state(None, site)
+            || !self.emit_groups(None, site)
+        {
+            return false;
+        }
+        if self.needs & UNIFORMS != 0 {
+            if self.dirty & UNIFORMS != 0 && !self.check_uniforms(site) {
+                return false;
+            }
+            if self.emitted_uniforms.replace(self.uniforms_at) != Some(self.uniforms_at) {
+                self.push(Command::Uniforms(self.uniforms_at));
+            }
+        }
+        self.dirty = NO_RUNS;
+        true
     }
 
+    /// Binds the groups that have changed, but leaves one to the items of a run if it can.
     #[inline(always)]
-    fn push_uniforms(&mut self, due: bool) {
-        if due {
-            self.push(Command::Uniforms(self.uniforms_at));
-        }
-    }
-
-    /// Tells whether the uniforms are due; `None` if a draw cannot follow.
-    #[inline(always)]
-    fn prepare_but_uniforms(&mut self, site: CallSite) -> Option<bool> {
-        if self.dirty & STATE != 0 && !self.prepare_state(site) {
-            return None;
-        }
-        let Pending { bind, uniforms } = std::mem::take(&mut self.pending);
-        let pending = bind.map_or(0, |group| 1 << group) | if uniforms { UNIFORMS } else { 0 };
-        // An item has uniforms, so with a pipeline that takes none, they stay dirty.
-        let dirty =
-            (std::mem::replace(&mut self.dirty, UNIFORMS & !self.needs) | pending) & self.needs;
-        let mut groups = dirty & GROUPS;
+    fn emit_groups(&mut self, for_items: Option<usize>, site: CallSite) -> bool {
+        let mut groups = self.dirty & self.needs & GROUPS;
         while groups != 0 {
             let group = groups.trailing_zeros() as usize % MAX_GROUPS;
             groups &= groups - 1;
-            match self.binder.fast(&self.recorder.resources.groups, group) {
+            let mut known = self.binder.known(self.recorder, group);
+            if known.is_none() {
+                if !self.bind_slowly(group, site) {
+                    return false;
+                }
+                known = self.binder.known(self.recorder, group);
+            }
+            match known {
+                Some(id) if for_items == Some(group) => {
+                    (self.run_group, self.item_group) = (Some(group as u8), id);
+                }
                 Some(id) => self.push(Command::Bind(group as u32, id)),
-                None if self.bind_slowly(group, site) => {}
-                None => return None,
+                None => {}
             }
         }
-        if dirty & UNIFORMS != 0 {
-            // Up to the next multiple of 16, a surplus is taken for padding.
-            let suitable = self.uniforms_needed..=self.uniforms_needed.next_multiple_of(16);
-            if !suitable.contains(&self.uniforms_length) {
-                self.refuse_uniforms(site);
-                return None;
-            }
-        }
-        Some(dirty & UNIFORMS != 0)
+        true
+    }
+
+    /// Up to the next multiple of 16, a surplus is taken for padding.
+    #[inline(always)]
+    fn check_uniforms(&mut self, site: CallSite) -> bool {
+        let suitable = self.uniforms_needed..=self.uniforms_needed.next_multiple_of(16);
+        suitable.contains(&self.uniforms_length) || self.refuse_uniforms(site)
     }
 
     #[inline(never)]
@@ -474,34 +518,21 @@ impl<'a> Encoder<'a> {
     }
 
     #[cold]
-    fn refuse_uniforms(&mut self, site: CallSite) {
+    fn refuse_uniforms(&mut self, site: CallSite) -> bool {
         if let Some(pipeline) = self.pipeline() {
             self.fail(pipeline.info.refuse_uniforms(self.uniforms_length), site);
         }
+        false
     }
 
-    #[inline(always)]
-    fn prepare_state(&mut self, site: CallSite) -> bool {
-        if self.dirty & (STATE & !BUFFERS) == 0 {
-            self.prepare_buffers(site)
-        } else {
-            self.prepare_any_state(site)
-        }
-    }
-
-    /// What a draw of another mesh comes to. An error would have left the pipeline dirty.
+    /// With `pooled`, it is for an item that may take the mesh pool, and says whether that is indexed.
     #[inline(never)]
-    fn prepare_buffers(&mut self, site: CallSite) -> bool {
-        self.emit_buffers().map_err(|error| self.fail(error, site)).is_ok()
-    }
-
-    #[inline(never)]
-    fn prepare_any_state(&mut self, site: CallSite) -> bool {
-        self.error.is_none() && self.emit_state().map_err(|error| self.fail(error, site)).is_ok()
+    fn prepare_state(&mut self, pooled: Option<bool>, site: CallSite) -> bool {
+        self.error.is_none() && self.emit_state(pooled).map_err(|it| self.fail(it, site)).is_ok()
     }
 
     #[inline]
-    fn emit_state(&mut self) -> Result<()> {
+    fn emit_state(&mut self, pooled: Option<bool>) -> Result<()> {
         let Some(index) = self.pipeline else {
             bail!(MissingBinding, "no pipeline is set; call pipeline(..) first")
         };
@@ -511,7 +542,9 @@ impl<'a> Encoder<'a> {
         if self.names.is_some() && self.dirty & (PIPELINE | NAMES) != 0 {
             self.place_names(index)?;
         }
-        self.emit_buffers()?;
+        if self.dirty & BUFFERS != 0 {
+            self.emit_buffers(index, pooled)?;
+        }
         if self.dirty & (RECTANGLES | REFERENCE | CONSTANT) != 0 {
             self.emit_dynamic_state();
         }
@@ -521,10 +554,18 @@ impl<'a> Encoder<'a> {
 
     /// Follows the pipeline.
     #[inline(always)]
-    fn emit_buffers(&mut self) -> Result<()> {
-        let Some(index) = self.pipeline else { return Ok(()) };
+    fn emit_buffers(&mut self, index: PipelineIndex, pooled: Option<bool>) -> Result<()> {
         let Recorder { commands, resources, gpu, .. } = &mut *self.recorder;
         let (stream, pipeline) = (&mut commands.stream, &resources.pipelines.slots[index]);
+        let pooled = pooled.filter(|_| pipeline.can_pool && pipeline.uniform_size > 0);
+        let (pooled, meshes) = (pooled.map(|indexed| (pipeline, indexed)), &mut resources.meshes);
+        if pooled.is_some_and(|draw| self.vertices.emit_pooled(draw, meshes, stream)) {
+            return Ok(());
+        }
+        if self.vertices.is_pooled() {
+            self.vertices.forget_emitted();
+            self.dirty |= BUFFERS;
+        }
         if self.dirty & VERTICES != 0 {
             self.vertices.emit(pipeline, stream)?;
         }
@@ -536,7 +577,7 @@ impl<'a> Encoder<'a> {
             let refused = pipeline.reorders_indices && !gpu.caps().has(Capability::FirstVertexFlat);
             self.vertices.most_indices = if refused { 0 } else { count };
         }
-        self.dirty &= !BUFFERS;
+        pooled.inspect(|&draw| self.vertices.request_copy(draw, meshes));
         Ok(())
     }
 
@@ -565,7 +606,8 @@ impl<'a> Encoder<'a> {
         self.needs = pipeline.used_groups | if pipeline.uniform_size > 0 { UNIFORMS } else { 0 };
         self.effects |= pipeline.effects;
         self.binder.switch_pipeline(pipeline);
-        self.dirty |= GROUPS | UNIFORMS | VERTICES;
+        (self.run_group, self.emitted_uniforms) = (None, None);
+        self.dirty |= GROUPS | UNIFORMS | VERTICES | NO_RUNS;
         Ok(())
     }
 

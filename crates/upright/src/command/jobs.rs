@@ -79,11 +79,13 @@ pub(crate) fn run_queued(recorder: &mut Recorder, most_staged: u64) -> Result<()
 pub(crate) fn run(recorder: &mut Recorder, job: &Job<'_>) -> Result<()> {
     let Recorder { gpu, resources, commands, .. } = recorder;
     match job.task {
-        Task::CreateBuffer { id, size, usage, ref name } => {
+        Task::CreateBuffer { id, size, usage, index_format, ref name } => {
             gpu.create_buffer(id, size, usage, &job.bytes, name)?;
             resources.buffers.insert(id, size);
+            resources.meshes.add(gpu, id, usage, (index_format, &job.bytes));
         }
         Task::WriteBuffer { id, offset } => {
+            resources.meshes.forget(id);
             let ops = &mut commands.recording.ops;
             let staged = gpu.stage(&Upload::Buffer(id, offset), &job.bytes, ops.is_empty())?;
             ops.extend(staged.map(|staged| Op::WriteBuffer(id, offset, staged)));

@@ -5,7 +5,7 @@ use super::encoder::{Encoder, Shape};
 use super::jobs;
 use super::recorder::Recorder;
 use crate::gpu::SignatureId;
-use crate::handle::list::{Call, CallSite, DrawCall, DrawList, ListBody};
+use crate::handle::list::{Call, CallSite, DrawList, ListBody};
 use crate::resource::Resources;
 use crate::resource::layouts::Group;
 use crate::resource::lists::Encoding;
@@ -51,7 +51,7 @@ fn encode(recorder: &mut Recorder, list: &ListBody, shape: &Shape) -> Result<()>
     let outer = std::mem::take(&mut recorder.commands);
     recorder.commands.is_list = true;
     // Only a guess at what it needs; the stream itself tells if memory runs out.
-    _ = recorder.commands.stream.commands.try_reserve(list.calls.len());
+    _ = recorder.commands.stream.items.try_reserve(list.calls.len() / 2);
     let mut encoder = Encoder::new(recorder, Shape { attachments: 0..0, ..shape.clone() });
     list.calls.iter().for_each(|(call, site)| replay(&mut encoder, call, &list.uniforms, site));
     let span = encoder.finish();
@@ -99,12 +99,7 @@ fn replay(encoder: &mut Encoder<'_>, call: &Call, uniforms: &[u8], site: CallSit
         }
         Call::IndexBuffer(buffer) => encoder.set_index_buffer(buffer, site),
         Call::State(call) => encoder.set_state(call, site),
-        Call::Draw(DrawCall { elements, instances, base_vertex: 0, indexed })
-            if *instances == (0..1) =>
-        {
-            encoder.draw(elements.clone(), *indexed, site);
-        }
-        Call::Draw(call) => encoder.draw_call(call, site),
+        Call::Draw(call) => encoder.draw(call, site),
     }
 }
 
@@ -143,6 +138,7 @@ fn create(
         }
     }
     own.stream.commands.shrink_to_fit();
+    own.stream.items.shrink_to_fit();
     let signature = resources.pipelines.signature(signature);
     let desc = ListDesc {
         stream: own.stream,

@@ -11,6 +11,7 @@ pub(crate) mod encoder;
 pub(crate) mod indirect;
 pub(crate) mod jobs;
 pub(crate) mod list;
+mod loose;
 mod names;
 pub(crate) mod pass;
 pub(crate) mod readback;

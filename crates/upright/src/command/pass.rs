@@ -144,7 +144,7 @@ pub(crate) fn end(encoder: &mut Encoder<'_>, target: &RenderTarget, name: &SmolS
     if target.0.purpose == Purpose::BackBuffer {
         recorder.commands.note_back_buffer_drawn(target.id());
     }
-    let covered = recorder.resources.pipelines.covered_by(recorder.commands.stream.span(&commands));
+    let covered = recorder.resources.pipelines.covered_by(&recorder.commands.stream, &commands);
     recorder.commands.recording.ops.push(Op::Pass(Pass {
         name: name.clone(),
         target: target.id().0,

@@ -3,6 +3,7 @@
 use crate::gpu::DeviceId;
 use crate::handle::buffer::Buffer;
 use crate::handle::list::DrawCall;
+use crate::resource::mesh_pool::{ArenaId, MeshPool, Placement};
 use crate::resource::pipelines::{PipelineSlot, VertexNeed};
 use upright_core::backend::BufferId;
 use upright_core::command::{Command, Stream};
@@ -24,13 +25,15 @@ struct Source {
 pub(super) struct VertexState {
     sources: [Option<Source>; MAX_VERTEX_BUFFERS],
     /// The slots, a bit each, that have changed since they were last emitted.
-    pub stale: u32,
+    stale: u32,
     pub most_vertices: u32,
     pub most_instances: u32,
     pub indices: Option<(BufferId, IndexFormat)>,
     pub most_indices: u32,
     /// How many the index buffer has, if shaders may write it, so that the CPU cannot know them.
     pub storage_indices: Option<u32>,
+    /// Where the mesh pool has what is bound, if its arenas are bound instead; else all zeros.
+    pub placement: Placement,
 }
 
 impl VertexState {
@@ -73,6 +76,70 @@ impl VertexState {
         self.storage_indices =
             buffer.usage.contains(BufferUsage::STORAGE).then_some(self.most_indices);
         Ok(true)
+    }
+
+    #[inline(always)]
+    pub fn is_pooled(&self) -> bool {
+        self.placement.arenas[0] != 0
+    }
+
+    #[inline(always)]
+    fn whole_source(&self, slot: usize) -> Option<BufferId> {
+        self.sources[slot].as_ref().filter(|it| it.offset == 0).map(|it| it.buffer)
+    }
+
+    /// The index buffer of a draw; `None` if it needs one and has none.
+    #[inline(always)]
+    fn indices_for(&self, indexed: bool) -> Option<Option<BufferId>> {
+        if indexed { Some(Some(self.indices?.0)) } else { Some(None) }
+    }
+
+    /// Goes to the pool's copy of what is bound, if there is one, and `bind` accepts its arenas.
+    #[inline(always)]
+    pub fn enter_pool(
+        &mut self,
+        (pipeline, indexed): (&PipelineSlot, bool),
+        pool: &mut MeshPool,
+        bind: impl FnOnce(&mut MeshPool, [ArenaId; 2]) -> Option<()>,
+    ) -> Option<()> {
+        let source = |slot| self.whole_source(slot);
+        let found = pool.find(&pipeline.vertex_needs, source, self.indices_for(indexed)?)?;
+        if found.arenas != self.placement.arenas {
+            bind(pool, found.arenas)?;
+        }
+        (self.placement, self.most_vertices) = (found, found.vertices);
+        Some(())
+    }
+
+    /// Likewise, and binds the arenas. Tells whether there is a copy.
+    pub fn emit_pooled(
+        &mut self,
+        (pipeline, indexed): (&PipelineSlot, bool),
+        pool: &mut MeshPool,
+        stream: &mut Stream,
+    ) -> bool {
+        let entered = self.enter_pool((pipeline, indexed), pool, |pool, arenas| {
+            let (vertices, indices) = pool.buffers(arenas)?;
+            vertices.for_each(|(slot, id)| stream.push(Command::VertexBuffer(slot, id, 0)));
+            indices
+                .into_iter()
+                .for_each(|(id, format)| stream.push(Command::IndexBuffer(id, format)));
+            Some(())
+        });
+        self.most_instances = MOST_ELEMENTS;
+        entered.is_some()
+    }
+
+    /// Asks the pool for a copy of what has just been emitted.
+    pub fn request_copy(&self, (pipeline, indexed): (&PipelineSlot, bool), pool: &mut MeshPool) {
+        if let Some(indices) = self.indices_for(indexed) {
+            pool.request(&pipeline.vertex_needs, |slot| self.whole_source(slot), indices);
+        }
+    }
+
+    /// Notes that the driver has none of the buffers bound.
+    pub fn forget_emitted(&mut self) {
+        (self.stale, self.placement) = (u32::MAX, Placement::default());
     }
 
     /// Pushes the slots that a pipeline reads and that have changed.

@@ -1,5 +1,7 @@
 //! Settings that change how a device lowers its frames.
 
+use upright_core::batch::Batching;
+
 /// The last three exist to test upright itself. Without the `testing` feature they are constants,
 /// and the code behind them is not built.
 #[derive(Default)]
@@ -8,6 +10,7 @@ pub(crate) struct Switches {
     pub markers: bool,
     /// Whether steps are timed on the GPU.
     pub timing: bool,
+    pub batching: Batching,
     pub unoptimized: bool,
     pub poison: bool,
     pub drop_stores: bool,

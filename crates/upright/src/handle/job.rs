@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, Weak};
 use upright_core::backend::BufferId;
 use upright_core::step::Region;
-use upright_core::{BufferUsage, ImageDesc, Result, try_with_capacity};
+use upright_core::{BufferUsage, ImageDesc, IndexFormat, Result, try_with_capacity};
 
 pub(crate) struct Job<'a> {
     pub task: Task,
@@ -24,6 +24,7 @@ pub(crate) enum Task {
         id: BufferId,
         size: u32,
         usage: BufferUsage,
+        index_format: IndexFormat,
         name: SmolStr,
     },
     WriteBuffer {

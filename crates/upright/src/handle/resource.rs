@@ -63,14 +63,14 @@ impl<'a, T: Into<TexturePart<'a>>> From<(T, &'a Sampler)> for Resource<'a> {
 }
 
 /// A resource as plain data, checked against its device.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(crate) enum Bound {
     Texture(BoundTexture),
     Sampler(SamplerTraits),
     Buffer { id: BufferId, offset: u32, size: u32, usage: BufferUsage },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(crate) struct BoundTexture {
     pub id: TextureId,
     /// `None` for all that the texture has when it is used.

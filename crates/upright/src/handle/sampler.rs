@@ -23,7 +23,7 @@ pub struct Sampler {
 }
 
 /// A sampler with all that decides which shaders and textures it suits.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(crate) struct SamplerTraits {
     pub id: SamplerId,
     pub filters: bool,

@@ -98,6 +98,7 @@ pub(super) fn lend_buffer<D: Driver, T>(
 ) -> Result<T> {
     buffer.check_device(device.shared.id)?;
     prepare_to_lend(&mut device.context(), "buffer", buffer.name())?;
+    device.context().recorder.resources.meshes.forget(buffer.id);
     device.context().flush()?;
     with_backend(device, |backend| lend(backend, buffer.id))
 }
@@ -163,7 +164,10 @@ fn declare(
             textures.iter().try_for_each(|texture| add(&texture.into()))
         }
         (Main::Buffer(part), None) => {
-            part.check(device).map(|()| call.buffers.push(part.buffer.id))
+            part.check(device)?;
+            recorder.resources.meshes.forget(part.buffer.id);
+            call.buffers.push(part.buffer.id);
+            Ok(())
         }
         _ => bail!(Invalid, "raw commands declare textures and buffers, not samplers"),
     }

@@ -60,6 +60,11 @@ impl FastKey {
     pub fn of(layout: Option<LayoutId>) -> Self {
         layout.map_or(Self::NEVER, |layout| Self(layout.0))
     }
+
+    #[inline]
+    pub fn layout(self) -> Option<LayoutId> {
+        (self != Self::NEVER).then_some(LayoutId(self.0))
+    }
 }
 
 pub(crate) struct BindGroups {
@@ -70,6 +75,7 @@ pub(crate) struct BindGroups {
     /// A key is the layout, then two words for each entry.
     cache: Pool<Box<[u64]>, Group>,
     key: Vec<u64>,
+    entries: Vec<Entry>,
     passes: u64,
 }
 
@@ -81,6 +87,7 @@ impl Default for BindGroups {
             fast: Vec::new(),
             cache: Pool::new(limits::CACHE_FRAMES, limits::CACHE_BYTES),
             key: Vec::new(),
+            entries: Vec::new(),
             passes: 0,
         }
     }
@@ -149,6 +156,24 @@ impl BindGroups {
     pub fn remove(&mut self, gpu: &mut Gpu, id: BindingsId) -> BoundSet {
         self.invalidate(gpu, id);
         self.bindings.remove(id).set
+    }
+
+    /// A group for this frame, none of whose images is frame-local.
+    pub fn cached_now(
+        &mut self,
+        gpu: &mut Gpu,
+        images: &mut Images,
+        layout: LayoutId,
+        planned: &[PlannedEntry],
+    ) -> Result<GroupId> {
+        let mut entries = std::mem::take(&mut self.entries);
+        entries.clear();
+        for entry in planned {
+            entries.push(entry.resolve(|key| Ok(images.memory(gpu, key, true)?.id))?);
+        }
+        let group = self.cached(gpu, layout, &entries);
+        self.entries = entries;
+        group
     }
 
     /// A group for this frame.

@@ -10,6 +10,7 @@ pub(crate) mod layouts;
 pub(crate) mod lists;
 mod locals;
 pub(crate) mod matching;
+pub(crate) mod mesh_pool;
 pub(crate) mod pipelines;
 mod tables;
 pub(crate) mod textures;

@@ -9,11 +9,12 @@ use crate::handle::pipeline::PipelineInfo;
 use crate::handle::pipeline_key::Entry;
 use crate::handle::target::Signature;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use upright_core::backend::{LayoutId, Object, PipelineId, ProgramDesc, ProgramId};
-use upright_core::command::Command;
+use upright_core::command::{Command, Item, Stream};
 use upright_core::plan::Effects;
-use upright_core::shader::{Binding, BindingKind, EntryPoint, Slot, Stage};
+use upright_core::shader::{Binding, BindingKind, DrawValue, EntryPoint, Slot, Stage};
 use upright_core::{
     Error, MAX_GROUPS, Result, Stencil, StencilFace, StencilOp, Table, VertexLayout, error,
 };
@@ -43,6 +44,8 @@ pub(crate) struct PipelineSlot {
     pub effects: Effects,
     /// Whether the backend must reorder indices, for flat varyings to take the first vertex.
     pub reorders_indices: bool,
+    /// Whether its draws could not tell a mesh's copy in the mesh pool from the mesh.
+    pub can_pool: bool,
     program: ProgramId,
     variants: Vec<Variant>,
 }
@@ -123,18 +126,17 @@ impl Pipelines {
 
     /// The colour buffers, a bit each, that the first draw of a pass's commands overwrites in full.
     #[inline]
-    pub fn covered_by(&self, commands: &[Command]) -> u8 {
-        let [Command::Pipeline(id), rest @ ..] = commands else { return 0 };
+    pub fn covered_by(&self, stream: &Stream, span: &Range<u32>) -> u8 {
+        let [Command::Pipeline(id), rest @ ..] = stream.span(span) else { return 0 };
         let covers = self.covers.get(*id).copied().unwrap_or(0);
         // Any viewport or scissor would come between the pipeline and its draw.
         let mut draws =
             rest.iter().filter(|it| !matches!(it, Command::Bind(..) | Command::Uniforms(_)));
-        let is_quad = |draw: &Command| {
-            matches!(
-                draw,
-                Command::Draw { first: 0, count: 3, .. }
-                    | Command::Item { first: 0, count: 3, indexed: false, .. }
-            )
+        let is_quad = |draw: &Command| match *draw {
+            Command::Run(run) if !run.indexed => {
+                matches!(stream.items(run), [Item { first: 0, count: 3, .. }, ..])
+            }
+            _ => matches!(draw, Command::Draw { first: 0, count: 3, .. }),
         };
         if covers != 0 && draws.next().is_some_and(is_quad) { covers } else { 0 }
     }
@@ -255,9 +257,19 @@ fn describe(
     let is_shared =
         |fragment: &EntryPoint| own_pixel(&fragment.bindings) != own_pixel(&interface.bindings);
     effects.set(Effects::LEAVES_TILE, info.key.fragment().is_some_and(is_shared));
+    let vertex_needs: Vec<_> = info.vertex_buffers.iter().enumerate().filter_map(need).collect();
+    let reorders_indices = info.key.fragment().is_some_and(|fragment| fragment.needs_first_vertex)
+        && raster.topology != upright_core::Topology::Points
+        && !gpu.caps().has(upright_core::Capability::FirstVertexFlat);
+    let counts_vertices =
+        |it: &DrawValue| matches!(it, DrawValue::VertexIndex | DrawValue::BaseVertex);
     PipelineSlot {
         info: info.clone(),
-        vertex_needs: info.vertex_buffers.iter().enumerate().filter_map(need).collect(),
+        can_pool: !vertex_needs.is_empty()
+            && vertex_needs.iter().all(|need| !need.per_instance && need.extent <= need.stride)
+            && !info.key.stages[0].get().draw_values.iter().any(counts_vertices)
+            && !reorders_indices,
+        vertex_needs,
         layouts,
         fast_keys: layouts.map(FastKey::of),
         used_groups: layouts
@@ -271,9 +283,7 @@ fn describe(
             .copied()
             .collect(),
         effects,
-        reorders_indices: info.key.fragment().is_some_and(|fragment| fragment.needs_first_vertex)
-            && raster.topology != upright_core::Topology::Points
-            && !gpu.caps().has(upright_core::Capability::FirstVertexFlat),
+        reorders_indices,
         program,
         variants: Vec::new(),
     }

@@ -7,6 +7,7 @@ use super::bind_groups::BindGroups;
 use super::images::{Images, Memory};
 use super::lists::Lists;
 use super::locals::Locals;
+use super::mesh_pool::MeshPool;
 use super::pipelines::Pipelines;
 use super::textures::{Dependent, TextureSlot, Textures};
 use crate::gpu::{Dropped, Gpu, TextureId, lock};
@@ -23,6 +24,7 @@ use upright_core::{ImageDesc, ImageUsage, Result, Table, Trim};
 pub(crate) struct Resources {
     /// The size of each buffer that the driver has made.
     pub buffers: Table<u32, BufferId>,
+    pub meshes: MeshPool,
     pub images: Images,
     pub textures: Textures,
     pub groups: BindGroups,
@@ -185,7 +187,10 @@ impl Resources {
     fn release(&mut self, gpu: &mut Gpu, what: Dropped) {
         match what {
             Dropped::Buffer(id) => match self.buffers.remove(id) {
-                Some(size) => gpu.retire(Object::Buffer(id), size.into()),
+                Some(size) => {
+                    self.meshes.forget(id);
+                    gpu.retire(Object::Buffer(id), size.into());
+                }
                 None => lock(&gpu.shared.ids).buffers.free(id),
             },
             Dropped::Sampler(id) => gpu.retire(Object::Sampler(id), 0),
@@ -224,6 +229,7 @@ impl Resources {
 
     pub fn trim(&mut self, gpu: &mut Gpu, trim: Trim) {
         self.images.trim(gpu, trim);
+        self.meshes.trim(gpu, trim);
         self.groups.trim(gpu, trim);
         self.lists.trim(gpu, &mut self.groups.layouts, trim);
     }

@@ -45,7 +45,10 @@ impl Submitter {
         self.schedule.last_uses.iter().for_each(|(_, local)| resources.images.end_loan(*local));
         commands.recording = recording;
         commands.clear_commands();
-        let counters = result.inspect_err(|_| resources.images.contents.roll_back())?;
+        let counters = result.inspect_err(|_| {
+            resources.images.contents.roll_back();
+            resources.meshes.trim(gpu, Trim::All);
+        })?;
         resources.images.contents.commit();
         commands.recording.clear();
         delivery.note_submitted(gpu.submitted(), &self.submission, &mut commands.reads);

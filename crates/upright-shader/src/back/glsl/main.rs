@@ -21,6 +21,14 @@ pub const ENTRY: &str = "entry";
 const CENTROID_W: &str = "upright_centroid_w";
 const SAMPLE_W: &str = "upright_sample_w";
 
+/// NVIDIA (driver 580) leaves `gl_FragCoord` at the pixel's centre when it shades each sample. Where
+/// it is at the sample already, this moves it by nothing.
+const SAMPLE_POSITION: &str = "vec4 upright_sample_position() {
+vec2 by = gl_SamplePosition - fract(gl_FragCoord.xy), zw = gl_FragCoord.zw;
+return vec4(gl_FragCoord.xy + by, zw + by.x * dFdx(zw) + by.y * dFdy(zw));
+}
+";
+
 /// The declarations that go before the functions, and `main`.
 pub fn main(module: &Module, entry: &EntryPoint, on_tile: bool) -> Outcome<(String, String)> {
     let function = &module.entry_points[0].function;
@@ -150,6 +158,10 @@ impl Main<'_> {
     fn input(&mut self, ty: Handle<Type>, binding: Option<&Binding>) -> Outcome<String> {
         let module = self.module;
         match (binding, &module.types[ty].inner) {
+            (Some(Binding::BuiltIn(BuiltIn::Position { .. })), _) if ir::is_per_sample(module) => {
+                self.declare_once(SAMPLE_POSITION);
+                Ok("upright_sample_position()".into())
+            }
             (Some(&Binding::BuiltIn(built_in)), _) => built_in_input(built_in),
             (Some(binding @ &Binding::Location { sampling, .. }), _) => {
                 let name = self.declare(ty, binding, false);

@@ -7,7 +7,10 @@ use crate::fault::{Outcome, refuse};
 use crate::ir::{self, Expr};
 use naga::proc::TypeResolution;
 use naga::valid::FunctionInfo;
-use naga::{AtomicFunction, Barrier, Block, Function, Handle, Module, Statement, SwitchValue};
+use naga::{
+    AddressSpace, AtomicFunction, Barrier, Block, Expression, Function, Handle, Module, Statement,
+    SwitchValue, TypeInner,
+};
 
 pub fn function_name(module: &Module, function: Handle<Function>) -> String {
     types::name('f', function.index(), module.functions[function].name.as_deref())
@@ -43,6 +46,38 @@ pub fn function<'a>(
     block(&mut cx, info, &function.body)?;
     cx.line("}")?;
     Ok(cx.finish())
+}
+
+fn store(cx: &mut Scope, pointer: Expr, value: Expr) -> Outcome<String> {
+    let (place, value) = (text(cx, pointer)?, text(cx, value)?);
+    if cx.ty(pointer).is_atomic_pointer(&cx.module.types) {
+        return Ok(format!("atomicExchange({place}, {value});"));
+    }
+    // NVIDIA (driver 580) loses a store to one number of a matrix that is then copied.
+    if let Some(column) = column_of(cx, pointer)
+        && let (Some(ty), whole) = (cx.ty(column).pointer_base_type(), text(cx, column)?)
+        && let Some(part) = place.strip_prefix(&whole)
+    {
+        let ty = types::spell(cx.module, &ty);
+        return Ok(format!(
+            "{{ {ty} column = {whole}; column{part} = {value}; {whole} = column; }}"
+        ));
+    }
+    Ok(format!("{place} = {value};"))
+}
+
+/// The column that a pointer leads into, if its matrix is the invocation's own.
+fn column_of(cx: &Scope, pointer: Expr) -> Option<Expr> {
+    let base_of = |pointer: Expr| match cx.expressions[pointer] {
+        Expression::Access { base, .. } | Expression::AccessIndex { base, .. } => Some(base),
+        _ => None,
+    };
+    let column = base_of(pointer)?;
+    let matrix = cx.ty(base_of(column)?);
+    let is_own = matches!(matrix.pointer_space()?, AddressSpace::Function | AddressSpace::Private);
+    let pointee = matrix.pointer_base_type()?;
+    let is_matrix = matches!(pointee.inner_with(&cx.module.types), TypeInner::Matrix { .. });
+    (is_own && is_matrix).then_some(column)
 }
 
 fn block(cx: &mut Scope, info: &FunctionInfo, statements: &Block) -> Outcome {
@@ -89,14 +124,8 @@ fn block(cx: &mut Scope, info: &FunctionInfo, statements: &Block) -> Outcome {
             Statement::Return { value: Some(value) } => format!("return {};", text(cx, value)?),
             Statement::MemoryBarrier(flags) => memory_barriers(flags),
             Statement::ControlBarrier(flags) => memory_barriers(flags) + "barrier();",
-            Statement::Store { pointer, value } => {
-                let is_atomic = cx.ty(pointer).is_atomic_pointer(&cx.module.types);
-                let (pointer, value) = (text(cx, pointer)?, text(cx, value)?);
-                match is_atomic {
-                    true => format!("atomicExchange({pointer}, {value});"),
-                    false => format!("{pointer} = {value};"),
-                }
-            }
+
+            Statement::Store { pointer, value } => store(cx, pointer, value)?,
             Statement::WorkGroupUniformLoad { pointer, result } => {
                 cx.line(WORKGROUP_BARRIER)?;
                 let value = text(cx, pointer)?;

@@ -29,6 +29,8 @@ pub(crate) fn lower(
     submission.spans.clear();
     submission.inputs.clear();
     submission.timed = gpu.switches.timing;
+    submission.batching = gpu.switches.batching;
+    resources.meshes.copy_requested(gpu, &mut submission.steps);
     let mut entries = take(&mut internals.entries);
     let mut cx = Lowering {
         gpu,

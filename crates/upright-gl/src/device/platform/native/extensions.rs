@@ -208,6 +208,13 @@ impl Extensions {
         self.multi_draw_arrays.is_some() && self.multi_draw_elements.is_some()
     }
 
+    /// That is WebGL's multi-draw. Here the indirect one takes its place.
+    pub fn has_draw_lists(&self) -> bool {
+        false
+    }
+
+    pub unsafe fn draw_list(&self, _: u32, _: Option<u32>, _: &[i32], _: &[i32]) {}
+
     pub fn has_copy_image(&self) -> bool {
         self.copy_image.is_some()
     }
@@ -306,13 +313,18 @@ impl Extensions {
     }
 
     /// # Safety
-    /// So many packed arguments lie in the bound buffer, and reach no memory outside the others.
-    pub unsafe fn multi_draw(&self, mode: u32, index_type: Option<u32>, at: u32, count: u32) {
+    /// So many arguments lie in the bound buffer from `at` on, and reach no memory outside the others.
+    pub unsafe fn multi_draw(
+        &self,
+        mode: u32,
+        index_type: Option<u32>,
+        [at, count, stride]: [u32; 3],
+    ) {
         // SAFETY: the caller's promise.
         unsafe {
             match (index_type, self.multi_draw_arrays, self.multi_draw_elements) {
-                (None, Some(call), _) => call(mode, at as usize, count, 0),
-                (Some(kind), _, Some(call)) => call(mode, kind, at as usize, count, 0),
+                (None, Some(call), _) => call(mode, at as usize, count, stride),
+                (Some(kind), _, Some(call)) => call(mode, kind, at as usize, count, stride),
                 _ => {}
             }
         }

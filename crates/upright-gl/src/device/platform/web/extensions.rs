@@ -29,6 +29,7 @@ pub struct Extensions {
     has_wireframe: bool,
     on_tile: Option<Extension>,
     indexed: Option<Extension>,
+    draw_lists: Option<Extension>,
 }
 
 /// An extension does nothing until it has been asked for.
@@ -45,6 +46,7 @@ impl Extensions {
             has_wireframe: gl.supported_extensions().contains(POLYGON_MODE),
             on_tile: enable(raw, "WEBGL_multisampled_render_to_texture"),
             indexed: enable(raw, "OES_draw_buffers_indexed"),
+            draw_lists: enable(raw, "WEBGL_multi_draw"),
         }
     }
 
@@ -141,6 +143,28 @@ impl Extensions {
         }
     }
 
+    pub fn has_draw_lists(&self) -> bool {
+        self.draw_lists.is_some()
+    }
+
+    /// Draws each of `counts` from its first vertex, or the byte offset of its first index.
+    ///
+    /// # Safety
+    /// None; it is unsafe as its native kin is.
+    pub unsafe fn draw_list(
+        &self,
+        mode: u32,
+        index_type: Option<u32>,
+        starts: &[i32],
+        counts: &[i32],
+    ) {
+        let (Some(extension), draws) = (&self.draw_lists, counts.len() as u32) else { return };
+        match index_type {
+            Some(kind) => extension.multi_draw_elements(mode, counts, 0, kind, starts, 0, draws),
+            None => extension.multi_draw_arrays(mode, starts, 0, counts, 0, draws),
+        }
+    }
+
     pub fn was_reset(&self) -> bool {
         self.raw.is_context_lost()
     }
@@ -185,7 +209,7 @@ impl Extensions {
 
     pub unsafe fn draw_from_base_vertex(&self, _: [u32; 5], _: i32) {}
 
-    pub unsafe fn multi_draw(&self, _: u32, _: Option<u32>, _: u32, _: u32) {}
+    pub unsafe fn multi_draw(&self, _: u32, _: Option<u32>, _: [u32; 3]) {}
 
     pub fn copy_image(&self, _: TexturePoint, _: TexturePoint, _: [u32; 3]) {}
 

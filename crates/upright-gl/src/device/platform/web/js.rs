@@ -116,6 +116,28 @@ extern "C" {
         width: u32,
         height: u32,
     );
+    #[wasm_bindgen(method, js_name = multiDrawArraysWEBGL)]
+    pub fn multi_draw_arrays(
+        this: &Extension,
+        mode: u32,
+        firsts: &[i32],
+        firsts_from: u32,
+        counts: &[i32],
+        counts_from: u32,
+        draws: u32,
+    );
+    #[wasm_bindgen(method, js_name = multiDrawElementsWEBGL)]
+    #[allow(clippy::too_many_arguments, reason = "WebGL's own")]
+    pub fn multi_draw_elements(
+        this: &Extension,
+        mode: u32,
+        counts: &[i32],
+        counts_from: u32,
+        index_type: u32,
+        offsets: &[i32],
+        offsets_from: u32,
+        draws: u32,
+    );
     #[wasm_bindgen(method, js_name = loseContext)]
     pub fn lose_context(this: &Extension);
 

@@ -1,0 +1,130 @@
+//! When a run of draws is worth batching. Both backends ask here.
+//!
+//! A *batched* pipeline is a form of a pipeline whose shaders read the per-draw uniforms from an
+//! array, so that one driver call makes many draws. Each backend derives it from the compiled code.
+//! The pixels are the same either way, so a backend may always fall back to drawing one by one.
+
+use crate::backend::ProgramDesc;
+use crate::command::Item;
+use crate::shader::{DrawValue, EntryPoint};
+
+/// A shorter run does not pay for the switch to a batched pipeline.
+const LEAST_DRAWS: usize = 8;
+/// With more vertices or indices to a draw, the GPU takes longer than the calls that are saved, and
+/// reading uniforms from an array would only slow it.
+const MOST_ELEMENTS: u64 = 4096;
+/// How many draws of a run are looked at.
+const SAMPLES: usize = 8;
+
+/// Whether a device batches draws.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Batching {
+    /// Never.
+    Off,
+    /// Where it pays, and once the batched pipeline has been compiled in the background.
+    #[default]
+    Auto,
+    /// Wherever it is possible, and at once. For tests.
+    Always,
+}
+
+/// How a run's draws differ from their neighbours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Survey {
+    /// Whether more than half of them bind another group.
+    pub groups_vary: bool,
+    /// Whether more than half of them repeat the vertices and the group.
+    pub repeats: bool,
+}
+
+impl Batching {
+    /// Whether a stream with so many items may have a run to batch.
+    #[inline]
+    pub fn may_apply(self, items: usize) -> bool {
+        match self {
+            Self::Off => false,
+            Self::Auto => items >= LEAST_DRAWS,
+            Self::Always => items > 0,
+        }
+    }
+
+    /// `None` if a run is better drawn one by one. A pipeline that `is_batching` stays so for short
+    /// runs and larger meshes, since switching back has a price too.
+    #[inline]
+    pub fn survey(self, items: &[Item], is_batching: bool) -> Option<Survey> {
+        (is_batching || self.may_apply(items.len())).then(|| self.sample(items, is_batching))?
+    }
+
+    fn sample(self, items: &[Item], is_batching: bool) -> Option<Survey> {
+        let (mut elements, mut pairs, mut changes, mut repeats) = (0, 0, 0, 0);
+        // An odd step, so that groups which change every 2, 4 or 8 draws are not seen at each.
+        for pair in items.windows(2).step_by((items.len() / SAMPLES) | 1) {
+            let (before, item) = (&pair[0], &pair[1]);
+            elements += u64::from(item.count);
+            pairs += 1;
+            changes += u64::from(item.group != before.group);
+            repeats += u64::from(item.group == before.group && item.has_vertices_of(before));
+        }
+        let average = (elements + u64::from(items.first()?.count)) / (pairs + 1);
+        let most = if is_batching { 4 * MOST_ELEMENTS } else { MOST_ELEMENTS };
+        let survey = Survey { groups_vary: 2 * changes > pairs, repeats: 2 * repeats > pairs };
+        (average <= most || self == Self::Always).then_some(survey)
+    }
+}
+
+/// Whether a program has a batched form. The instance index numbers that form's draws, so its
+/// shaders must not read it, and its pipelines must have no attributes per instance.
+pub fn has_batched_form(desc: &ProgramDesc<'_>) -> bool {
+    use DrawValue::{DrawIndex, FirstInstance, InstanceIndex};
+    let counts_draws = |stage: &&EntryPoint| {
+        stage.draw_values.iter().any(|it| matches!(it, InstanceIndex | FirstInstance | DrawIndex))
+    };
+    desc.uniform_bytes > 0
+        && desc.stages[0].stage == crate::shader::Stage::Vertex
+        && !desc.stages.iter().any(counts_draws)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::GroupId;
+
+    fn items(draws: u32, count: u32, per_group: u32, per_mesh: u32) -> Vec<Item> {
+        let item = |i: u32| Item {
+            uniforms: i,
+            group: GroupId(i / per_group),
+            first: i / per_mesh,
+            count,
+            base_vertex: 0,
+        };
+        (0..draws).map(item).collect()
+    }
+
+    #[test]
+    fn long_runs_of_small_draws_are_batched() {
+        let is_batched = |mode: Batching, draws, count, is_batching| {
+            mode.survey(&items(draws, count, 1, 1), is_batching).is_some()
+        };
+        assert!(is_batched(Batching::Auto, 8, 4096, false));
+        assert!(!is_batched(Batching::Auto, 7, 3, false));
+        assert!(!is_batched(Batching::Auto, 100, 4097, false));
+        assert!(is_batched(Batching::Auto, 1, 16_384, true));
+        assert!(!is_batched(Batching::Auto, 1, 16_385, true));
+        assert!(!is_batched(Batching::Off, 100, 3, false));
+        assert!(is_batched(Batching::Always, 1, 1 << 20, false));
+        assert!(!is_batched(Batching::Always, 0, 3, true));
+    }
+
+    #[test]
+    fn a_survey_tells_what_changes_from_draw_to_draw() {
+        for draws in [16, 64, 1000, 1024] {
+            let survey = |per_group, per_mesh| {
+                let found = Batching::Auto.survey(&items(draws, 3, per_group, per_mesh), false);
+                found.map(|it| (it.groups_vary, it.repeats))
+            };
+            assert_eq!(survey(1, 5000), Some((true, false)));
+            assert_eq!(survey(4, 1), Some((false, false)));
+            assert_eq!(survey(8, 8), Some((false, true)));
+        }
+    }
+}
