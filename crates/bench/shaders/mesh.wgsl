@@ -19,8 +19,10 @@ struct Varyings {
 
 @vertex
 fn vertex(in: Vertex) -> Varyings {
-    let position = uniforms.camera * (uniforms.model * vec4<f32>(in.point, 0.0, 1.0));
-    return Varyings(position, (uniforms.uv * vec4<f32>(in.texel, 0.0, 1.0)).xy);
+    var out: Varyings;
+    out.position = uniforms.camera * (uniforms.model * vec4<f32>(in.point, 0.0, 1.0));
+    out.uv = (uniforms.uv * vec4<f32>(in.texel, 0.0, 1.0)).xy;
+    return out;
 }
 
 @fragment

@@ -22,7 +22,11 @@ fn vertex(@builtin(vertex_index) index: u32) -> Varyings {
     let corner = vec2<f32>(f32(index & 1u), f32(index >> 1u));
     let position = uniforms.place.xy + corner * uniforms.place.zw;
     let uv = uniforms.uv.xy + corner * uniforms.uv.zw;
-    return Varyings(vec4<f32>(position, 0.0, 1.0), vec3<f32>(uv, uniforms.level.x), uniforms.add);
+    var out: Varyings;
+    out.position = vec4<f32>(position, 0.0, 1.0);
+    out.uv = vec3<f32>(uv, uniforms.level.x);
+    out.add = uniforms.add;
+    return out;
 }
 
 @fragment

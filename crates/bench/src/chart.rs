@@ -1,6 +1,6 @@
 //! The headline workloads as an SVG bar chart.
 
-use crate::Result;
+use crate::player::Result;
 use crate::report::{Row, cells};
 use std::fmt::Write;
 

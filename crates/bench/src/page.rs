@@ -1,6 +1,6 @@
 //! Results as a Markdown table inside a page of the manual.
 
-use crate::Result;
+use crate::player::Result;
 use crate::report::Row;
 
 const START: &str = "<!-- results -->\n";

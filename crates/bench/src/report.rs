@@ -1,6 +1,6 @@
 //! Results as a table and as JSON.
 
-use crate::Result;
+use crate::player::Result;
 use crate::workloads::{DIRECT, INDIRECT};
 use serde_json::{Value, json};
 
@@ -34,6 +34,10 @@ row! {
     cpu_us: f64,
     /// From the frame's start to its completion, in whichever variant completes first.
     wall_us: f64,
+    /// What the GPU's timers give for the frame's passes.
+    gpu_us: Option<f64>,
+    /// Frames a second, with frames in flight.
+    fps: Option<f64>,
     /// Of Rust's heap, during `cpu_us`.
     allocations: u64,
     gpu_bytes: Option<u64>,
@@ -60,26 +64,39 @@ pub fn find<'a>(cell: &'a [Row], library: &str) -> Option<&'a Row> {
     cell.iter().find(|row| row.library == library)
 }
 
-const HEADER: &str = "\
-Medians per frame, in microseconds. A ratio is that library's time over upright's.
-workload             size backend library variant            cpu  ratio       wall  ratio   allocs  GPU KiB";
+/// A heading, a row's figure, and whether more is better.
+type Column = (&'static str, fn(&Row) -> Option<f64>, bool);
+
+const COLUMNS: [Column; 4] = [
+    ("cpu", |row| Some(row.cpu_us), false),
+    ("done", |row| Some(row.wall_us), false),
+    ("gpu", |row| row.gpu_us, false),
+    ("fps", |row| row.fps, true),
+];
 
 pub fn print(rows: &[Row]) {
-    println!("{HEADER}");
+    println!("Medians per frame, in microseconds. A ratio above 1 means that upright is faster.");
+    let headings: String = COLUMNS.iter().map(|(name, ..)| format!("{name:>10}  ratio")).collect();
+    println!(
+        "workload            size backend library      variant       {headings}  allocs  GPU KiB"
+    );
     for cell in cells(rows) {
-        let upright = find(cell, "upright");
         for row in cell {
-            let Row { workload, size, backend, library, variant, cpu_us, wall_us, .. } = row;
-            let ratio = |of: fn(&Row) -> f64| match upright {
-                Some(upright) if library != "upright" => format!("{:.2}", of(row) / of(upright)),
-                _ => String::new(),
-            };
-            let (cpu, wall) = (ratio(|row| row.cpu_us), ratio(|row| row.wall_us));
+            let upright = find(cell, "upright").filter(|_| row.library != "upright");
+            let figures = COLUMNS.map(|(_, of, is_rate)| {
+                let ratio = of(row).zip(upright.and_then(of)).map(|(other, own)| match is_rate {
+                    true => format!("{:.2}", own / other),
+                    false => format!("{:.2}", other / own),
+                });
+                let figure = of(row).map_or("-".into(), |figure| format!("{figure:.1}"));
+                format!("{figure:>10} {:>6}", ratio.unwrap_or_default())
+            });
+            let Row { workload, size, backend, library, variant, allocations, .. } = row;
             let memory = row.gpu_bytes.map_or("-".into(), |bytes| (bytes / 1024).to_string());
             println!(
-                "{workload:<18} {size:>6} {backend:<7} {library:<7} {variant:<11} {cpu_us:>10.1} \
-                 {cpu:>6} {wall_us:>10.1} {wall:>6} {:>8} {memory:>8}",
-                row.allocations
+                "{workload:<17} {size:>6} {backend:<7} {library:<12} {variant:<14}{} \
+                 {allocations:>7} {memory:>8}",
+                figures.concat()
             );
         }
     }

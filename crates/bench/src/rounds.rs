@@ -4,11 +4,12 @@
 //! GL contexts, heaps and crashes apart, and other contexts' work out of the completion times.
 
 use crate::libraries::{CONTENDERS, Contender};
+use crate::options::Options;
+use crate::player::Result;
 use crate::report::Row;
-use crate::worker::Sample;
-use crate::workloads::{STARTUP, Workload};
-use crate::{Options, Result};
-use serde_json::Value;
+use crate::stopwatch::Sample;
+use crate::workloads::{PIPELINES, STARTUP, Workload};
+use serde_json::{Value, from_value};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
@@ -16,7 +17,12 @@ use std::time::{Duration, Instant};
 
 const TURN_MILLISECONDS: u32 = 25;
 /// A contender sits out a round of a cell that has taken it this long for each round so far.
-const CELL_TIME: Duration = Duration::from_millis(160);
+const CELL_TIME: Duration = Duration::from_millis(300);
+/// In a turn of fixed time, frames that take more microseconds are timed only on the CPU.
+const SLOW_FRAME: f64 = 150_000.0;
+/// What keeps drivers from loading shaders that an earlier process compiled.
+const NO_SHADER_CACHE: [(&str, &str); 2] =
+    [("__GL_SHADER_DISK_CACHE", "0"), ("MESA_SHADER_CACHE_DISABLE", "true")];
 const PATIENCE: Duration = Duration::from_secs(30);
 /// A variant that is this much slower than another of its library plays no further round.
 const HOPELESS: f64 = 1.3;
@@ -30,16 +36,18 @@ struct Worker {
 }
 
 impl Worker {
-    fn start(contender: &Contender) -> Result<Self> {
+    fn start(contender: &Contender, environment: &[(&str, &str)]) -> Result<Self> {
         let mut process = Command::new(std::env::current_exe()?)
             .args(["--worker", contender.backend, contender.library, contender.variant])
+            .envs(environment.iter().copied().chain(contender.environment()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
         let lines = BufReader::new(process.stdout.take().ok_or("no pipe")?).lines();
         let (sender, replies) = channel();
-        // Drivers may print lines of their own.
-        let mut parsed = lines.map_while(|line| line.ok()).flat_map(|line| line.parse::<Value>());
+        // Drivers and validation layers may print lines of their own.
+        let parse = |line: String| line.parse::<Value>().map_err(|_| eprintln!("{line}"));
+        let mut parsed = lines.map_while(|line| line.ok()).flat_map(parse);
         std::thread::spawn(move || parsed.try_for_each(|reply| sender.send(reply)));
         Ok(Self { process, replies })
     }
@@ -75,6 +83,8 @@ struct Entry {
     playing: bool,
     spent: Duration,
     samples: Vec<Sample>,
+    gpu_times: Vec<f64>,
+    rates: Vec<f64>,
     device: String,
     checksum: String,
     gpu_bytes: Option<u64>,
@@ -85,30 +95,59 @@ impl Entry {
         format!("{} {}, {}", self.workload.name, self.size, self.contender.name())
     }
 
-    fn play(&mut self, slot: &mut Option<Worker>, run: &str) -> Result<()> {
-        let mut worker = slot.take().map_or_else(|| Worker::start(self.contender), Ok)?;
-        let loaded = worker.ask(&format!("load {} {}", self.workload.name, self.size))?;
+    fn play(&mut self, slot: &mut Option<Worker>, options: &Options) -> Result<()> {
+        let is_cold = self.workload.name == PIPELINES;
+        if is_cold {
+            *slot = None;
+        }
+        let environment = if is_cold { &NO_SHADER_CACHE[..] } else { &[] };
+        let mut worker =
+            slot.take().map_or_else(|| Worker::start(self.contender, environment), Ok)?;
+        let mut loaded = worker.ask(&format!("load {} {}", self.workload.name, self.size))?;
         self.playing = !loaded.is_null();
         if self.playing {
             self.device = loaded["device"].as_str().unwrap_or_default().into();
-            let began = Instant::now();
-            let mut timed = if self.workload.name == STARTUP { loaded } else { worker.ask(run)? };
-            self.spent += began.elapsed();
-            if self.samples.is_empty() {
+            if is_cold || self.workload.name == STARTUP {
+                let [first]: [Sample; 1] = from_value(loaded["samples"].take())?;
+                self.samples.push(first);
+                self.spent += Duration::from_secs_f64(first[WALL] / 1e6);
+            } else {
+                self.measure(&mut worker, options)?;
+            }
+            if self.checksum.is_empty() {
                 let checked = worker.ask("check")?;
                 self.checksum = checked["checksum"].as_str().unwrap_or_default().into();
                 self.gpu_bytes = checked["gpu_bytes"].as_u64();
             }
-            self.samples.extend(serde_json::from_value::<Vec<Sample>>(timed["samples"].take())?);
         }
-        *slot = Some(worker);
+        *slot = (!is_cold).then_some(worker);
+        Ok(())
+    }
+
+    fn measure(&mut self, worker: &mut Worker, options: &Options) -> Result<()> {
+        let span = match options.frames {
+            Some(frames) => format!("{} 0", frames.div_ceil(options.rounds)),
+            None => format!("3 {TURN_MILLISECONDS}"),
+        };
+        if self.contender.is_upright() {
+            worker.ask(&format!("settle {}", options.settle))?;
+        }
+        let began = Instant::now();
+        self.samples.extend(from_value::<Vec<Sample>>(worker.ask(&format!("cpu {span}"))?)?);
+        self.spent += began.elapsed();
+        if options.frames.is_some() || self.median(WALL) < SLOW_FRAME {
+            for (column, values) in [("gpu", &mut self.gpu_times), ("fps", &mut self.rates)] {
+                if options.columns.admits(column) {
+                    values
+                        .extend(from_value::<Vec<f64>>(worker.ask(&format!("{column} {span}"))?)?);
+                }
+            }
+        }
         Ok(())
     }
 
     fn median(&self, field: usize) -> f64 {
-        let mut values: Vec<_> = self.samples.iter().map(|sample| sample[field]).collect();
-        values.sort_by(f64::total_cmp);
-        values.get(values.len() / 2).copied().unwrap_or(f64::INFINITY)
+        median(self.samples.iter().map(|sample| sample[field]).collect()).unwrap_or(f64::INFINITY)
     }
 
     fn same_cell(&self, other: &Self) -> bool {
@@ -121,23 +160,31 @@ impl Entry {
     }
 }
 
+fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied()
+}
+
 fn fastest(variants: &[Entry], field: usize) -> &Entry {
     let quicker = |a: &&Entry, b: &&Entry| a.median(field).total_cmp(&b.median(field));
     variants.iter().min_by(quicker).expect("a chunk is not empty")
 }
 
 /// All that is measured, and how often something went wrong.
-pub struct Bench {
+pub struct Bench<'a> {
+    options: &'a Options,
     entries: Vec<Entry>,
     pub failures: usize,
 }
 
-impl Bench {
-    pub fn new(options: &Options) -> Self {
+impl<'a> Bench<'a> {
+    pub fn new(options: &'a Options) -> Self {
         let mut entries = Vec::new();
         for (workload, size) in options.cells() {
-            let plays = |&&Contender { backend, library, .. }: &&Contender| {
-                (library == "upright" || workload.peers.contains(&library))
+            let plays = |&&Contender { backend, library, variant, .. }: &&Contender| {
+                let names =
+                    |&peer: &&str| peer == library || peer == format!("{library} {variant}");
+                (library == "upright" || workload.peers.iter().any(names))
                     && options.backends.admits(backend)
                     && options.libraries.admits(library)
             };
@@ -148,30 +195,41 @@ impl Bench {
                 playing: true,
                 spent: Duration::ZERO,
                 samples: Vec::new(),
+                gpu_times: Vec::new(),
+                rates: Vec::new(),
                 device: String::new(),
                 checksum: String::new(),
                 gpu_bytes: None,
             }));
         }
-        Self { entries, failures: 0 }
+        Self { options, entries, failures: 0 }
     }
 
-    /// Plays one contender's cells. A failure costs one cell, but a stall ends the run: the GPU
-    /// may have hung.
-    pub fn turn(&mut self, contender: &Contender, round: u32, frames: Option<u32>) -> Result<()> {
-        let run = frames.map_or(format!("run 1 {TURN_MILLISECONDS}"), |n| format!("run {n} 0"));
+    /// Plays one contender's cells, for as long as `go_on` says so after each. A failure costs one
+    /// cell, but a stall ends the run: the GPU may have hung.
+    pub fn turn(
+        &mut self,
+        contender: &Contender,
+        round: u32,
+        go_on: impl Fn(&Self) -> Result<bool>,
+    ) -> Result<()> {
         let mut worker = None;
-        let own = |entry: &&mut Entry| {
-            let has_time = frames.is_some() || entry.spent < CELL_TIME * round;
-            entry.playing && has_time && entry.contender.name() == contender.name()
-        };
-        for entry in self.entries.iter_mut().filter(own) {
-            let Err(error) = entry.play(&mut worker, &run) else { continue };
-            if error.is::<RecvTimeoutError>() {
-                return Err(format!("{}: no answer in {PATIENCE:?}", entry.name()).into());
+        for index in 0..self.entries.len() {
+            let entry = &mut self.entries[index];
+            let has_time = self.options.frames.is_some() || entry.spent < CELL_TIME * round;
+            if !entry.playing || !has_time || entry.contender.name() != contender.name() {
+                continue;
             }
-            eprintln!("error: {}: {error}", entry.name());
-            (entry.playing, self.failures) = (false, self.failures + 1);
+            if let Err(error) = entry.play(&mut worker, self.options) {
+                if error.is::<RecvTimeoutError>() {
+                    return Err(format!("{}: no answer in {PATIENCE:?}", entry.name()).into());
+                }
+                eprintln!("error: {}: {error}", entry.name());
+                (entry.playing, self.failures) = (false, self.failures + 1);
+            }
+            if !go_on(self)? {
+                break;
+            }
         }
         Ok(())
     }
@@ -197,7 +255,7 @@ impl Bench {
         }
     }
 
-    /// Each library's fastest variant in each cell.
+    /// Each library's fastest variant in each cell, and in each other column its best.
     pub fn rows(&self) -> Vec<Row> {
         let row = |variants: &[Entry]| {
             let entry = fastest(variants, CPU);
@@ -210,6 +268,11 @@ impl Bench {
                 device: entry.device.clone(),
                 cpu_us: entry.median(CPU),
                 wall_us: fastest(variants, WALL).median(WALL),
+                gpu_us: variants
+                    .iter()
+                    .flat_map(|it| median(it.gpu_times.clone()))
+                    .reduce(f64::min),
+                fps: variants.iter().flat_map(|it| median(it.rates.clone())).reduce(f64::max),
                 allocations: entry.median(ALLOCATIONS) as u64,
                 gpu_bytes: entry.gpu_bytes,
                 frames: entry.samples.len() as u64,

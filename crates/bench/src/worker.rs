@@ -1,91 +1,36 @@
 //! The process that holds one contender's device, and answers each line of words with JSON.
 
-use crate::Result;
-use crate::libraries::{Contender, Player};
-use crate::scene::{Op, Scene};
-use crate::workloads::WORKLOADS;
+use crate::libraries::Contender;
+use crate::player::{FRAMES_IN_FLIGHT, Player, Result};
+use crate::scene::{self, Draws, Op, Scene};
+use crate::stopwatch::Stopwatch;
+use crate::workloads::{STARTUP, WORKLOADS};
 use serde_json::{Value, json};
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
 /// Frames that are not timed: so many, or as many as start within so long.
 const WARM_UP_FRAMES: usize = 6;
 const WARM_UP: Duration = Duration::from_millis(60);
+/// How many frames upright is given to compile its batched pipelines in the background.
+const SETTLING_FRAMES: usize = 30;
 /// A turn that has timed so many frames of a cell goes on to the next.
 const ENOUGH_FRAMES: usize = 50;
-
-thread_local! {
-    static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-fn counted(memory: *mut u8) -> *mut u8 {
-    ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-    memory
-}
-
-// SAFETY: every call is the system allocator's, and the count neither allocates nor unwinds.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller keeps the same contract.
-        counted(unsafe { System.alloc(layout) })
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller keeps the same contract.
-        counted(unsafe { System.alloc_zeroed(layout) })
-    }
-
-    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller keeps the same contract.
-        counted(unsafe { System.realloc(memory, layout, size) })
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.dealloc(memory, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-/// Microseconds to the return of submit and to completion, and heap allocations to the first.
-pub type Sample = [f64; 3];
-
-struct Stopwatch(Instant, u64);
-
-impl Stopwatch {
-    fn start() -> Self {
-        Self(Instant::now(), ALLOCATIONS.get())
-    }
-
-    fn micros(&self) -> f64 {
-        self.0.elapsed().as_nanos() as f64 / 1e3
-    }
-
-    fn frame(&self, player: &mut dyn Player, ops: &[Op]) -> Result<Sample> {
-        player.submit(ops)?;
-        let (cpu, allocations) = (self.micros(), ALLOCATIONS.get() - self.1);
-        player.finish()?;
-        Ok([cpu, self.micros(), allocations as f64])
-    }
-}
+/// The GPU times no frame of more passes.
+const TIMED_PASSES: usize = 256;
 
 fn picture(player: &mut dyn Player, output: usize) -> Result<Vec<u8>> {
     player.submit(&[Op::Read(output)])?;
     Ok(player.finish()?.ok_or("the readback gave nothing")?)
 }
 
-/// A hash of both frames' pictures, which must show something.
+/// A hash of both frames' pictures, which must show something, and of their queries.
 fn checksum(player: &mut dyn Player, scene: &Scene) -> Result<String> {
-    let mut pictures = Vec::new();
+    let (mut pictures, mut hasher) = (Vec::new(), DefaultHasher::new());
     if let Some(output) = scene.output {
         for ops in &scene.frames {
-            Stopwatch::start().frame(player, ops)?;
+            player.submit(ops)?;
+            player.finish()?.hash(&mut hasher);
             pictures.push(picture(player, output)?);
         }
         let blank = |bytes: &Vec<u8>| bytes.chunks(4).all(|pixel| pixel == &bytes[..4]);
@@ -93,79 +38,162 @@ fn checksum(player: &mut dyn Player, scene: &Scene) -> Result<String> {
             return Err("a picture is blank, or the same in both frames".into());
         }
     }
-    let mut hasher = DefaultHasher::new();
     pictures.hash(&mut hasher);
     Ok(format!("{:016x}", hasher.finish()))
 }
 
-/// What a worker is asked, as words on a line.
-enum Request {
-    /// `load WORKLOAD SIZE`: loads a scene, and times all that comes before its first pixel.
-    Load(Box<Scene>),
-    /// `run FRAMES MILLISECONDS`: times at least so many frames, and more for up to so long.
-    Run(usize, Duration),
-    /// `check`: the checksum and the memory.
-    Check,
+/// Whether a frame is nothing but a few passes and their uploads, which every library times alike.
+fn has_gpu_time(scene: &Scene) -> bool {
+    let is_plain =
+        |op: &Op| matches!(op, Op::Pass(_) | Op::WriteBuffer { .. } | Op::WriteTexels { .. });
+    can_overlap(scene)
+        && scene.frames[0].iter().all(is_plain)
+        && scene.images.iter().all(|image| !image.mipmaps)
+        && scene::passes(&scene.frames[0]).count() <= TIMED_PASSES
 }
 
-fn next_request() -> Result<Option<Request>> {
+/// Whether a frame draws, and the next need not wait for what it reads back.
+fn can_overlap(scene: &Scene) -> bool {
+    let reads = scene.frames[0].iter().any(|op| matches!(op, Op::Read(_)));
+    scene.output.is_some() && !reads && scene::queries(&scene.frames[0]) == 0
+}
+
+/// Whether a pass has enough draws that upright may batch them.
+fn has_long_pass(scene: &Scene) -> bool {
+    scene::passes(&scene.frames[0]).any(|pass| match &pass.draws {
+        Draws::Sprites(all) => all.len() >= 16,
+        Draws::Calls(all) => all.calls.len() >= 16,
+        Draws::Recorded => true,
+    })
+}
+
+/// A loaded scene, whose two frames take turns.
+struct Session<'a> {
+    player: Box<dyn Player + 'a>,
+    scene: &'a Scene,
+    played: usize,
+}
+
+/// At least so many frames, and more for up to so long.
+#[derive(Clone, Copy)]
+struct Span(usize, Duration);
+
+impl Session<'_> {
+    /// Plays frames, at most so many unless the span needs more, and keeps what each gives.
+    fn repeat<T>(
+        &mut self,
+        Span(least, time): Span,
+        most: usize,
+        mut play: impl FnMut(&mut dyn Player, &[Op]) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let (began, mut results) = (Instant::now(), Vec::new());
+        while results.len() < least || results.len() < most && began.elapsed() < time {
+            results.push(play(&mut *self.player, &self.scene.frames[self.played % 2])?);
+            self.played += 1;
+        }
+        Ok(results)
+    }
+
+    fn drained(&mut self, span: Span, most: usize) -> Result<Value> {
+        Ok(json!(self.repeat(span, most, |player, ops| Stopwatch::start().frame(player, ops))?))
+    }
+
+    /// Plays for so long, and on to [`SETTLING_FRAMES`] unless that takes five times as long.
+    fn settle(&mut self, time: Duration) -> Result<Value> {
+        if has_long_pass(self.scene) {
+            self.drained(Span(0, time), usize::MAX)?;
+            self.drained(Span(0, 4 * time), SETTLING_FRAMES.saturating_sub(self.played))?;
+        }
+        Ok(Value::Null)
+    }
+
+    fn cpu(&mut self, span: Span) -> Result<Value> {
+        self.drained(Span(1, WARM_UP), WARM_UP_FRAMES)?;
+        self.drained(span, ENOUGH_FRAMES)
+    }
+
+    fn gpu(&mut self, span: Span) -> Result<Value> {
+        let span = if has_gpu_time(self.scene) { span } else { Span(0, Duration::ZERO) };
+        let times = self.repeat(span, ENOUGH_FRAMES, |player, ops| player.gpu_time(ops))?;
+        Ok(times.into_iter().flatten().collect())
+    }
+
+    /// Frames a second, once as many are in flight as there can be.
+    fn rate(&mut self, Span(least, time): Span) -> Result<Value> {
+        if !can_overlap(self.scene) || !self.player.pace()? {
+            return Ok(json!([]));
+        }
+        let overlap = |player: &mut dyn Player, ops: &[Op]| {
+            player.submit(ops)?;
+            player.pace()
+        };
+        self.repeat(Span(FRAMES_IN_FLIGHT + 1, time / 4), ENOUGH_FRAMES, overlap)?;
+        let began = Instant::now();
+        let frames = self.repeat(Span(least.max(2), time), 10 * ENOUGH_FRAMES, overlap)?.len();
+        let rate = frames as f64 / began.elapsed().as_secs_f64();
+        self.player.finish()?;
+        Ok(json!([rate]))
+    }
+
+    /// Answers any request but `load`:
+    ///
+    /// - `settle MILLISECONDS` plays frames that are not timed.
+    /// - `cpu`, `gpu` or `fps`, with `FRAMES MILLISECONDS`, gives that column's samples.
+    /// - `check` gives the checksum and the memory.
+    fn answer(&mut self, request: &[&str]) -> Result<Value> {
+        let time = |milliseconds: &str| milliseconds.parse().map(Duration::from_millis);
+        match *request {
+            ["settle", ms] => self.settle(time(ms)?),
+            ["cpu", frames, ms] => self.cpu(Span(frames.parse()?, time(ms)?)),
+            ["gpu", frames, ms] => self.gpu(Span(frames.parse()?, time(ms)?)),
+            ["fps", frames, ms] => self.rate(Span(frames.parse()?, time(ms)?)),
+            ["check"] => {
+                let gpu_bytes = self.player.gpu_bytes();
+                let checksum = checksum(&mut *self.player, self.scene)?;
+                Ok(json!({ "checksum": checksum, "gpu_bytes": gpu_bytes }))
+            }
+            _ => Err(format!("cannot read the request {request:?}").into()),
+        }
+    }
+}
+
+/// Empty at the end of the input.
+fn next_line() -> Result<String> {
     let mut line = String::new();
     std::io::stdin().read_line(&mut line)?;
-    Ok(Some(match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [] => return Ok(None),
-        ["load", name, size] => {
-            let workload = WORKLOADS.iter().find(|w| w.name == name).ok_or("no such workload")?;
-            Request::Load(Box::new((workload.build)(size.parse()?)))
-        }
-        ["run", frames, ms] => Request::Run(frames.parse()?, Duration::from_millis(ms.parse()?)),
-        ["check"] => Request::Check,
-        _ => return Err(format!("cannot read the request {line:?}").into()),
-    }))
+    Ok(line)
 }
 
-/// Answers requests until its input ends.
+/// Answers requests until its input ends. `load WORKLOAD SIZE` loads a scene, and times all that
+/// comes before its first pixel.
 pub fn serve(contender: &Contender) -> Result<()> {
-    let mut request = next_request()?;
-    let since_start = Stopwatch::start();
-    let mut library = (contender.open)()?;
-    let device = library.device_name();
-    while let Some(Request::Load(scene)) = request {
-        let Some(mut player) = library.load(&scene)? else {
+    let (mut line, mut opened) = (next_line()?, None);
+    while let ["load", name, size] = line.split_whitespace().collect::<Vec<_>>()[..] {
+        let workload = WORKLOADS.iter().find(|w| w.name == name).ok_or("no such workload")?;
+        let scene = &contender.arrange((workload.build)(size.parse()?));
+        let before_opening = Stopwatch::start();
+        let library = opened.take().map_or_else(contender.open, Ok)?;
+        let (library, since_opening) = (opened.insert(library), Stopwatch::start());
+        let stopwatch = if name == STARTUP { before_opening } else { since_opening };
+        let device = library.device_name();
+        let Some(mut player) = library.load(scene)? else {
             println!("{}", Value::Null);
-            request = next_request()?;
+            line = next_line()?;
             continue;
         };
-        let mut first = since_start.frame(&mut *player, &scene.frames[0])?;
+        let mut first = stopwatch.frame(&mut *player, &scene.frames[0])?;
         if let Some(output) = scene.output {
             picture(&mut *player, output)?;
-            first[1] = since_start.micros();
+            first[1] = stopwatch.micros();
         }
         println!("{}", json!({ "device": device, "samples": [first] }));
 
-        let mut frames = scene.frames.iter().cycle().skip(1);
+        let mut session = Session { player, scene, played: 1 };
         loop {
-            request = next_request()?;
-            match request {
-                Some(Request::Run(count, time)) => {
-                    let mut play = |least: usize, most: usize, time: Duration| -> Result<_> {
-                        let (began, mut samples) = (Instant::now(), Vec::new());
-                        while samples.len() < least
-                            || samples.len() < most && began.elapsed() < time
-                        {
-                            let ops = frames.next().ok_or("the frames take turns for ever")?;
-                            samples.push(Stopwatch::start().frame(&mut *player, ops)?);
-                        }
-                        Ok(samples)
-                    };
-                    play(1, WARM_UP_FRAMES, WARM_UP)?;
-                    println!("{}", json!({ "samples": play(count, ENOUGH_FRAMES, time)? }));
-                }
-                Some(Request::Check) => {
-                    let gpu_bytes = player.gpu_bytes();
-                    let checksum = checksum(&mut *player, &scene)?;
-                    println!("{}", json!({ "checksum": checksum, "gpu_bytes": gpu_bytes }));
-                }
-                Some(Request::Load(_)) | None => break,
+            line = next_line()?;
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [] | ["load", ..] => break,
+                ref request => println!("{}", session.answer(request)?),
             }
         }
     }

@@ -1,15 +1,16 @@
 //! blade-graphics on Vulkan. It checks nothing and does not turn on robust buffer access.
 
-use super::{Library, MESH_WGSL, Player, SPRITE_WGSL, unplayed};
-use crate::Result;
-use crate::scene::{self, Draws, Image, Op, PIPELINE_MASKS, Scene, Start};
+use crate::player::{Library, Player, Result, unplayed};
+use crate::scene::{self, Call, Draws, Image, Op, Scene, Start};
 use blade_graphics::*;
-use bytemuck::{Pod, cast_slice};
+use bytemuck::{Pod, pod_read_unaligned};
 
 const FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 
 /// blade reserves 4 KiB of descriptor pool a draw in each command buffer: 1 GiB for 100,000.
 const MOST_DRAWS: usize = 10_000;
+
+type MeshUniforms = [[f32; 16]; 4];
 
 pub struct Blade(Context);
 
@@ -74,20 +75,20 @@ fn pipelines(gpu: &Context, scene: &Scene) -> Vec<RenderPipeline> {
     let attributes = vec![("point", attribute(0)), ("texel", attribute(8))];
     let layout = &VertexLayout { attributes, stride: 16 };
     let fetch = [VertexFetchState { layout, instanced: false }];
-    let (source, data, vertex_fetches, masks) = match scene.meshes.is_empty() {
-        true => (SPRITE_WGSL, Bound::<scene::SpriteUniforms>::layout(), &[][..], 1),
-        false => (MESH_WGSL, Bound::<scene::MeshUniforms>::layout(), &fetch[..], 4),
+    let (shader, data, vertex_fetches) = match scene.meshes.is_empty() {
+        true => (scene::Shader::SPRITE, Bound::<scene::SpriteUniforms>::layout(), &[][..]),
+        false => (scene::Shader::MESH, Bound::<MeshUniforms>::layout(), &fetch[..]),
     };
     // blade binds resources and attributes by name.
-    let source = (source.replace("var<immediate>", "var<uniform>"))
+    let source = (shader.wgsl.replace("var<immediate>", "var<uniform>"))
         .replace("@group(0) @binding(0) ", "")
         .replace("@group(0) @binding(1) ", "")
         .replace("@location(0) point", "point")
         .replace("@location(1) texel", "texel");
     let shader = gpu.create_shader(ShaderDesc { source: &source, naga_module: None });
     let sample_count = scene.images.first().map_or(1, |output| output.samples);
-    let pipeline = |&mask: &u8| {
-        let write_mask = ColorWrites::from_bits_truncate(mask.into());
+    let pipeline = |desc: &scene::Pipeline| {
+        let write_mask = ColorWrites::from_bits_truncate(desc.mask.into());
         gpu.create_render_pipeline(RenderPipelineDesc {
             name: "",
             data_layouts: &[&data],
@@ -100,7 +101,7 @@ fn pipelines(gpu: &Context, scene: &Scene) -> Vec<RenderPipeline> {
             multisample_state: MultisampleState { sample_count, ..Default::default() },
         })
     };
-    PIPELINE_MASKS[..masks].iter().map(pipeline).collect()
+    scene.pipelines.iter().map(pipeline).collect()
 }
 
 impl Library for Blade {
@@ -109,7 +110,7 @@ impl Library for Blade {
     }
 
     fn load<'a>(&'a mut self, scene: &'a Scene) -> Result<Option<Box<dyn Player + 'a>>> {
-        if scene::draw_count(&scene.frames[0]) > MOST_DRAWS {
+        if scene.frames[0].iter().any(|op| op.uniform_shape().0 > MOST_DRAWS) {
             return Ok(None);
         }
         let gpu = &self.0;
@@ -134,9 +135,9 @@ impl Library for Blade {
         loaded.encoder.start();
         loaded.images = scene.images.iter().map(|image| loaded.surface(image)).collect();
         for mesh in &scene.meshes {
-            let vertices = loaded.buffer(cast_slice(&mesh.vertices), Memory::Shared);
-            let indices = loaded.buffer(cast_slice(&mesh.indices), Memory::Shared);
-            loaded.meshes.push((vertices, indices, mesh.indices.len() as u32));
+            let vertices = loaded.buffer(&scene.buffers[mesh.vertices].bytes, Memory::Shared);
+            let indices = loaded.buffer(&scene.buffers[mesh.indices].bytes, Memory::Shared);
+            loaded.meshes.push((vertices, indices, mesh.count));
         }
         loaded.submitted = Some(gpu.submit(&mut loaded.encoder));
         loaded.finish()?;
@@ -215,16 +216,23 @@ impl Loaded<'_> {
                     to.draw(0, 3, 0, 1);
                 }
             }
-            Draws::Meshes(draws) => {
-                let mut image = target.view;
-                for run in draws.chunk_by(|_, next| next.pipeline.is_none()) {
-                    let mut to = open.with(&self.pipelines[run[0].pipeline.unwrap_or(0)]);
-                    for draw in run {
-                        image = draw.image.map_or(image, |next| self.images[next].view);
-                        let (vertices, indices, count) = self.meshes[draw.mesh];
-                        to.bind(0, &Bound { image, taps, uniforms: draw.uniforms });
-                        to.bind_vertex(0, vertices.into());
-                        to.draw_indexed(indices.into(), IndexType::U32, count, 0, 0, 1);
+            Draws::Calls(all) => {
+                let (mut image, mut each) = (target.view, all.uniforms());
+                for run in all.calls.chunk_by(|_, next| !matches!(next, Call::Pipeline(_))) {
+                    let Call::Pipeline(pipeline) = run[0] else { return unplayed() };
+                    let mut to = open.with(&self.pipelines[pipeline]);
+                    for call in &run[1..] {
+                        match (*call, call.uniforms(&mut each)) {
+                            (Call::Bind(group), _) => image = self.images[group].view,
+                            (Call::Mesh(mesh), Some(bytes)) => {
+                                let (vertices, indices, count) = self.meshes[mesh];
+                                let uniforms: MeshUniforms = pod_read_unaligned(bytes);
+                                to.bind(0, &Bound { image, taps, uniforms });
+                                to.bind_vertex(0, vertices.into());
+                                to.draw_indexed(indices.into(), IndexType::U32, count, 0, 0, 1);
+                            }
+                            _ => return unplayed(),
+                        }
                     }
                 }
             }

@@ -1,7 +1,6 @@
-//! The floor on GL: only the calls that a frame of sprites needs, on a robust ES context.
+//! Raw GL, call by call: only the calls that a frame of sprites needs, on a robust ES context.
 
-use super::{Library, Player, unplayed};
-use crate::Result;
+use crate::player::{Library, Player, Result, unplayed};
 use crate::scene::{self, Draws, Op, Pass, Scene, SpriteUniforms};
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 use glutin::api::egl::{device::Device, display::Display};
@@ -95,6 +94,9 @@ impl Library for RawGl {
 
     fn load<'a>(&'a mut self, scene: &'a Scene) -> Result<Option<Box<dyn Player + 'a>>> {
         use glow::{COLOR_ATTACHMENT0, FRAMEBUFFER, RGBA, TEXTURE_2D, UNSIGNED_BYTE};
+        if scene::calls(&scene.frames[0]).next().is_some() {
+            return Ok(None);
+        }
         // An H200 (driver 580) hung after ranges were used across passes, from a buffer that had
         // shrunk under its binding. So each scene has a buffer of its own, and one pass at most.
         if self.location.is_none() && scene::passes(&scene.frames[0]).count() > 1 {
@@ -148,7 +150,7 @@ impl Library for RawGl {
             gl.bind_buffer(glow::UNIFORM_BUFFER, Some(buffer));
             buffer
         };
-        let staged = vec![0; scene::draw_count(&scene.frames[0]) * self.stride];
+        let staged = vec![0; scene::uniform_span(&scene.frames[0], self.stride)];
         Ok(Some(Box::new(Loaded { raw: self, images, buffer, staged, clear: None, read: None })))
     }
 }
@@ -156,8 +158,8 @@ impl Library for RawGl {
 impl Loaded<'_> {
     fn write_uniforms(&mut self, ops: &[Op]) {
         let mut end = 0;
-        for pass in scene::passes(ops) {
-            pass.draws.each_uniforms(|bytes| {
+        for op in ops {
+            op.each_uniforms(|bytes| {
                 self.staged[end..end + bytes.len()].copy_from_slice(bytes);
                 end += self.raw.stride;
             });

@@ -1,10 +1,10 @@
 //! Many small resources of one kind, to show that their number slows nothing down.
 
-use crate::Result;
-use crate::scene::{Crowd, Kind, noise};
+use crate::player::Result;
+use crate::scene::{self, Crowd, Kind, noise};
 use upright::{
     Bindings, Buffer, Device, Draw, DrawList, Pipeline, RenderPass, RenderTarget, Sampler, Shader,
-    Texture, VertexFormat, include_shader, limits,
+    Texture, VertexFormat, limits,
 };
 
 /// How many are made in a timed turn, and used in one frame.
@@ -35,7 +35,7 @@ pub struct Maker {
 
 impl Maker {
     pub fn new(device: &Device) -> Result<Self> {
-        let shader = include_shader!("mesh.wgsl")?;
+        let shader = scene::Shader::MESH.compiled()?;
         let (texture, taps) = (
             Texture::sized(1, 1).data(&[0u8; 4]).build(device)?,
             Sampler::nearest().build(device)?,

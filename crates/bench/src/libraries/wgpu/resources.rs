@@ -1,202 +1,130 @@
-//! wgpu's pipelines and images.
+//! wgpu's images, buffers and bind group layouts.
 
-use super::*;
+use super::device::{DEPTH_FORMAT, FORMAT, Wgpu, rows, square};
+use crate::scene::{self, Depth, Group, Image, Resource, Role, Scene};
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
+use wgpu::*;
 
-const SHRINK_WGSL: &str = include_str!("halve.wgsl");
-
-pub struct Pipelines {
-    image_layout: BindGroupLayout,
-    pub offsets_layout: Option<BindGroupLayout>,
-    nearest: Sampler,
-    /// The sprite pipeline, or the mesh pipelines.
-    pub scene: Vec<RenderPipeline>,
-    /// Makes a mip level from the one above.
-    pub shrink: Option<RenderPipeline>,
-}
-
-/// An image with all that draws need of it.
+/// An image with the views that passes and groups need of it.
 pub struct Surface {
     pub texture: Texture,
-    /// Level 0.
-    pub view: TextureView,
-    pub group: BindGroup,
+    pub whole: TextureView,
+    /// What a pass draws into, if not the whole: each mip level, or each layer without multiview.
+    pub parts: Vec<TextureView>,
     pub samples: Option<TextureView>,
-    /// For each further level, the level above to sample and the level to draw into.
-    pub chain: Vec<(BindGroup, TextureView)>,
+    pub own_depth: Option<TextureView>,
 }
 
-impl Wgpu {
-    pub(super) fn group<const N: usize>(
-        &self,
-        layout: &BindGroupLayout,
-        resources: [BindingResource<'_>; N],
-    ) -> BindGroup {
-        let mut entries = resources.map(|resource| BindGroupEntry { binding: 0, resource });
-        (0..).zip(&mut entries).for_each(|(binding, entry)| entry.binding = binding);
-        self.device.create_bind_group(&BindGroupDescriptor {
-            label: None,
-            layout,
-            entries: &entries,
-        })
-    }
-
-    fn layout(&self, visibility: ShaderStages, types: &[BindingType]) -> BindGroupLayout {
-        let entry = |(binding, &ty)| BindGroupLayoutEntry { binding, visibility, ty, count: None };
-        let entries: Vec<_> = (0..).zip(types).map(entry).collect();
-        let desc = BindGroupLayoutDescriptor { label: None, entries: &entries };
-        self.device.create_bind_group_layout(&desc)
-    }
-
-    /// A pipeline for each write mask.
-    fn pipelines(
-        &self,
-        source: &str,
-        layout: &PipelineLayoutDescriptor<'_>,
-        buffers: &[Option<VertexBufferLayout<'_>>],
-        samples: u32,
-        masks: &[u8],
-    ) -> Vec<RenderPipeline> {
-        let source = ShaderSource::Wgsl(source.into());
-        let module =
-            &self.device.create_shader_module(ShaderModuleDescriptor { label: None, source });
-        let layout = self.device.create_pipeline_layout(layout);
-        let pipeline = |&mask: &u8| {
-            let write_mask = ColorWrites::from_bits_truncate(mask.into());
-            let targets = &[Some(ColorTargetState { write_mask, ..FORMAT.into() })];
-            let (entry_point, options) = (None, PipelineCompilationOptions::default);
-            self.device.create_render_pipeline(&RenderPipelineDescriptor {
-                label: None,
-                layout: Some(&layout),
-                vertex: VertexState {
-                    module,
-                    entry_point,
-                    compilation_options: options(),
-                    buffers,
-                },
-                primitive: Default::default(),
-                depth_stencil: None,
-                multisample: MultisampleState { count: samples, ..Default::default() },
-                fragment: Some(FragmentState {
-                    module,
-                    entry_point,
-                    compilation_options: options(),
-                    targets,
-                }),
-                multiview_mask: None,
-                cache: None,
-            })
-        };
-        masks.iter().map(pipeline).collect()
-    }
-}
-
-impl Pipelines {
-    pub fn new(gpu: &Wgpu, scene: &Scene, uniform_bytes: u32) -> Self {
-        let texture = BindingType::Texture {
-            sample_type: TextureSampleType::Float { filterable: true },
-            view_dimension: TextureViewDimension::D2,
-            multisampled: false,
-        };
-        let sampler = BindingType::Sampler(SamplerBindingType::Filtering);
-        let image_layout = gpu.layout(ShaderStages::FRAGMENT, &[texture, sampler]);
-        let mut layout = PipelineLayoutDescriptor {
-            label: None,
-            bind_group_layouts: &[Some(&image_layout)],
-            immediate_size: 0,
-        };
-        let shrink = (scene.images.iter().any(|image| image.mipmaps))
-            .then(|| gpu.pipelines(SHRINK_WGSL, &layout, &[], 1, &PIPELINE_MASKS[..1]).remove(0));
-
-        let vertices = [Some(VertexBufferLayout {
-            array_stride: 16,
-            step_mode: VertexStepMode::Vertex,
-            attributes: &vertex_attr_array![0 => Float32x2, 1 => Float32x2],
-        })];
-        let (source, stages, buffers, masks) = match scene.meshes.is_empty() {
-            true => (SPRITE_WGSL, ShaderStages::VERTEX, &[][..], &PIPELINE_MASKS[..1]),
-            false => (MESH_WGSL, ShaderStages::VERTEX_FRAGMENT, &vertices[..], &PIPELINE_MASKS[..]),
-        };
-        let offsets = BindingType::Buffer {
-            ty: BufferBindingType::Uniform,
-            has_dynamic_offset: true,
-            min_binding_size: BufferSize::new(uniform_bytes.into()),
-        };
-        let offsets_layout =
-            (gpu.style != Style::Immediates).then(|| gpu.layout(stages, &[offsets]));
-        let both = [Some(&image_layout), offsets_layout.as_ref()];
-        let source = if offsets_layout.is_some() {
-            layout.bind_group_layouts = &both;
-            &source.replace("var<immediate>", "@group(1) @binding(0) var<uniform>")
-        } else {
-            layout.immediate_size = uniform_bytes;
-            source
-        };
-        let samples = scene.images.first().map_or(1, |output| output.samples);
-        Self {
-            scene: gpu.pipelines(source, &layout, buffers, samples, masks),
-            nearest: gpu.device.create_sampler(&SamplerDescriptor {
-                address_mode_u: AddressMode::Repeat,
-                address_mode_v: AddressMode::Repeat,
-                ..Default::default()
-            }),
-            image_layout,
-            offsets_layout,
-            shrink,
-        }
-    }
-
-    pub fn surface(&self, gpu: &Wgpu, image: &Image) -> Surface {
-        let create = |mip_level_count, sample_count, usage| {
+impl Surface {
+    pub fn new(gpu: &Wgpu, image: &Image) -> Self {
+        let size = Extent3d { depth_or_array_layers: image.layers, ..square(image.side) };
+        let create = |format, mip_level_count, sample_count, usage| {
             gpu.device.create_texture(&TextureDescriptor {
                 label: None,
-                size: square(image.side),
+                size,
                 mip_level_count,
                 sample_count,
                 dimension: TextureDimension::D2,
-                format: FORMAT,
+                format,
                 usage,
                 view_formats: &[],
-                texture_binding_view_dimension: None,
+                texture_binding_view_dimension: (image.layers > 1)
+                    .then_some(TextureViewDimension::D2Array),
             })
         };
-        let mut usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
-        if image.pixels.is_none() {
-            usage |= TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
-        }
+        let hidden = |format| {
+            let texture = create(format, 1, image.samples, TextureUsages::RENDER_ATTACHMENT);
+            texture.create_view(&Default::default())
+        };
+        let has_color = image.depth != Depth::Only;
+        let mut usage = TextureUsages::TEXTURE_BINDING;
+        usage.set(TextureUsages::COPY_SRC | TextureUsages::COPY_DST, has_color);
+        usage.set(TextureUsages::RENDER_ATTACHMENT, image.pixels.is_none());
         let levels = if image.mipmaps { image.side.ilog2() + 1 } else { 1 };
-        let texture = create(levels, 1, usage);
+        let texture = create(if has_color { FORMAT } else { DEPTH_FORMAT }, levels, 1, usage);
         if let Some(pixels) = &image.pixels {
-            gpu.write_texels(&texture, [0, 0], image.side, pixels);
+            gpu.queue.write_texture(texture.as_image_copy(), pixels, rows(image.side), size);
         }
-        let group = |view: &TextureView, sampler: &Sampler| {
-            let entries = [BindingResource::TextureView(view), BindingResource::Sampler(sampler)];
-            gpu.group(&self.image_layout, entries)
-        };
-        let level = |base_mip_level| {
-            let mip_level_count = Some(1);
-            let desc =
-                TextureViewDescriptor { base_mip_level, mip_level_count, ..Default::default() };
-            texture.create_view(&desc)
-        };
-        let link = |below| {
-            let linear = gpu.device.create_sampler(&SamplerDescriptor {
-                mag_filter: FilterMode::Linear,
-                min_filter: FilterMode::Linear,
+        let part = |base_mip_level, base_array_layer| {
+            texture.create_view(&TextureViewDescriptor {
+                dimension: Some(TextureViewDimension::D2),
+                base_mip_level,
+                mip_level_count: Some(1),
+                base_array_layer,
+                array_layer_count: Some(1),
                 ..Default::default()
-            });
-            (group(&level(below - 1), &linear), level(below))
+            })
         };
-        let whole = texture.create_view(&Default::default());
-        let samples = (image.samples > 1).then(|| {
-            let samples = create(1, image.samples, TextureUsages::RENDER_ATTACHMENT);
-            samples.create_view(&Default::default())
-        });
-        Surface {
-            group: group(&whole, &self.nearest),
-            view: if image.mipmaps { level(0) } else { whole },
-            chain: (1..levels).map(link).collect(),
-            samples,
+        let parts = if image.mipmaps {
+            (0..levels).map(|level| part(level, 0)).collect()
+        } else if image.layers > 1 && image.pixels.is_none() && !gpu.has(Features::MULTIVIEW) {
+            (0..image.layers).map(|layer| part(0, layer)).collect()
+        } else {
+            Vec::new()
+        };
+        Self {
+            whole: texture.create_view(&Default::default()),
+            parts,
+            samples: (image.samples > 1).then(|| hidden(FORMAT)),
+            own_depth: (image.depth == Depth::Own).then(|| hidden(DEPTH_FORMAT)),
             texture,
         }
     }
+}
+
+pub fn buffer(gpu: &Wgpu, buffer: &scene::Buffer) -> Buffer {
+    let usage = match buffer.role {
+        Role::Vertices { .. } => BufferUsages::VERTEX | BufferUsages::COPY_SRC,
+        Role::Indices { .. } => BufferUsages::INDEX,
+        Role::Uniform => BufferUsages::UNIFORM,
+        Role::Storage => BufferUsages::STORAGE,
+        Role::Emitted => BufferUsages::STORAGE | BufferUsages::VERTEX,
+        Role::Arguments => BufferUsages::INDIRECT,
+    };
+    let (contents, usage) = (&buffer.bytes, usage | BufferUsages::COPY_DST);
+    gpu.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+}
+
+pub fn index_format(buffer: &scene::Buffer) -> IndexFormat {
+    if buffer.role == (Role::Indices { width: 2 }) {
+        IndexFormat::Uint16
+    } else {
+        IndexFormat::Uint32
+    }
+}
+
+/// With its least size, so that no draw has to check it.
+fn buffer_binding(buffer: &scene::Buffer) -> (ShaderStages, BindingType) {
+    let (stages, ty) = match buffer.role {
+        Role::Uniform => (ShaderStages::VERTEX_FRAGMENT, BufferBindingType::Uniform),
+        Role::Emitted => (ShaderStages::COMPUTE, BufferBindingType::Storage { read_only: false }),
+        _ => (ShaderStages::VERTEX_FRAGMENT, BufferBindingType::Storage { read_only: true }),
+    };
+    let size = if buffer.role == Role::Uniform { buffer.bytes.len() } else { 0 };
+    let min_binding_size = BufferSize::new(size as u64);
+    (stages, BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size })
+}
+
+/// wgpu shares equal ones.
+pub fn group_layout(gpu: &Wgpu, scene: &Scene, group: &Group) -> BindGroupLayout {
+    let binding = |resource: &Resource| {
+        let ty = match *resource {
+            Resource::Buffer(buffer) => return buffer_binding(&scene.buffers[buffer]),
+            Resource::Nearest => BindingType::Sampler(SamplerBindingType::Filtering),
+            Resource::Comparison => BindingType::Sampler(SamplerBindingType::Comparison),
+            Resource::Image(image) => BindingType::Texture {
+                sample_type: match scene.images[image].depth {
+                    Depth::Only => TextureSampleType::Depth,
+                    _ => TextureSampleType::Float { filterable: true },
+                },
+                view_dimension: match scene.images[image].layers {
+                    1 => TextureViewDimension::D2,
+                    _ => TextureViewDimension::D2Array,
+                },
+                multisampled: false,
+            },
+        };
+        (ShaderStages::FRAGMENT, ty)
+    };
+    gpu.layout(&group.resources.iter().map(binding).collect::<Vec<_>>())
 }

@@ -1,0 +1,97 @@
+//! Every way in which a library is used.
+
+use super::raw_gl::RawGl;
+use super::raw_vulkan::RawVulkan;
+use super::upright::Upright;
+use crate::by_hand::{Runs, batched};
+use crate::player::{Library, Result};
+use crate::scene::Scene;
+use crate::wgsl::Form;
+use upright::{Backend, Device};
+#[cfg(feature = "peers")]
+use {
+    super::blade::Blade,
+    super::wgpu::{Style, Wgpu},
+    wgpu::Backends,
+};
+
+/// One way to use one library. Of a library's variants, the fastest is reported.
+pub struct Contender {
+    pub backend: &'static str,
+    pub library: &'static str,
+    pub variant: &'static str,
+    pub open: fn() -> Result<Box<dyn Library>>,
+}
+
+macro_rules! contenders {
+    ($($(#[$only:meta])* $backend:literal $library:literal $variant:literal => $open:expr,)+) => {
+        pub const CONTENDERS: &[Contender] = &[$(
+            $(#[$only])*
+            Contender {
+                backend: $backend,
+                library: $library,
+                variant: $variant,
+                open: || Ok(Box::new($open?)),
+            },
+        )+];
+    };
+}
+
+contenders! {
+    "vulkan" "upright" "default" => open_upright(Backend::Vulkan),
+    "vulkan" "unbatched" "default" => open_upright(Backend::Vulkan),
+    #[cfg(feature = "peers")]
+    "vulkan" "wgpu" "immediates" => Wgpu::open(Backends::VULKAN, Style::Immediates),
+    #[cfg(feature = "peers")]
+    "vulkan" "wgpu" "offsets" => Wgpu::open(Backends::VULKAN, Style::Offsets),
+    #[cfg(feature = "peers")]
+    "vulkan" "wgpu" "belt" => Wgpu::open(Backends::VULKAN, Style::Belt),
+    #[cfg(feature = "peers")]
+    "vulkan" "blade" "default" => Blade::open(),
+    "vulkan" "raw" "push-constants" => RawVulkan::open(Form::Pushed),
+    "vulkan" "raw" "offsets" => RawVulkan::open(Form::Buffered),
+    #[cfg(feature = "peers")]
+    "vulkan" "wgpu-batched" "belt" => Wgpu::open(Backends::VULKAN, Style::Belt),
+    "vulkan" "raw-batched" "default" => RawVulkan::open(Form::Pushed),
+    "gl" "upright" "default" => open_upright(Backend::Gl),
+    "gl" "unbatched" "default" => open_upright(Backend::Gl),
+    #[cfg(feature = "peers")]
+    "gl" "wgpu" "immediates" => Wgpu::open(Backends::GL, Style::Immediates),
+    #[cfg(feature = "peers")]
+    "gl" "wgpu" "offsets" => Wgpu::open(Backends::GL, Style::Offsets),
+    #[cfg(feature = "peers")]
+    "gl" "wgpu" "belt" => Wgpu::open(Backends::GL, Style::Belt),
+    "gl" "raw" "uniforms" => RawGl::open(false),
+    "gl" "raw" "ranges" => RawGl::open(true),
+    #[cfg(feature = "peers")]
+    "gl" "wgpu-batched" "belt" => Wgpu::open(Backends::GL, Style::Belt),
+}
+
+fn open_upright(backend: Backend) -> upright::Result<Upright> {
+    Device::builder().backend(backend).debug(false).build().map(Upright)
+}
+
+impl Contender {
+    pub fn name(&self) -> String {
+        format!("{} {} {}", self.backend, self.library, self.variant)
+    }
+
+    /// Whether it is upright, with or without its batching.
+    pub fn is_upright(&self) -> bool {
+        matches!(self.library, "upright" | "unbatched")
+    }
+
+    /// A variable that its process needs.
+    pub fn environment(&self) -> Option<(&str, &str)> {
+        (self.library == "unbatched").then_some(("UPRIGHT_BATCHING", "off"))
+    }
+
+    /// The scene as it plays it.
+    pub fn arrange(&self, scene: Scene) -> Scene {
+        match (self.library, self.backend) {
+            ("wgpu-batched", "gl") => batched(scene, Runs::Direct),
+            ("wgpu-batched" | "raw-batched", _) => batched(scene, Runs::MultiDraw),
+            _ => scene,
+        }
+    }
+}
