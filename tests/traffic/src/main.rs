@@ -26,9 +26,12 @@ fn run(arguments: &[String]) -> Result<(), Box<dyn std::error::Error>> {
         [flag, file] if flag == "--json" => Some(file),
         _ => return Err("usage: cargo xtask traffic [--json FILE]".into()),
     };
-    let rows = [vulkan::rows()?, peer::rows()?].concat();
+    #[allow(unused_mut, reason = "only Linux has GL set-ups")]
+    let mut rows = [vulkan::rows()?, peer::rows()?].concat();
     #[cfg(target_os = "linux")]
-    let rows = [rows, gl::rows(&std::env::current_exe()?)?].concat();
+    for setup in [gl::Setup::RenderToTexture, gl::Setup::Fetch, gl::Setup::Plain] {
+        rows.extend(setup.rows(&std::env::current_exe()?)?);
+    }
     println!("A frame must write {:.1} MB. Counted, not timed:\n", FLOOR as f64 / 1e6);
     println!("{:<10}{:<22}{:<13}{:>8}{:>8}", "library", "setup", "frame", "MB", "times");
     for row @ Row { library, frame, setup, bytes } in &rows {

@@ -1,14 +1,28 @@
 //! Where GL can keep a frame on the tile, it stores the picture and copies it to the window.
 #![cfg(target_os = "linux")]
 
-use upright_traffic::{frames::Kind, gl};
+use upright_traffic::{frames::Kind, gl::Setup};
+
+fn ratio(setup: Setup, frame: Kind) -> f64 {
+    let rows = setup.rows(env!("CARGO_BIN_EXE_upright-traffic").as_ref()).unwrap();
+    rows.iter().find(|row| row.frame == frame).unwrap().ratio()
+}
 
 #[test]
-fn frames_that_can_stay_on_the_tile_move_three_pictures() {
-    let rows = gl::rows(env!("CARGO_BIN_EXE_upright-traffic").as_ref()).unwrap();
-    let ratio = |it| rows.iter().find(|row| (row.setup, row.frame) == it).unwrap().ratio();
-    for (setup, frame) in [("gl-render-to-texture", Kind::Forward), ("gl-fetch", Kind::Deferred)] {
-        assert!((1.0..=3.05).contains(&ratio((setup, frame))), "{rows:#?}");
-        assert!(ratio(("gl-plain", frame)) > 3.05, "{rows:#?}");
-    }
+fn a_deferred_frame_moves_three_pictures_with_framebuffer_fetch() {
+    let [with, without] = [Setup::Fetch, Setup::Plain].map(|it| ratio(it, Kind::Deferred));
+    assert!((1.0..=3.05).contains(&with) && without > 3.05, "{with} and {without}");
+}
+
+#[test]
+#[ignore = "needs Mesa 26, which `cargo xtask test traffic` fetches"]
+fn a_multisampled_frame_moves_three_pictures_with_render_to_texture() {
+    let ratio = ratio(Setup::RenderToTexture, Kind::Forward);
+    assert!((1.0..=3.05).contains(&ratio), "{ratio}");
+}
+
+/// Four samples are stored and read again, besides the three pictures.
+#[test]
+fn render_to_texture_that_draws_one_sample_is_left_alone() {
+    assert_eq!(ratio(Setup::Faulty, Kind::Forward), 11.0);
 }

@@ -145,24 +145,41 @@ pub(crate) fn resolves_encoded_srgb(api: &Api, state: &mut State, driver: &str) 
     Ok(encoded)
 }
 
-/// The same for a texture that is drawn into with samples that only the tiles hold.
-pub(crate) fn resolves_encoded_srgb_on_tile(api: &Api, state: &mut State) -> Result<bool> {
+/// What can be left to a framebuffer whose samples only the tiles hold.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TileResolves {
+    /// Zink (Mesa 25.0) draws one sample into a texture that another framebuffer has without samples.
+    None,
+    /// It averages sRGB without decoding it.
+    AllButSrgb,
+    All,
+}
+
+/// Draws half a pixel into an sRGB texture, with samples that only the tiles hold.
+pub(crate) fn tile_resolves(api: &Api, state: &mut State) -> Result<TileResolves> {
     let mut probe = Probe::new(api, state, WHITE)?;
-    let (plain, _, texture) = (probe.target(&[], 0)?, probe.target(&[], 0)?, api.create_texture()?);
+    let (plain, texture) = (probe.target(&[], 0)?, api.create_texture()?);
     probe.state.edit_texture(api, 0, glow::TEXTURE_2D, texture);
-    // SAFETY: the context is current, and the texture is bound.
-    unsafe { api.gl.tex_storage_2d(glow::TEXTURE_2D, 1, glow::SRGB8_ALPHA8, WIDTH as i32, 1) };
-    api.extensions.attach_with_samples(glow::COLOR_ATTACHMENT0, texture, 4);
+    let (target, color) = (glow::DRAW_FRAMEBUFFER, glow::COLOR_ATTACHMENT0);
+    // SAFETY: the context is current, and the texture and the framebuffer are bound.
+    unsafe {
+        api.gl.tex_storage_2d(glow::TEXTURE_2D, 1, glow::SRGB8_ALPHA8, WIDTH as i32, 1);
+        api.gl.framebuffer_texture_2d(target, color, glow::TEXTURE_2D, Some(texture), 0);
+    }
+    probe.clear_color();
+    probe.target(&[], 0)?;
+    api.extensions.attach_with_samples(color, texture, 4);
     probe.clear_color();
     probe.draw([0.0, 0.5], [0.5; 2]);
-    // Zink (Mesa 22.3) crashes if the framebuffer that has the samples is bound for reading.
     probe.state.bind_draw_framebuffer(api, plain);
-    let (target, color) = (glow::DRAW_FRAMEBUFFER, glow::COLOR_ATTACHMENT0);
-    // SAFETY: the context is current, and the framebuffer is bound.
-    unsafe { api.gl.framebuffer_texture_2d(target, color, glow::TEXTURE_2D, Some(texture), 0) };
-    let pixel = probe.read(plain)[0];
+    let pixel @ [.., alpha] = probe.read(plain)[0];
     probe.state.delete_texture(api, texture);
-    api.check_reset().map(|()| is_average_of_encoded(pixel))
+    api.check_reset()?;
+    Ok(match alpha {
+        0 | u8::MAX => TileResolves::None,
+        _ if is_average_of_encoded(pixel) => TileResolves::AllButSrgb,
+        _ => TileResolves::All,
+    })
 }
 
 /// Of white over nothing, alpha is the share of samples that are white. Encoding that would make

@@ -2,7 +2,8 @@
 
 use super::image::{self, Image, Images, Storage};
 use crate::convert;
-use crate::device::{api::Api, features::NATIVE, open::Device, probes, state::State};
+use crate::device::probes::{self, TileResolves};
+use crate::device::{api::Api, features::NATIVE, open::Device, state::State};
 use arrayvec::ArrayVec;
 use glow::HasContext;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,8 +38,8 @@ pub(crate) struct Framebuffers {
     all: Slab<Framebuffer, FramebufferId>,
     by_attachments: FxHashMap<Attachments, FramebufferId>,
     by_image: FxHashMap<ImageId, FxHashSet<FramebufferId>>,
-    /// Whether one that resolves itself averages sRGB in linear light, once that has mattered.
-    resolves_srgb_itself: Option<bool>,
+    /// What one that resolves itself gets right, once that has mattered.
+    tile_resolves: Option<TileResolves>,
 }
 
 impl Index<FramebufferId> for Framebuffers {
@@ -183,9 +184,6 @@ impl Framebuffers {
         let has_srgb = of[..colors].iter().any(|it| {
             (images[it.image].desc.format.color_space() == ColorSpace::Srgb) != it.reinterpreted
         });
-        if has_srgb && self.resolves_srgb_itself.is_none() {
-            self.resolves_srgb_itself = Some(!probes::resolves_encoded_srgb_on_tile(api, state)?);
-        }
         let id = self.insert(Framebuffer::new(api.create_framebuffer()?, of, colors));
         let (framebuffer, samples) = (&mut self.all[id], images[of[colors].image].desc.samples);
         state.bind_draw_framebuffer(api, framebuffer.raw);
@@ -216,9 +214,16 @@ impl Framebuffers {
         };
         // Mesa (22.3) counts no samples here. It then draws lines and alpha to coverage as with one,
         // and Zink crashes, so it is refused too.
-        framebuffer.resolves_itself = api.take_errors().count() == 0
-            && (status, granted) == (glow::FRAMEBUFFER_COMPLETE, samples as i32)
-            && (!has_srgb || self.resolves_srgb_itself == Some(true));
+        let is_granted = api.take_errors().count() == 0
+            && (status, granted) == (glow::FRAMEBUFFER_COMPLETE, samples as i32);
+        if is_granted && self.tile_resolves.is_none() {
+            self.tile_resolves = Some(probes::tile_resolves(api, state)?);
+        }
+        framebuffer.resolves_itself = match self.tile_resolves.filter(|_| is_granted) {
+            Some(TileResolves::All) => true,
+            Some(TileResolves::AllButSrgb) => !has_srgb,
+            Some(TileResolves::None) | None => false,
+        };
         Ok(id)
     }
 

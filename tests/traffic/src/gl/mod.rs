@@ -5,4 +5,4 @@ mod setups;
 mod shim;
 mod tiler;
 
-pub use setups::{CHILD, print_counts, rows};
+pub use setups::{CHILD, Setup, print_counts};

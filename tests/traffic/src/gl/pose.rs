@@ -1,7 +1,5 @@
-//! Has a driver pose as one with `EXT_multisampled_render_to_texture`, by drawing with one sample.
-//!
-//! Zink has that extension, but in Mesa 22.3 it draws wrongly and crashes, so upright leaves it alone.
-//! The frames' edges lie between pixels, so one sample gives the picture that four would.
+//! Has a driver pose as Zink 25, which offers `EXT_multisampled_render_to_texture` and reports the
+//! samples, but draws with one.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::OnceLock;

@@ -20,41 +20,56 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 /// The argument that makes this crate's program call [`print_counts`].
 pub const CHILD: &str = "--gl-counts";
 
-/// The variable that has the driver pose as one that renders to textures with samples.
+/// The variable that turns `pose` on.
 const POSE: &str = "UPRIGHT_POSE";
+/// The variable that names what runs a program on Zink 26. `cargo xtask` sets it.
+const ZINK: &str = "UPRIGHT_ZINK";
 
-const SETUPS: [(&str, &[(&str, &str)]); 3] = [
-    ("gl-render-to-texture", &[(POSE, "1")]),
-    ("gl-fetch", &[]),
-    (
-        "gl-plain",
-        &[
-            ("MESA_GLES_VERSION_OVERRIDE", "3.0"),
-            ("MESA_EXTENSION_OVERRIDE", "-GL_EXT_shader_framebuffer_fetch"),
-        ],
-    ),
-];
+/// A driver to count on.
+#[derive(Clone, Copy)]
+pub enum Setup {
+    /// Zink 26, which has `EXT_multisampled_render_to_texture`.
+    RenderToTexture,
+    /// llvmpipe, which has framebuffer fetch.
+    Fetch,
+    /// llvmpipe as ES 3.0 with neither.
+    Plain,
+    /// llvmpipe posing as a driver whose render to texture is faulty.
+    Faulty,
+}
 
-/// Counts each frame on each set-up, by running this crate's `program`.
-pub fn rows(program: &Path) -> Outcome<Vec<Row>> {
-    let mut rows = Vec::new();
-    for (setup, variables) in SETUPS {
+impl Setup {
+    /// Counts each frame, by running this crate's `program`.
+    pub fn rows(self, program: &Path) -> Outcome<Vec<Row>> {
         let mut child = Command::new(program);
-        child
-            .arg(CHILD)
-            .env("LIBGL_ALWAYS_SOFTWARE", "1")
-            .env("GALLIUM_DRIVER", "llvmpipe")
-            .envs(variables.iter().copied());
-        let output = child.output()?;
+        child.env("LIBGL_ALWAYS_SOFTWARE", "1").env("GALLIUM_DRIVER", "llvmpipe");
+        let setup = match self {
+            Self::RenderToTexture => {
+                child = Command::new(var_os(ZINK).ok_or("run this through `cargo xtask`")?);
+                child.arg(program);
+                "gl-render-to-texture"
+            }
+            Self::Fetch => "gl-fetch",
+            Self::Plain => {
+                child.env("MESA_GLES_VERSION_OVERRIDE", "3.0");
+                child.env("MESA_EXTENSION_OVERRIDE", "-GL_EXT_shader_framebuffer_fetch");
+                "gl-plain"
+            }
+            Self::Faulty => {
+                child.env(POSE, "1");
+                "gl-faulty"
+            }
+        };
+        let output = child.arg(CHILD).output()?;
         if !output.status.success() {
             let why = String::from_utf8_lossy(&output.stderr);
             return Err(format!("{setup} failed ({}):\n{why}", output.status).into());
         }
-        for (frame, line) in Kind::ALL.into_iter().zip(String::from_utf8(output.stdout)?.lines()) {
-            rows.push(Row { library: "upright", frame, setup, bytes: line.parse()? });
-        }
+        let row = |(frame, line): (_, &str)| {
+            Ok(Row { library: "upright", frame, setup, bytes: line.parse()? })
+        };
+        Kind::ALL.into_iter().zip(String::from_utf8(output.stdout)?.lines()).map(row).collect()
     }
-    Ok(rows)
 }
 
 /// Prints each frame's bytes on this process's driver. It panics if a picture is wrong.
