@@ -6,6 +6,7 @@
 
 mod capabilities;
 mod cargo;
+mod conda;
 mod conformance;
 mod desktop;
 mod drivers;

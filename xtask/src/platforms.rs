@@ -1,13 +1,16 @@
-//! `cargo xtask platforms`: the suites on the drivers that are too slow to set up for every change.
+//! `cargo xtask platforms`: the checks that take too long to set up for every change.
 
-use crate::cargo::Build;
+use crate::cargo::{Build, root};
 use crate::conformance::{CONFORMANCE, SCREEN};
 use crate::plan::Plan;
-use crate::{Result, drivers};
+use crate::process::Run;
+use crate::{Result, conda, drivers};
+use std::process::Command;
 
 /// Its checks.
 pub const PLATFORMS: Plan = Plan {
     first: &[
+        ("workflows", || Command::new(conda::program("actionlint")?).current_dir(root()).run()),
         ("zink-26", || off_screen("zink-26")),
         ("angle", || off_screen("angle")),
         ("firefox", || both_suites("firefox")),

@@ -2,7 +2,7 @@
 
 use crate::folders::cache_dir;
 use crate::process::{Run, find_program};
-use crate::{Result, cargo};
+use crate::{Result, cargo, conda};
 use std::path::{Path, PathBuf};
 use std::{env, process::Command, time::Duration};
 
@@ -109,13 +109,5 @@ fn rustup_add(kind: &str, names: &[&str]) -> Result {
 fn install_from_conda(folder: &Path, targets: &[&str]) -> Result {
     let libraries = targets.iter().map(|target| format!("rust-std-{target}"));
     let packages = libraries.chain(["rust".into()]).map(|name| format!("{name}={CONDA_RUST}"));
-    let packages: Vec<_> = packages.collect();
-    println!("Installing from conda-forge into {}: {}", folder.display(), packages.join(" "));
-    let action = if folder.is_dir() { "install" } else { "create" };
-    Command::new("micromamba")
-        .args([action, "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"])
-        .arg("--prefix")
-        .arg(folder)
-        .args(packages)
-        .run()
+    conda::install(folder, &Vec::from_iter(packages))
 }
