@@ -28,8 +28,9 @@ impl Run for Command {
     fn read(&mut self) -> Result<String> {
         let output = self.output().map_err(|error| format!("{}: {error}", line(self)))?;
         if !output.status.success() {
-            let complaint = String::from_utf8_lossy(&output.stderr);
-            return Err(format!("{}: {}\n{complaint}", line(self), output.status).into());
+            let said =
+                String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+            return Err(format!("{}: {}\n{said}", line(self), output.status).into());
         }
         Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }

@@ -9,7 +9,7 @@ use crate::plan::{Plan, Stage};
 use crate::process::Run;
 use crate::toolchain::{OTHER_SYSTEMS, Toolchain, WASM, require_component};
 use crate::{Result, drivers, modules, package_test, system, traffic};
-use std::{ffi::OsString, process::Command};
+use std::ffi::OsString;
 
 /// These keep every core busy.
 const FIRST: &[Stage] = &[
@@ -23,25 +23,22 @@ const FIRST: &[Stage] = &[
 
 /// These often leave a core idle, the earliest the most.
 const THEN: &[Stage] = &[
-    ("features", features),
-    ("rustdoc", rustdoc),
     ("wasm", || build_and_lint_web()?.run_silent()),
     ("webgl", || suite(&CONFORMANCE, |driver| driver.backend == "webgl")),
     ("canvas", || suite(&SCREEN, |driver| driver.backend == "webgl")),
     ("scene", scene),
     ("package", package_test::run),
-    ("unit", unit),
+    ("features", features),
+    ("rustdoc", rustdoc),
+    ("bench", || lint_workspace(BENCH, &["--no-default-features"])),
     ("traffic", traffic::check_on_zink),
     ("windows", || suite(&SCREEN, |it| it.backend != "webgl" && it.name != "portable")),
     ("conformance", || suite(&CONFORMANCE, |driver| driver.backend != "webgl")),
 ];
 
 /// These run beside [`THEN`], and print only their faults.
-const MEANWHILE: &[Stage] = &[
-    ("systems", other_systems),
-    ("bench", || lint_workspace(BENCH, &["--no-default-features"])),
-    ("egui", || lint_workspace(EGUI, &[])),
-];
+const MEANWHILE: &[Stage] =
+    &[("systems", other_systems), ("unit", unit), ("egui", || lint_workspace(EGUI, &[]))];
 
 const DENY: [&str; 3] = ["--", "--deny", "warnings"];
 
@@ -73,7 +70,7 @@ fn features() -> Result {
 
 fn rustdoc() -> Result {
     let mut doc = cargo("doc --no-deps --no-default-features --features");
-    doc.arg("upright/vulkan,upright/gl,upright/wgsl-compiler");
+    doc.arg("upright/vulkan,upright/gl,upright/wgsl-compiler,upright/image");
     doc.args(published_crates()).env("RUSTDOCFLAGS", "--deny warnings").run()
 }
 
@@ -88,7 +85,7 @@ fn unit() -> Result {
     system::require(&[system::LAVAPIPE, system::LLVMPIPE, system::VALIDATION])?;
     let mut command = cargo("test --workspace --no-fail-fast --quiet");
     drivers::software_only(&mut command);
-    command.run()
+    command.read().map(drop)
 }
 
 fn suite(suite: &Suite, is_wanted: fn(&drivers::Driver) -> bool) -> Result {
@@ -109,26 +106,16 @@ fn scene() -> Result {
     Build::Workspace.web("compare", examples::PACKAGE, "scene")?.arg(picture).args(still).run()
 }
 
-/// Cargo locks its target folder, so what runs meanwhile has one of its own.
-fn clippy_aside(toolchain: &Toolchain) -> Command {
-    let mut clippy = toolchain.cargo("clippy --quiet --jobs 1");
-    clippy.env("CARGO_TARGET_DIR", toolchain.target_dir().join("aside"));
-    clippy
-}
-
 /// The shader compiler is left out: it is the same on every system, and slow to check.
 fn other_systems() -> Result {
-    let mut clippy = clippy_aside(&Toolchain::with_targets(&OTHER_SYSTEMS)?);
-    clippy.args(["-p", "upright"]);
+    let toolchain = Toolchain::with_targets(&OTHER_SYSTEMS)?;
+    let mut clippy = toolchain.cargo("clippy --quiet --jobs 1 -p upright");
+    // Cargo locks its target folder, so what compiles meanwhile has one of its own.
+    clippy.env("CARGO_TARGET_DIR", toolchain.target_dir().join("aside"));
     clippy.args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])).args(DENY).run()
 }
 
+/// It shares the target folder, and so most of its dependencies.
 fn lint_workspace(folder: &str, options: &[&str]) -> Result {
-    let mut clippy = clippy_aside(&Toolchain::Current);
-    clippy
-        .args(["--bins", "--tests"])
-        .args(options)
-        .args(DENY)
-        .current_dir(root().join(folder))
-        .run()
+    cargo("clippy --bins --tests").args(options).args(DENY).current_dir(root().join(folder)).run()
 }

@@ -24,6 +24,7 @@ pub struct Sources<'a> {
     /// The shader itself is the first.
     pub files: Vec<Rc<File>>,
     /// Where paths start that are not relative to a file.
+    #[cfg_attr(not(feature = "wesl"), allow(dead_code, reason = "plain WGSL names no file"))]
     pub root: PathBuf,
     name: String,
     resolver: Option<&'a Resolver>,
@@ -67,6 +68,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Reads a file unless it has been read, and returns its index.
+    #[cfg_attr(not(feature = "wesl"), allow(dead_code, reason = "plain WGSL names no file"))]
     pub fn open(&mut self, path: &Path) -> Outcome<usize> {
         let path = normalise(path);
         if let Some(index) = self.files.iter().position(|file| file.path == path) {

@@ -49,6 +49,7 @@ impl Pane {
             .with_position(PhysicalPosition::new(left, 0))
             .with_inner_size(PhysicalSize::new(width, height));
         let window = with_event_loop(|events| events.create_window(attributes))?;
+        settle();
         Ok(Self { window: Rc::new(window), title, left, size: size.into() })
     }
 
@@ -61,6 +62,7 @@ impl Pane {
         let size = PhysicalSize::<u32>::from(size);
         _ = self.window.request_inner_size(size);
         assert_eq!(self.window.inner_size(), size, "something manages the windows");
+        settle();
     }
 
     /// Takes it off the screen as a user would, and tells upright nothing.
@@ -71,7 +73,7 @@ impl Pane {
 
     #[allow(dead_code)]
     pub fn show(&self) -> Outcome {
-        desktop::set_hidden(&self.window, &self.title, false)
+        desktop::set_hidden(&self.window, &self.title, false).map(|()| settle())
     }
 
     pub async fn screenshot(&self, size: [u32; 2]) -> Outcome<Vec<Rgba>> {
@@ -81,6 +83,15 @@ impl Pane {
             self.resize(self.size.get());
         }
         desktop::screenshot(&self.title, self.left, size)
+    }
+}
+
+/// Wine paints a window black when it hears that the window is exposed. A program would then draw
+/// again, but a case draws once, so it lets that happen first.
+fn settle() {
+    for _ in 0..if cfg!(windows) { 10 } else { 0 } {
+        std::thread::sleep(Duration::from_millis(20));
+        with_event_loop(|_| ());
     }
 }
 
