@@ -1,20 +1,17 @@
-//! Render targets, render passes and frame graphs over Vulkan, OpenGL ES 3 and WebGL2, with the
-//! same upright pixels on each.
+//! Render targets, render passes and frame graphs over Vulkan, OpenGL ES 3 and WebGL2. The same
+//! program draws the same picture, the right way up, on each.
 //!
-//! Open a [`Device`], build a [`RenderTarget`], describe a [`RenderPass`] on it, and record passes
-//! into a [`Frame`]. Multisampling, resolves, mipmaps, barriers and pass merging follow from what
-//! the frame does.
+//! Open a [`Device`] and build a [`RenderTarget`]. Then record passes into a [`Frame`], and submit
+//! it. upright works out the barriers, resolves and mipmaps, and which passes can merge.
 //!
 //! ```
 //! use upright::{Color, Device, RenderPass, RenderTarget};
 //!
 //! let mut device = Device::headless()?;
 //! let target = RenderTarget::sized(64, 64).samples(4).build(&device)?;
-//! let mut pass = RenderPass::new(&target);
-//! pass.set_clear_color(Color::RED)?;
 //!
 //! let mut frame = device.frame();
-//! frame.run(&pass, |_draw| {});
+//! frame.run(&RenderPass::new(&target).clear_color(Color::RED), |_draw| {});
 //! let picture = frame.read(&target);
 //! frame.submit()?;
 //! assert_eq!(picture.wait()?.bytes()[..4], [255, 0, 0, 255]);
@@ -24,12 +21,38 @@
 //! Resources are cheap to clone, may be sent between threads, and are freed once the last clone
 //! is dropped and the GPU is done with them. The device stays on the thread that opened it.
 //!
-//! | Cargo feature | Default | Adds |
+//! # The manual
+//!
+//! This is the reference. The manual is the folder `docs/` of upright's repository, whose README
+//! lists every page. Start with one of these:
+//!
+//! - `docs/tutorial.md` goes from `cargo new` to a shadowed scene, in a window and in a browser.
+//! - `docs/coming-from-wgpu.md` is for porting a program.
+//! - `docs/glossary.md` defines terms such as *hidden samples* and *physical pass*.
+//!
+//! | To | Start at | Page in `docs/` |
+//! |---|---|---|
+//! | open a GPU or a window | [`Device`], [`DeviceBuilder`] | `windows.md` |
+//! | make something to draw into | [`RenderTarget`] | `targets.md`, `multisampling.md` |
+//! | load shaders, and get their structs | [`include_shader!`], [`include_structs!`] | `shaders.md` |
+//! | upload data | [`Buffer`], [`Mesh`], [`Texture`], [`Sampler`] | `drawing.md` |
+//! | draw | [`Pipeline`], [`Bindings`], [`Draw`] | `drawing.md` |
+//! | run render and compute passes | [`Frame`], [`RenderPass`], [`Compute`] | `passes.md` |
+//! | make passes into reusable objects | [`FrameGraph`], [`FramePass`] | `frame-graph.md` |
+//! | read pixels back | [`Readback`], [`Pixels`] | `copies.md` |
+//! | ask what a device can do | [`Caps`], [`Capability`] | `capabilities.md` |
+//! | handle errors | [`Error`], [`ErrorKind`], [`limits`] | `errors.md` |
+//!
+//! # Cargo features
+//!
+//! | Feature | Default | Adds |
 //! |---|---|---|
 //! | `vulkan` | yes | the Vulkan backend |
 //! | `gl` | yes | the OpenGL ES 3, desktop OpenGL and WebGL2 backend |
 //! | `wgsl-compiler` | no | `Shader::compile`, for WGSL and SPIR-V that arrive at run time |
-//! | `shader-compiler` | no | the same, and GLSL; it needs a C++ compiler |
+//! | `wesl` | no | the same, with imports and conditions in WGSL |
+//! | `shader-compiler` | no | all that, and GLSL; it needs a C++ compiler |
+//! | `image` | no | conversions from [`Pixels`] to the `image` crate's types |
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![deny(unsafe_code)]
 #![warn(clippy::missing_errors_doc, clippy::missing_panics_doc)]
