@@ -38,7 +38,8 @@ const SUITES: &str = "-p upright-conformance -p upright-screen";
 /// The command that builds all that runs in a browser, and prints nothing but clippy's findings.
 /// Clippy does the compiling, which spares a second pass over every dependency.
 pub fn build_and_lint_web() -> Result<Command> {
-    let arguments = format!("build --quiet --target {WASM} {SUITES} -p upright-examples");
+    let arguments =
+        format!("build --quiet --target {WASM} {SUITES} -p upright-examples -p upright-tutorial");
     let mut build = Toolchain::with_targets(&[WASM])?.cargo(&arguments);
     build.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
     Ok(build)

@@ -36,7 +36,8 @@ impl Session {
     pub fn x11(program: &Command) -> Result<Self> {
         system::require(&[system::XVFB, system::X11_CLIENT])?;
         let folder = Scratch::new("xvfb")?;
-        let options = format!("-screen 0 640x480x24 -nolisten tcp -fbdir {}", folder.0.display());
+        let options =
+            format!("-screen 0 640x480x24 -nolisten tcp -noreset -fbdir {}", folder.0.display());
         let mut server = Command::new("xvfb-run");
         server.arg("--auto-servernum").arg(format!("--server-args={options}"));
         let mut command = wrap(server, program);

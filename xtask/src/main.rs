@@ -21,6 +21,7 @@ mod stages;
 mod system;
 mod toolchain;
 mod traffic;
+mod tutorial;
 mod unpacked;
 mod wine;
 
@@ -44,6 +45,7 @@ cargo xtask COMMAND
   bench [--json FILE] [ARGS]       Time upright and its peers
   traffic [--json FILE]            Count the bytes that a tiling GPU would move
   shaders [--check]                Compile shaders/, or fail if the output is stale
+  tutorial [--save]                Compare the tutorial's steps with its pictures, or write those
   capabilities                     Write the tables of docs/capabilities.md
   package-test                     Use the packaged crates from a new project
 
@@ -76,6 +78,7 @@ fn dispatch(arguments: &[OsString]) -> Result {
         "bench" => examples::bench(rest),
         "traffic" => traffic::run(rest),
         "shaders" => stages::shaders(Build::Alone, rest),
+        "tutorial" => tutorial::run(rest),
         "capabilities" => capabilities::run(),
         "package-test" => package_test::run(),
         "help" | "--help" | "-h" => {

@@ -8,7 +8,7 @@ use crate::examples::{self, BENCH, EGUI};
 use crate::plan::{Plan, Stage};
 use crate::process::Run;
 use crate::toolchain::{OTHER_SYSTEMS, Toolchain, WASM, require_component};
-use crate::{Result, drivers, modules, package_test, system, traffic};
+use crate::{Result, drivers, modules, package_test, system, traffic, tutorial};
 use std::ffi::OsString;
 
 /// These keep every core busy.
@@ -27,6 +27,7 @@ const THEN: &[Stage] = &[
     ("webgl", || suite(&CONFORMANCE, |driver| driver.backend == "webgl")),
     ("canvas", || suite(&SCREEN, |driver| driver.backend == "webgl")),
     ("scene", scene),
+    ("tutorial", || tutorial::run(&[])),
     ("package", package_test::run),
     ("features", features),
     ("rustdoc", rustdoc),

@@ -1,0 +1,3 @@
+fn main() -> upright_shader::Result<()> {
+    upright_shader::build("shaders")
+}
