@@ -14,8 +14,8 @@ struct Arguments {
 }
 
 struct Instance {
-    place_and_size: vec4f,
-    color: vec4f,
+    @location(3) place_and_size: vec4f,
+    @location(4) color: vec4f,
 }
 @group(0) @binding(0) var<storage, read_write> draws: array<Arguments, 3>;
 @group(0) @binding(1) var<storage, read_write> visible: array<Instance>;
@@ -73,16 +73,12 @@ struct Surface {
 }
 
 @vertex
-fn place(
-    @location(0) position: vec3f,
-    @location(1) normal: vec3f,
-    @location(3) place_and_size: vec4f,
-    @location(4) color: vec4f,
-) -> Surface {
-    var world = place_and_size.xyz + position * place_and_size.w;
+fn place(@location(0) position: vec3f, @location(1) normal: vec3f, instance: Instance) -> Surface {
+    var world = instance.place_and_size.xyz + position * instance.place_and_size.w;
     world.y += hills(world.xz);
     let light = 0.25 + saturate(dot(normal, vec3f(-0.5, 0.62, 0.6)));
-    return Surface(view.view_projection * vec4f(world, 1.0), color.rgb * light, world - view.eye);
+    let color = instance.color.rgb * light;
+    return Surface(view.view_projection * vec4f(world, 1.0), color, world - view.eye);
 }
 
 @fragment

@@ -1,7 +1,7 @@
 struct Spark {
-    position: vec3f,
-    heat: f32,
-    velocity: vec3f,
+    @location(0) position: vec3f,
+    @location(1) heat: f32,
+    @location(2) velocity: vec3f,
 }
 
 struct Steps {
@@ -52,17 +52,13 @@ struct Streak {
 
 // A triangle around each spark, drawn out along its motion.
 @vertex
-fn streak(
-    @builtin(vertex_index) corner: u32,
-    @location(0) spark: vec4f,
-    @location(1) velocity: vec4f,
-) -> Streak {
+fn streak(@builtin(vertex_index) corner: u32, spark: Spark) -> Streak {
     let offset = 2.0 * vec2f(sin(f32(corner) * 2.0944), cos(f32(corner) * 2.0944));
-    let motion = (camera.view * vec4f(velocity.xyz, 0.0)).xy + vec2f(0.0, 0.001);
+    let motion = (camera.view * vec4f(spark.velocity, 0.0)).xy + vec2f(0.0, 0.001);
     let along = normalize(motion);
     let shift = (vec2f(along.y, -along.x) * offset.x + (along + motion) * offset.y) * 0.014;
-    let centre = camera.view * vec4f(spark.xyz, 1.0);
-    return Streak(camera.projection * (centre + vec4f(shift, 0.0, 0.0)), offset, spark.w);
+    let centre = camera.view * vec4f(spark.position, 1.0);
+    return Streak(camera.projection * (centre + vec4f(shift, 0.0, 0.0)), offset, spark.heat);
 }
 
 @fragment

@@ -4,6 +4,7 @@ struct Smoke {
     near: f32,
     far: f32,
     time: f32,
+    // How far in front of the scene it starts to fade. With 0 it does not.
     softness: f32,
 }
 var<immediate> smoke: Smoke;

@@ -4,8 +4,8 @@ struct Uniforms {
     view_projection: mat4x4f,
     // For the sky, clip space to world space.
     model: mat4x4f,
-    eye: vec4f,
-    color: vec4f,
+    eye: vec3f,
+    color: vec3f,
 }
 var<immediate> object: Uniforms;
 
@@ -32,7 +32,7 @@ fn sky_color(direction: vec3f) -> vec3f {
 @fragment
 fn sky(@location(0) uv: vec2f) -> @location(0) vec4f {
     let point = object.model * vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.5, 1.0);
-    return vec4f(sky_color(normalize(point.xyz / point.w - object.eye.xyz)), 1.0);
+    return vec4f(sky_color(normalize(point.xyz / point.w - object.eye)), 1.0);
 }
 
 fn zigzag(at: vec2f) -> vec2f {
@@ -56,10 +56,10 @@ fn ground(surface: Surface) -> @location(0) vec4f {
 @fragment
 fn prop(surface: Surface) -> @location(0) vec4f {
     let normal = normalize(surface.normal);
-    let view = normalize(object.eye.xyz - surface.position);
+    let view = normalize(object.eye - surface.position);
     let light = 0.75 * max(dot(normal, SUN), 0.0) + 0.25 + 0.12 * normal.y;
     let glint = 0.6 * pow(max(dot(normal, normalize(SUN + view)), 0.0), 60.0);
     let fresnel = 0.02 + 0.4 * pow(1.0 - saturate(dot(normal, view)), 4.0);
     let mirrored = sky_color(reflect(-view, normal));
-    return vec4f(mix(object.color.rgb * light, mirrored, fresnel) + glint, 1.0);
+    return vec4f(mix(object.color * light, mirrored, fresnel) + glint, 1.0);
 }

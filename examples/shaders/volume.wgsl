@@ -35,7 +35,7 @@ fn paint(@location(0) uv: vec2f) -> @location(0) vec4f {
 
 struct View {
     clip_to_world: mat4x4f,
-    eye: vec4f,
+    eye: vec3f,
 }
 var<immediate> view: View;
 @group(0) @binding(0) var cloud: texture_3d<f32>;
@@ -46,8 +46,8 @@ const STEP = 0.05;
 @fragment
 fn march(@location(0) uv: vec2f) -> @location(0) vec4f {
     let point = view.clip_to_world * vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.5, 1.0);
-    let start = (view.eye.xyz - CORNER) / SIZE;
-    let ray = normalize(point.xyz / point.w - view.eye.xyz) / SIZE;
+    let start = (view.eye - CORNER) / SIZE;
+    let ray = normalize(point.xyz / point.w - view.eye) / SIZE;
     let enter = min(-start / ray, (1.0 - start) / ray);
     let leave = max(-start / ray, (1.0 - start) / ray);
     let end = min(leave.x, min(leave.y, leave.z));

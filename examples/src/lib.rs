@@ -8,6 +8,11 @@ mod runner;
 mod stage;
 mod viewer;
 
+/// The structs of the shaders, as the build script writes them.
+pub mod shaders {
+    upright::include_structs!();
+}
+
 pub use camera::Camera;
 pub use geometry::{Geometry, Vertex};
 pub use runner::{Arguments, Example, Flag, Input, Launch, Runner, print};

@@ -1,8 +1,8 @@
 //! A small scene for examples that are about something else.
 
+use crate::shaders::stage::Uniforms;
 use crate::{Camera, Geometry, Result, Vertex};
-use bytemuck::NoUninit;
-use glam::{Mat4, Quat, Vec3, Vec4, vec3};
+use glam::{Mat4, Quat, Vec3, vec3};
 use std::f32::consts::{FRAC_PI_2, TAU};
 use upright::{
     Compare, Cull, Depth, Device, Draw, FrontFace, Mesh, Pipeline, RenderTarget, include_shader,
@@ -37,15 +37,6 @@ pub struct Prop<'a> {
     pub model: Mat4,
     /// Its linear colour.
     pub color: Vec3,
-}
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Uniforms {
-    view_projection: Mat4,
-    model: Mat4,
-    eye: Vec4,
-    color: Vec4,
 }
 
 impl Stage {
@@ -108,6 +99,6 @@ impl Stage {
 }
 
 fn uniforms(camera: &Camera, model: Mat4, color: Vec3) -> Uniforms {
-    let (eye, color) = (camera.eye().extend(1.0), color.extend(1.0));
-    Uniforms { view_projection: camera.view_projection(), model, eye, color }
+    let (view_projection, eye) = (camera.view_projection().into(), camera.eye().into());
+    Uniforms { view_projection, model: model.into(), eye, color: color.into() }
 }

@@ -18,8 +18,8 @@ impl Viewer {
 
     /// Draws a texture, or a target's picture.
     pub fn show<'a>(&self, draw: &mut Draw, picture: impl Into<TexturePart<'a>>) {
-        draw.set(0, 0, picture.into());
-        draw.set(0, 1, &self.sampler);
+        draw.set_named("picture", picture.into());
+        draw.set_named("filtering", &self.sampler);
         draw.quad(&self.pipeline);
     }
 }

@@ -1,6 +1,7 @@
 // Objects, the floor and the sky, in linear light.
 // Alpha says how close to the floor a thing is, so that the floor can blur its reflection to suit.
 
+// A light that casts no shadow, and stands in for what glows.
 struct Lamp {
     position: vec3f,
     radius: f32,

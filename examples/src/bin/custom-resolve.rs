@@ -4,6 +4,7 @@
 
 use std::process::ExitCode;
 use upright::{Device, Format, Frame, Pipeline, Rect, RenderTarget, Texture, include_shader};
+use upright_examples::shaders::custom_resolve::{Half, Wheel};
 use upright_examples::{Example, Input, Result, Runner, clearing_pass};
 
 /// Each texel is shown this many pixels wide.
@@ -33,17 +34,17 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         target.resize(frame, half.div_ceil(ZOOM), height.div_ceil(ZOOM))?;
         frame.run(&draw_pass, |draw| {
             draw.pipeline(&spokes);
-            draw.uniforms(&[input.time * 0.1, half as f32 / height as f32]);
+            draw.uniforms(&Wheel { angle: input.time * 0.1, aspect: half as f32 / height as f32 });
             draw.draw_instanced(0..3, 9);
         });
         // Resolved samples are normally discarded. Reading them here is what keeps them.
         frame.run(&show_pass, |draw| {
-            draw.set(0, 0, &average);
-            draw.set(0, 1, &samples);
+            draw.set_named("average", &average);
+            draw.set_named("samples", &samples);
 
             for (left, pipeline) in [(0, &hardware), (half, &custom)] {
                 draw.viewport(Rect::new(left as i32, 0, half, height));
-                draw.uniforms(&[left, ZOOM, samples.samples()]);
+                draw.uniforms(&Half { left, zoom: ZOOM, sample_count: samples.samples() });
                 draw.quad(pipeline);
             }
         });

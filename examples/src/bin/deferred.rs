@@ -1,32 +1,16 @@
 //! One pass writes colour, normals and depth; the next lights each pixel with many lamps. The two
 //! colour buffers are shown along the top.
 
-use bytemuck::NoUninit;
-use glam::{Mat4, Vec3, Vec4};
+use glam::{Mat4, Vec3};
 use std::{f32::consts::FRAC_PI_2, process::ExitCode};
 use upright::{
     Compare, Cull, Depth, Device, Format, Frame, Pipeline, Rect, RenderTarget, Sampler, Texture,
     include_shader,
 };
+use upright_examples::shaders::deferred::{Lighting, Object};
 use upright_examples::{
     Example, Geometry, Input, Result, Runner, Stage, Vertex, Viewer, clearing_pass,
 };
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Object {
-    view_projection: Mat4,
-    model: Mat4,
-    color: Vec4,
-}
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Lighting {
-    clip_to_world: Mat4,
-    eye: Vec3,
-    time: f32,
-}
 
 fn main() -> ExitCode {
     Runner::new("Deferred shading: one draw writes several colour buffers").run(setup)
@@ -59,16 +43,17 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
             let props = stage.props(time).map(|prop| (prop.mesh, prop.model, prop.color));
             draw.pipeline(&fill);
             for (mesh, model, color) in props.chain([(&floor, flat, Vec3::splat(0.4))]) {
-                draw.uniforms(&Object { view_projection, model, color: color.extend(1.0) });
+                let (model, color) = (model.into(), color.extend(1.0).into());
+                draw.uniforms(&Object { view_projection: view_projection.into(), model, color });
                 draw.mesh(mesh);
             }
         });
         frame.run(&light_pass, |draw| {
-            for (binding, texture) in (0..).zip([&colors, &normals, &depth]) {
-                draw.set(0, binding, texture);
-            }
-            let clip_to_world = view_projection.inverse();
-            draw.uniforms(&Lighting { clip_to_world, eye: camera.eye(), time });
+            draw.set_named("colors", &colors);
+            draw.set_named("normals", &normals);
+            draw.set_named("depths", &depth);
+            let clip_to_world = view_projection.inverse().into();
+            draw.uniforms(&Lighting { clip_to_world, eye: camera.eye().into(), time });
             draw.quad(&light);
             let (width, height) = (width.div_ceil(5), height.div_ceil(5));
             for (left, texture) in [(0, &colors), (width, &normals)] {

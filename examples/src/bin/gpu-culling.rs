@@ -2,13 +2,13 @@
 //! indirect call then draws every shape, and the CPU never learns how many. The inset makes the same
 //! call from above. WebGL2 has no compute, so it cannot do this.
 
-use bytemuck::NoUninit;
 use glam::{Mat4, Vec3, vec3};
 use std::process::ExitCode;
 use upright::{
-    Buffer, BufferUsage, Capability, Color, Compare, ComputePipeline, Cull, Depth, Device, Frame,
-    Pipeline, Rect, VertexFormat, include_shader,
+    Buffer, BufferUsage, Capability, Color, Compare, ComputePipeline, Cull, Depth, Device,
+    DrawIndexedArguments, Frame, Pipeline, Rect, include_shader,
 };
+use upright_examples::shaders::gpu_culling::{Instance, View};
 use upright_examples::{Camera, Example, Geometry, Input, Result, Runner, Vertex, clearing_pass};
 
 /// Plots along each side of the forest.
@@ -18,14 +18,6 @@ const FIR: &[[f32; 2]] =
     &[[0.06, -0.2], [0.06, 0.3], [0.42, 0.3], [0.14, 0.9], [0.3, 0.9], [0.0, 1.7]];
 const BEECH: &[[f32; 2]] =
     &[[0.07, -0.2], [0.05, 0.4], [0.42, 0.6], [0.46, 0.9], [0.28, 1.2], [0.0, 1.3]];
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct View {
-    view_projection: Mat4,
-    eye: Vec3,
-    haze: f32,
-}
 
 fn main() -> ExitCode {
     Runner::new("A forest, culled by a compute shader and drawn by one call")
@@ -42,33 +34,35 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         );
     }
     let solid = Pipeline::builder(&shader).vertices(Vertex::LAYOUT);
-    let solid = solid.instances(&[VertexFormat::Float4; 2]).depth(Depth::write(Compare::Less));
+    let solid = solid.vertex_layout(Instance::per_instance()).depth(Depth::write(Compare::Less));
     let solid = solid.cull(Cull::Back).build(device)?;
 
     let ground = Geometry::grid(1, 1, |at| (vec3(at.x - 0.5, 0.0, 0.5 - at.y), Vec3::Y));
     let shapes = [ground, Geometry::lathe(FIR, 7, 1.0), Geometry::lathe(BEECH, 7, 1.0)];
-    // Index count, instance count, first index, base vertex and first instance, for each shape.
-    let (mut draws, mut first) = (Vec::new(), 0);
-    for (number, count) in (0..).zip(shapes.iter().map(|shape| shape.indices.len() as u32)) {
-        draws.push([count, 0, first, 0, number * SIDE * SIDE]);
-        first += count;
+    let (mut draws, mut next) = (Vec::new(), DrawIndexedArguments::default());
+    for shape in &shapes {
+        next.index_count = shape.indices.len() as u32;
+        draws.push(next);
+        next.first_index += next.index_count;
+        next.first_instance += SIDE * SIDE;
     }
     let mesh = Geometry::from_iter(shapes).upload(device)?;
     let arguments = Buffer::storage(&draws).also(BufferUsage::INDIRECT).build(device)?;
     let usage = BufferUsage::STORAGE | BufferUsage::VERTEX;
-    let visible = Buffer::zeroed(usage, 3 * SIDE * SIDE * 32).name("visible").build(device)?;
-    let mut pass = clearing_pass("forest", &device.back_buffer())?;
-    pass.set_clear_color(Color::rgb(0.62, 0.66, 0.72))?;
+    let visible = Buffer::zeroed(usage, 3 * SIDE * SIDE * size_of::<Instance>() as u32);
+    let visible = visible.name("visible").build(device)?;
+    let pass = clearing_pass("forest", &device.back_buffer())?.clear_color([0.62, 0.66, 0.72, 1.0]);
 
     Ok(move |frame: &mut Frame, input: &Input| {
         let screen = frame.back_buffer();
         let camera = Camera::orbit(&screen, Vec3::Y * 4.0, 16.0, 3.5, 0.5 + input.time * 0.1);
-        let view = View { view_projection: camera.view_projection(), eye: camera.eye(), haze: 1.0 };
+        let view_projection = camera.view_projection().into();
+        let view = View { view_projection, eye: camera.eye().into(), haze: 1.0 };
         arguments.write(frame, 0, &draws)?;
         frame.compute("cull", |compute| {
             compute.pipeline(&cull);
-            compute.set(0, 0, &arguments);
-            compute.set(0, 1, &visible);
+            compute.set_named("draws", &arguments);
+            compute.set_named("visible", &visible);
             compute.uniforms(&view);
             compute.dispatch(SIDE / WORKGROUP, SIDE / WORKGROUP, 1);
         });
@@ -87,7 +81,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
             draw.viewport(Rect::new(0, 0, side, side));
             draw.clear_color(Color::BLACK);
             draw.clear_depth(1.0);
-            draw.uniforms(&View { view_projection: above, haze: 0.0, ..view });
+            draw.uniforms(&View { view_projection: above.into(), haze: 0.0, ..view });
             draw.draw_indexed_indirect_many(&arguments, 0, 3);
         });
         Ok(())

@@ -1,21 +1,13 @@
 //! Draws each prop's number into an integer target and reads back the texel under the pointer. The
 //! answer arrives a frame or two later, so no frame waits for it.
 
-use bytemuck::NoUninit;
-use glam::{Mat4, Vec3};
+use glam::Vec3;
 use std::{collections::VecDeque, process::ExitCode};
 use upright::{
     Compare, Depth, Device, Format, Frame, Pipeline, Readback, Rect, RenderTarget, include_shader,
 };
+use upright_examples::shaders::picking::Tagged;
 use upright_examples::{Example, Input, Result, Runner, Stage, Vertex, clearing_pass, print};
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Tagged {
-    model_to_clip: Mat4,
-    /// 0 is nothing. The other three are padding.
-    id: [u32; 4],
-}
 
 fn main() -> ExitCode {
     Runner::new("The prop under the pointer lights up").multisampled().warm_up(1).run(setup)
@@ -46,8 +38,8 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
                 draw.scissor(texel);
                 draw.pipeline(&tag);
                 for (id, prop) in (1..).zip(stage.props(time)) {
-                    let model_to_clip = camera.view_projection() * prop.model;
-                    draw.uniforms(&Tagged { model_to_clip, id: [id, 0, 0, 0] });
+                    let model_to_clip = (camera.view_projection() * prop.model).into();
+                    draw.uniforms(&Tagged { model_to_clip, id: id.into() });
                     draw.mesh(prop.mesh);
                 }
             });

@@ -1,30 +1,19 @@
 //! Three lamps cast shadows all around. Each has a cube of one cube array, and a multiview pass
 //! draws all six of its faces at once. WebGL2 has no cube arrays, so it cannot do this.
 
-use bytemuck::NoUninit;
-use glam::{Mat4, Vec3, Vec4, vec3};
+use glam::{Mat4, Vec3, vec3};
 use std::f32::consts::{FRAC_PI_2, TAU};
 use std::{array, process::ExitCode};
 use upright::{
     Compare, CubeFace, Cull, Depth, Device, Format, Frame, Pipeline, RenderTarget, Sampler,
     Texture, include_shader,
 };
+use upright_examples::shaders::point_shadows::Object;
 use upright_examples::{
     Camera, Example, Geometry, Input, Result, Runner, Stage, Vertex, clearing_pass,
 };
 
 const LAMPS: [Vec3; 3] = [vec3(1.0, 0.4, 0.12), vec3(0.25, 0.8, 0.4), vec3(0.2, 0.35, 1.0)];
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Object {
-    view_projection: Mat4,
-    model: Mat4,
-    /// Alpha is how much it glows.
-    color: Vec4,
-    lamp_places: [Vec4; 3],
-    lamp_colors: [Vec4; 3],
-}
 
 fn main() -> ExitCode {
     Runner::new("Shadows of three lamps, from a cube array").multisampled().run(setup)
@@ -70,20 +59,22 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         }
 
         let camera = Camera::orbit(&frame.back_buffer(), Vec3::ZERO, 10.0, 7.0, 0.5 + time * 0.1);
-        let view_projection = camera.view_projection();
-        let [lamp_places, lamp_colors] = [places, LAMPS].map(|all| all.map(|one| one.extend(1.0)));
+        let view_projection = camera.view_projection().into();
+        let [lamp_places, lamp_colors] =
+            [places, LAMPS].map(|all| all.map(|one| one.extend(1.0).into()));
+        let shared = Object { view_projection, lamp_places, lamp_colors, ..Default::default() };
         let flat = Mat4::from_scale(Vec3::splat(40.0)) * Mat4::from_rotation_x(-FRAC_PI_2);
-        let pale = |color: Vec3| color.lerp(Vec3::ONE, 0.3).extend(0.0);
-        let props = stage.props(time).map(|prop| (prop.mesh, prop.model, pale(prop.color)));
+        let pale = |color: Vec3| color.lerp(Vec3::ONE, 0.3);
+        let props = stage.props(time).map(|prop| (prop.mesh, prop.model, pale(prop.color), 0.0));
         let small = |place| Mat4::from_translation(place) * Mat4::from_scale(Vec3::splat(0.1));
-        let bulbs = (0..3).map(|lamp| (&bulb, small(places[lamp]), lamp_colors[lamp]));
+        let bulbs = (0..3).map(|lamp| (&bulb, small(places[lamp]), LAMPS[lamp], 1.0));
+        let things = props.chain(bulbs).chain([(&floor, flat, pale(Vec3::ZERO), 0.0)]);
         frame.run(&scene_pass, |draw| {
             draw.pipeline(&lit);
-            draw.set(0, 0, &shadows);
-            draw.set(0, 1, &nearer);
-            for (mesh, model, color) in props.chain(bulbs).chain([(&floor, flat, pale(Vec3::ZERO))])
-            {
-                draw.uniforms(&Object { view_projection, model, color, lamp_places, lamp_colors });
+            draw.set_named("shadows", &shadows);
+            draw.set_named("nearer", &nearer);
+            for (mesh, model, color, glow) in things {
+                draw.uniforms(&Object { model: model.into(), color: color.into(), glow, ..shared });
                 draw.mesh(mesh);
             }
         });

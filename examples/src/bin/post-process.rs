@@ -18,7 +18,11 @@ struct TiltShift {
 
 impl TiltShift {
     /// It suits any graph, whatever that lends its passes.
-    fn node<C>(device: &Device, source: &RenderTarget, target: &RenderTarget) -> Result<Node<C>> {
+    fn node<C: ?Sized>(
+        device: &Device,
+        source: &RenderTarget,
+        target: &RenderTarget,
+    ) -> Result<Node<C>> {
         let shader = include_shader!("post-process.wgsl")?;
         let blur = Pipeline::quad(&shader).fragment_entry("blur").build(device)?;
         let overlay = Pipeline::quad(&shader).fragment_entry("overlay").blend(Blend::ALPHA);
@@ -29,8 +33,8 @@ impl TiltShift {
 
         let child = |name, from: &RenderTarget, to, direction: [f32; 2]| -> Result<_> {
             let mut pass = QuadPass::new(&blur);
-            pass.set(0, 0, from)?;
-            pass.set(0, 1, &sampler)?;
+            pass.set_named("source", from)?;
+            pass.set_named("filtering", &sampler)?;
             pass.set_uniforms(&direction);
             let mut node = Node::on(to, pass)?.named(name);
             node.settings()?.set_resize_source(ResizeSource::Target(source));
@@ -47,10 +51,10 @@ impl TiltShift {
     }
 }
 
-impl<C> FramePass<C> for TiltShift {
+impl<C: ?Sized> FramePass<C> for TiltShift {
     fn execute(&mut self, draw: &mut Draw, _: &mut C) {
-        draw.set(0, 0, &self.halves[1]);
-        draw.set(0, 1, &self.sampler);
+        draw.set_named("source", &self.halves[1]);
+        draw.set_named("filtering", &self.sampler);
         draw.quad(&self.overlay);
     }
 }
@@ -62,8 +66,7 @@ fn main() -> ExitCode {
 fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let screen = device.back_buffer();
     let scene = RenderTarget::sized(1, 1).format(Format::Rgba8Srgb).samples(4).build(device)?;
-    let mut scene_pass = clearing_pass("scene", &scene)?;
-    scene_pass.set_resize_source(ResizeSource::BackBuffer);
+    let scene_pass = clearing_pass("scene", &scene)?.follow(ResizeSource::BackBuffer, 1.0);
     let (stage, viewer) = (Stage::new(device)?, Viewer::new(device, Sampler::nearest())?);
     let effect = TiltShift::node(device, &scene, &screen)?;
 

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use upright::{
     Device, Format, Frame, Pipeline, Rect, RenderPass, RenderTarget, Sampler, Wrap, include_shader,
 };
+use upright_examples::shaders::procedural_texture::Show;
 use upright_examples::{Example, Input, Result, Runner, Viewer, clearing_pass};
 
 fn main() -> ExitCode {
@@ -23,8 +24,8 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let normals = texture("normals").build(device)?;
     RenderPass::new(&pattern).render(device, |draw| draw.quad(&paint))?;
     RenderPass::new(&normals).render(device, |draw| {
-        draw.set(0, 0, &pattern);
-        draw.set(0, 1, &tiling);
+        draw.set_named("pattern", &pattern);
+        draw.set_named("tiling", &tiling);
         draw.quad(&derive);
     })?;
 
@@ -33,10 +34,10 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     Ok(move |frame: &mut Frame, input: &Input| {
         let (width, height) = (frame.back_buffer().width(), frame.back_buffer().height());
         frame.run(&pass, |draw| {
-            draw.set(0, 0, &pattern);
-            draw.set(0, 1, &tiling);
-            draw.set(0, 2, &normals);
-            draw.uniforms(&[input.time, width as f32 / height as f32]);
+            draw.set_named("pattern", &pattern);
+            draw.set_named("tiling", &tiling);
+            draw.set_named("normals", &normals);
+            draw.uniforms(&Show { time: input.time, aspect: width as f32 / height as f32 });
             draw.quad(&light);
             let side = height.div_ceil(2).min(width.div_ceil(3));
             for (top, texture) in [(0, &pattern), (side, &normals)] {

@@ -1,27 +1,18 @@
 //! Draws the scene into the six faces of a cube texture each frame. Its mipmaps are rebuilt once,
 //! after the last face, and give the rougher balls their blur.
 
-use bytemuck::NoUninit;
-use glam::{Mat4, Vec3, Vec4, vec3};
+use glam::{Vec3, vec3};
 use std::process::ExitCode;
 use upright::{
     Compare, CubeFace, Cull, Depth, Device, Format, Frame, Pipeline, RenderTarget, Sampler,
     Texture, include_shader,
 };
+use upright_examples::shaders::reflection_probe::Ball;
 use upright_examples::{
     Camera, Example, Geometry, Input, Result, Runner, Stage, Vertex, clearing_pass,
 };
 
 const PROBE: Vec3 = vec3(0.0, 1.5, 0.0);
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Ball {
-    view_projection: Mat4,
-    centre_and_radius: Vec4,
-    eye: Vec3,
-    mip_level: f32,
-}
 
 fn main() -> ExitCode {
     Runner::new("Balls that reflect a cube texture, drawn each frame").multisampled().run(setup)
@@ -49,18 +40,17 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
             frame.run(pass, |draw| stage.draw(draw, camera, time));
         }
         let camera = Camera::orbit(&frame.back_buffer(), Vec3::Y, 6.5, 2.0, 0.5 + time * 0.15);
-        let (view_projection, eye) = (camera.view_projection(), camera.eye());
+        let (view_projection, eye) = (camera.view_projection().into(), camera.eye().into());
         let right = camera.view.row(0).truncate();
         frame.run(&scene_pass, |draw| {
             stage.draw(draw, &camera, time);
             draw.pipeline(&metal);
-            draw.set(0, 0, &cube);
-            draw.set(0, 1, &sampler);
+            draw.set_named("probe", &cube);
+            draw.set_named("filtering", &sampler);
             for (shift, radius, mip_level) in [(0.0, 1.0, 0.0), (-1.65, 0.5, 3.5), (1.65, 0.5, 5.0)]
             {
-                let centre_and_radius =
-                    (PROBE + right * shift + Vec3::Y * (1.0 - radius)).extend(radius);
-                draw.uniforms(&Ball { view_projection, centre_and_radius, eye, mip_level });
+                let centre = (PROBE + right * shift + Vec3::Y * (1.0 - radius)).into();
+                draw.uniforms(&Ball { view_projection, centre, radius, eye, mip_level });
                 draw.mesh(&ball);
             }
         });

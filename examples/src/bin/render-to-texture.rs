@@ -1,22 +1,15 @@
 //! A screen (left) and a mirror (right) stand in the scene. Each samples what an earlier pass of
 //! the same frame drew.
 
-use bytemuck::NoUninit;
 use glam::{Mat4, Quat, Vec3, vec3};
 use std::process::ExitCode;
 use upright::{
     Compare, Depth, Device, Format, Frame, Pipeline, RenderTarget, Sampler, include_shader,
 };
+use upright_examples::shaders::render_to_texture::Panel;
 use upright_examples::{
     Camera, Example, Geometry, Input, Result, Runner, Stage, Vertex, clearing_pass,
 };
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Panel {
-    view_projection: Mat4,
-    model: Mat4,
-}
 
 fn main() -> ExitCode {
     Runner::new("A live screen and a mirror in the scene").multisampled().run(setup)
@@ -56,13 +49,14 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         frame.run(&mirror_pass, |draw| stage.draw(draw, &behind, time));
         frame.run(&scene_pass, |draw| {
             stage.draw(draw, &eye, time);
-            draw.set(0, 1, &sampler);
+            draw.set_named("filtering", &sampler);
             for (pipeline, picture, model) in
                 [(&screen, &feed, screen_place), (&mirror, &reflection, mirror_place)]
             {
                 draw.pipeline(pipeline);
-                draw.set(0, 0, picture);
-                draw.uniforms(&Panel { view_projection: eye.view_projection(), model });
+                draw.set_named("picture", picture);
+                let view_projection = eye.view_projection().into();
+                draw.uniforms(&Panel { view_projection, model: model.into() });
                 draw.mesh(&square);
             }
         });

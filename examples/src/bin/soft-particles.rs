@@ -1,25 +1,13 @@
 //! Smoke that fades where it meets the scene, by sampling the depth that its pass also tests. The
 //! left half shows the hard edges that the test alone leaves.
 
-use bytemuck::NoUninit;
-use glam::Mat4;
 use std::process::ExitCode;
 use upright::{
     Blend, Compare, Depth, Device, Format, Frame, Pipeline, Rect, RenderPass, RenderTarget,
     Sampler, include_shader,
 };
+use upright_examples::shaders::soft_particles::Smoke;
 use upright_examples::{Camera, Example, Input, Result, Runner, Stage, Viewer, clearing_pass};
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Smoke {
-    view: Mat4,
-    projection: Mat4,
-    near_and_far: [f32; 2],
-    time: f32,
-    /// How far in front of the scene it starts to fade. With 0 it does not.
-    softness: f32,
-}
 
 fn main() -> ExitCode {
     Runner::new("Hard particles (left) and soft ones (right), from read-only depth").run(setup)
@@ -47,12 +35,13 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         frame.run(&scene_pass, |draw| stage.draw(draw, &camera, time));
         frame.run(&smoke_pass, |draw| {
             draw.pipeline(&smoke);
-            draw.set(0, 0, &depth);
-            let (Camera { view, projection }, near_and_far) = (camera, [Camera::NEAR, Camera::FAR]);
+            draw.set_named("scene_depth", &depth);
+            let (view, projection) = (camera.view.into(), camera.projection.into());
+            let (near, far) = (Camera::NEAR, Camera::FAR);
             let half = width.div_ceil(2);
             for (left, softness) in [(0, 0.0), (half, 1.2)] {
                 draw.scissor(Rect::new(left as i32, 0, half, height));
-                draw.uniforms(&Smoke { view, projection, near_and_far, time, softness });
+                draw.uniforms(&Smoke { view, projection, near, far, time, softness });
                 draw.draw_instanced(0..3, 16);
             }
         });

@@ -1,12 +1,12 @@
 //! One multiview pass draws both eyes into the layers of an array, and the vertex shader picks its
 //! matrix by the view index. They are shown side by side; a click mixes them for red and cyan glasses.
 
-use bytemuck::NoUninit;
 use glam::{Mat4, Quat, Vec2, Vec3, Vec4, vec3};
 use std::process::ExitCode;
 use upright::{
     Compare, Cull, Depth, Device, Format, Frame, Pipeline, RenderTarget, Texture, include_shader,
 };
+use upright_examples::shaders::stereo::Object;
 use upright_examples::{Camera, Example, Geometry, Input, Result, Runner, Vertex, clearing_pass};
 
 /// How far each eye is from the middle.
@@ -14,14 +14,6 @@ const EYE: f32 = 0.12;
 /// The distance at which both eyes see a thing in the same place.
 const FOCUS: f32 = 7.0;
 const CUBES: u16 = 160;
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Object {
-    eyes: [Mat4; 2],
-    model: Mat4,
-    color: Vec4,
-}
 
 fn main() -> ExitCode {
     Runner::new("Two eyes from one pass; a click mixes them for red and cyan glasses").run(setup)
@@ -47,26 +39,27 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         let (width, height) = (frame.back_buffer().width(), frame.back_buffer().height());
         both.resize(frame, width.div_ceil(columns), height)?;
         let camera = Camera::look(&both, Vec3::ZERO, Vec3::NEG_Z);
-        let eyes = [-EYE, EYE].map(|shift| camera.projection * sideways(shift) * camera.view);
+        let eyes =
+            [-EYE, EYE].map(|shift| (camera.projection * sideways(shift) * camera.view).into());
 
         frame.run(&eyes_pass, |draw| {
             draw.pipeline(&solid);
             let turn = Quat::from_rotation_y(time * 0.5);
-            let model = Mat4::from_rotation_translation(turn, Vec3::NEG_Z * 4.5);
-            draw.uniforms(&Object { eyes, model, color: Vec4::new(0.9, 0.12, 0.03, 1.0) });
+            let model = Mat4::from_rotation_translation(turn, Vec3::NEG_Z * 4.5).into();
+            draw.uniforms(&Object { eyes, model, color: [0.9, 0.12, 0.03, 1.0] });
             draw.mesh(&knot);
             for index in (0..CUBES).map(f32::from) {
                 let far = (index * 0.25 - time).rem_euclid(f32::from(CUBES) * 0.25);
                 let place = (Vec2::from_angle(index * 2.4) * 2.6).extend(-far);
                 let turn = Quat::from_scaled_axis(vec3(0.3, 0.5, 0.2) * (index + time));
                 let model = Mat4::from_scale_rotation_translation(Vec3::splat(0.28), turn, place);
-                let color = Vec4::new(0.05, 0.45 + 0.3 * index.sin(), 0.8, 1.0);
-                draw.uniforms(&Object { eyes, model, color });
+                let color = [0.05, 0.45 + 0.3 * index.sin(), 0.8, 1.0];
+                draw.uniforms(&Object { eyes, model: model.into(), color });
                 draw.mesh(&cube);
             }
         });
         frame.run(&show_pass, |draw| {
-            draw.set(0, 0, &layers);
+            draw.set_named("eyes", &layers);
             draw.uniforms(&both.width());
             draw.quad(show);
         });

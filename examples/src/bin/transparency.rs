@@ -2,29 +2,19 @@
 //! to a list for its pixel, and the next blends each list by depth. WebGL2 has no storage buffers,
 //! so it cannot do this.
 
-use bytemuck::NoUninit;
-use glam::{Mat4, Vec3, Vec4, vec3};
+use glam::{Mat4, Vec3, vec3};
 use std::{f32::consts::TAU, process::ExitCode};
 use upright::{
     Blend, Buffer, BufferUsage, Compare, Depth, Device, Frame, Pipeline, RenderPass, include_shader,
 };
+use upright_examples::shaders::transparency::{Fragment, Glass};
 use upright_examples::{
     Camera, Example, Geometry, Input, Result, Runner, Stage, Vertex, clearing_pass,
 };
 
 const COLORS: [Vec3; 3] = [vec3(0.9, 0.03, 0.03), vec3(0.03, 0.7, 0.06), vec3(0.03, 0.12, 0.95)];
-/// Room for two fragments of 12 bytes. The pixels share it, and most have no glass.
-const BYTES_PER_PIXEL: u32 = 24;
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Glass {
-    view_projection: Mat4,
-    model: Mat4,
-    color: Vec4,
-    eye: Vec3,
-    width: u32,
-}
+/// Room for two fragments. The pixels share it, and most have no glass.
+const BYTES_PER_PIXEL: u32 = 2 * size_of::<Fragment>() as u32;
 
 fn main() -> ExitCode {
     Runner::new("Glass drawn in any order, and blended from a list for each pixel").run(setup)
@@ -48,27 +38,29 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
             (room, [heads, fragments]) = (pixels, lists(frame, pixels)?);
         }
         let camera = Camera::orbit(&screen, Vec3::Y * 1.5, 7.5, 2.0, 0.5 + time * 0.15);
-        let (view_projection, eye) = (camera.view_projection(), camera.eye());
+        let (view_projection, eye) = (camera.view_projection().into(), camera.eye().into());
 
         frame.clear_buffer(&heads);
         frame.run(&gather_pass, |draw| {
             stage.draw(draw, &camera, time);
             draw.pipeline(&gather);
-            draw.set(0, 0, &heads);
-            draw.set(0, 1, &fragments);
-            for (index, color) in COLORS.map(|color| color.extend(1.0)).into_iter().enumerate() {
+            draw.set_named("heads", &heads);
+            draw.set_named("fragments", &fragments);
+            for (index, color) in
+                COLORS.map(|color| color.extend(1.0).into()).into_iter().enumerate()
+            {
                 let model = Mat4::from_translation(Vec3::Y * 2.0)
                     * Mat4::from_rotation_y(0.5 + time * 0.4)
                     * Mat4::from_rotation_z(index as f32 * TAU / 3.0)
                     * Mat4::from_translation(Vec3::Y * 0.6)
                     * Mat4::from_rotation_y(0.5);
-                draw.uniforms(&Glass { view_projection, model, color, eye, width });
+                draw.uniforms(&Glass { view_projection, model: model.into(), color, eye, width });
                 draw.mesh(&ring);
             }
         });
         frame.run(&blend_pass, |draw| {
-            draw.set(0, 0, &heads);
-            draw.set(0, 1, &fragments);
+            draw.set_named("heads", &heads);
+            draw.set_named("fragments", &fragments);
             draw.uniforms(&width);
             draw.quad(&blend);
         });

@@ -1,22 +1,15 @@
 //! Each slice of a 3D texture is a target, and each frame paints a cloud and its light into them.
 //! A ray for each pixel then marches through the texture, which costs one sample a step.
 
-use bytemuck::NoUninit;
-use glam::{Mat4, Vec3, Vec4};
+use glam::Vec3;
 use std::process::ExitCode;
 use upright::{
     Blend, Device, Frame, Pipeline, RenderPass, RenderTarget, Sampler, Texture, include_shader,
 };
+use upright_examples::shaders::volume::{Slice, View};
 use upright_examples::{Camera, Example, Input, Result, Runner, Stage, clearing_pass};
 
 const SIDE: u32 = 64;
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct View {
-    clip_to_world: Mat4,
-    eye: Vec4,
-}
 
 fn main() -> ExitCode {
     Runner::new("A cloud, drawn slice by slice into a 3D texture").run(setup)
@@ -41,17 +34,17 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     Ok(move |frame: &mut Frame, &Input { time, .. }: &Input| {
         for (w, pass, _) in &slices {
             frame.run(pass, |draw| {
-                draw.uniforms(&[*w, time]);
+                draw.uniforms(&Slice { w: *w, time });
                 draw.quad(&paint);
             });
         }
         let camera = Camera::orbit(&frame.back_buffer(), Vec3::Y * 4.0, 7.0, -2.2, time * 0.15);
-        let clip_to_world = camera.view_projection().inverse();
+        let clip_to_world = camera.view_projection().inverse().into();
         frame.run(&scene_pass, |draw| {
             stage.draw_backdrop(draw, &camera);
-            draw.set(0, 0, &cloud);
-            draw.set(0, 1, &sampler);
-            draw.uniforms(&View { clip_to_world, eye: camera.eye().extend(1.0) });
+            draw.set_named("cloud", &cloud);
+            draw.set_named("filtering", &sampler);
+            draw.uniforms(&View { clip_to_world, eye: camera.eye().into() });
             draw.quad(&march);
         });
         Ok(())

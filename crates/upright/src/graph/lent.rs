@@ -88,7 +88,7 @@ impl<B: Borrows> Lent<B> {
         let holder: *mut (dyn Open<B> + 'a) = std::ptr::from_mut(context).cast::<Holder<'a, B>>();
         // SAFETY: both wrappers are transparent, and the borrow keeps its length. The object's own
         // lifetime becomes 'static, which `open` does not let out.
-        unsafe { std::mem::transmute::<*mut (dyn Open<B> + 'a), &'r mut Self>(holder) }
+        unsafe { &mut *std::mem::transmute::<*mut (dyn Open<B> + 'a), *mut Self>(holder) }
     }
 
     /// Calls a closure with the context, and returns its result.

@@ -47,8 +47,8 @@ impl Bloom {
         let [pick_bright, halve, double] = &self.steps;
         let step = |name: &str, pipeline, from: &RenderTarget, level: usize| -> Result<_> {
             let mut pass = QuadPass::new(pipeline);
-            pass.set(0, 0, from)?;
-            pass.set(0, 1, &self.sampler)?;
+            pass.set_named("source", from)?;
+            pass.set_named("filtering", &self.sampler)?;
             Ok(Node::on(&self.levels[level], pass)?.named(&format!("bloom {name} {level}")))
         };
         let first = [step("down", pick_bright, &self.source, 0)];

@@ -1,12 +1,12 @@
 //! Draws the world as the sun, the mirror and the eye see it.
 
-use crate::world::{Alpha, Lamp, Object, Vertex, World, paint};
-use bytemuck::NoUninit;
-use glam::{Mat4, Vec3, Vec4};
+use crate::world::{Alpha, Object, Vertex, World, paint};
+use glam::{Mat4, Vec3};
 use upright::{
     Bindings, Blend, Buffer, BufferUsage, ColorMask, Compare, Cull, Depth, Device, Draw, Format,
     FrontFace, Pipeline, RenderTarget, Sampler, Shader, Wrap, include_shader,
 };
+use upright_examples::shaders::scene::world::View as ViewBlock;
 use upright_examples::{Camera, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,18 +14,6 @@ pub enum View {
     Sun,
     Mirror,
     Eye,
-}
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct ViewBlock {
-    view_projection: Mat4,
-    inverse: Mat4,
-    sun_projection: Mat4,
-    eye: Vec4,
-    sun: Vec4,
-    sunlight: Vec4,
-    lamps: [Lamp; 3],
 }
 
 pub struct Renderer {
@@ -49,20 +37,21 @@ impl Renderer {
         shadow: &RenderTarget,
         mirror: &RenderTarget,
     ) -> Result<Self> {
-        let lighting = Bindings::group(2)
-            .set(0, shadow)
-            .set(1, &Sampler::linear().compare(Compare::LessEqual).build(device)?)
-            .set(2, &paint(device, "clouds", 256, Format::Rgba8)?)
-            .set(3, &Sampler::linear().wrap(Wrap::Repeat).build(device)?)
+        let shader = include_shader!("scene/world.wgsl")?;
+        let lighting = Bindings::named(&shader)
+            .set("shadow_map", shadow)
+            .set("comparing", &Sampler::linear().compare(Compare::LessEqual).build(device)?)
+            .set("clouds", &paint(device, "clouds", 256, Format::Rgba8)?)
+            .set("tiling", &Sampler::linear().wrap(Wrap::Repeat).build(device)?)
             .build(device)?;
-        let reflection = Bindings::group(3)
-            .set(0, mirror)
-            .set(1, &Sampler::linear().build(device)?)
-            .set(2, &paint(device, "marble", 512, Format::Rgba8Srgb)?)
+        let reflection = Bindings::named(&shader)
+            .set("mirror", mirror)
+            .set("filtering", &Sampler::linear().build(device)?)
+            .set("marble", &paint(device, "marble", 512, Format::Rgba8Srgb)?)
             .build(device)?;
 
-        let shader = include_shader!("scene/world.wgsl")?;
-        let caster = || Pipeline::builder(&shader).vertex_entry("place").vertices(Vertex::LAYOUT);
+        let caster =
+            || Pipeline::builder(&shader).vertex_entry("place").vertex_layout(Vertex::per_vertex());
         let caster = || caster().depth(Depth::write(Compare::Less)).depth_bias(2.0, 2.0);
         let far = || Pipeline::builder(&shader).depth(Depth::test(Compare::LessEqual));
         let view = || {
@@ -98,12 +87,13 @@ impl Renderer {
         for ((buffer, position), camera) in self.views.iter_mut().zip(cameras) {
             *position = camera.eye();
             let block = ViewBlock {
-                view_projection: camera.view_projection(),
-                inverse: camera.view_projection().inverse(),
-                sun_projection: light.view_projection(),
-                eye: position.extend(1.0),
-                sun: sun.extend(radius),
-                sunlight: self.world.sunlight.extend(0.0),
+                view_projection: camera.view_projection().into(),
+                inverse: camera.view_projection().inverse().into(),
+                sun_projection: light.view_projection().into(),
+                eye: camera.eye().into(),
+                sun: sun.into(),
+                shadow_radius: radius,
+                sunlight: self.world.sunlight.into(),
                 lamps,
             };
             buffer.write(device, 0, &[block])?;
@@ -114,7 +104,7 @@ impl Renderer {
     /// The body of a view's pass.
     pub fn draws(view: View) -> impl Fn(&mut Draw, &mut Self) {
         move |draw, renderer| {
-            draw.set(0, 0, &renderer.views[view as usize].0);
+            draw.set_named("view", &renderer.views[view as usize].0);
             match view {
                 View::Sun => renderer.draw_shadows(draw),
                 _ => renderer.draw_world(draw, view),
@@ -171,7 +161,8 @@ fn draw_object(draw: &mut Draw, pipeline: &Pipeline, object: &Object) {
 
 fn surfaces(device: &Device, shader: &Shader, alpha: Alpha) -> Result<[[Pipeline; 2]; 2]> {
     let surface = |front_face, cull| {
-        let base = Pipeline::builder(shader).vertex_entry("place").vertices(Vertex::LAYOUT);
+        let base =
+            Pipeline::builder(shader).vertex_entry("place").vertex_layout(Vertex::per_vertex());
         let base = base.front_face(front_face).cull(cull).depth(Depth::write(Compare::Less));
         let pipeline = match alpha {
             Alpha::Opaque => base.fragment_entry("opaque"),

@@ -73,7 +73,8 @@ pub fn build(device: &mut Device) -> Result<World> {
     let beam = mesh(beam(&outline, 7.0 * step + 2.0 * overhang))?;
     add(&beam, &stone, Vec3::Y * COLUMN_HEIGHT, Quat::from_rotation_y(first - overhang), 1.0);
 
-    let lamp = |position, radius, color: Vec3| Lamp { position, radius, color: color.extend(0.0) };
+    let lamp =
+        |at: Vec3, radius, color: Vec3| Lamp { position: at.into(), radius, color: color.into() };
     Ok(World {
         objects,
         lamps: [

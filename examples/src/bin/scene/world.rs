@@ -1,12 +1,13 @@
 //! What there is to draw. It stands on the floor at height 0, around the origin.
 
-use bytemuck::{NoUninit, Pod, Zeroable};
+use bytemuck::NoUninit;
 use glam::{Mat4, Vec3, Vec4};
 use upright::{
     Bindings, Buffer, Device, Format, Mesh, Pipeline, RenderPass, RenderTarget, Sampler, Texture,
-    VertexFormat, include_shader,
+    include_shader,
 };
 use upright_examples::Result;
+pub use upright_examples::shaders::scene::world::{Lamp, Vertex};
 
 pub struct World {
     pub objects: Vec<Object>,
@@ -28,30 +29,6 @@ pub struct Object {
     pub model: Mat4,
     /// In world space. Blended objects are sorted by it.
     pub centre: Vec3,
-}
-
-/// A light that casts no shadow, and stands in for what glows.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct Lamp {
-    pub position: Vec3,
-    pub radius: f32,
-    pub color: Vec4,
-}
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-pub struct Vertex {
-    pub position: [f32; 3],
-    pub normal: [f32; 3],
-    /// Two sets of texture coordinates.
-    pub uvs: [f32; 4],
-    pub color: [f32; 4],
-}
-
-impl Vertex {
-    pub const LAYOUT: &[VertexFormat] =
-        &[VertexFormat::Float3, VertexFormat::Float3, VertexFormat::Float4, VertexFormat::Float4];
 }
 
 #[derive(Clone, Copy, PartialEq)]
