@@ -61,6 +61,8 @@ pub struct Pass {
 pub enum Command {
     /// A render pass begins.
     BeginPass,
+    /// A query begins.
+    BeginQuery,
     /// A direct dispatch.
     Dispatch,
     /// So many indirect draws in one call.
@@ -80,6 +82,7 @@ pub(crate) struct Objects {
     pub physical: vk::PhysicalDevice,
     pub queue_family: u32,
     lazy_memory: HashMap<vk::DeviceMemory, bool>,
+    allocations: Vec<vk::DeviceMemory>,
     memory_sizes: HashMap<vk::DeviceMemory, u64>,
     views: HashMap<vk::ImageView, vk::Image>,
     framebuffers: HashMap<vk::Framebuffer, Vec<vk::ImageView>>,
@@ -136,6 +139,13 @@ hooks! {
     ) -> Code = |next| {
         let family = (*(*info).p_queue_create_infos).queue_family_index;
         with(|shim| (shim.objects.physical, shim.objects.queue_family) = (gpu, family));
+        let mut chain = (*info).p_next.cast::<vk::BaseInStructure>();
+        while let Some(link) = chain.as_ref() {
+            if link.s_type == vk::StructureType::PHYSICAL_DEVICE_FEATURES_2 {
+                with(|shim| shim.features = (*chain.cast::<vk::PhysicalDeviceFeatures2>()).features);
+            }
+            chain = link.p_next;
+        }
         next(gpu, info, host, out)
     };
     fn vkGetDeviceProcAddr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction
@@ -153,6 +163,7 @@ hooks! {
         let code = next(device, info, host, out);
         with(|shim| shim.objects.lazy_memory.insert(*out, lazy));
         with(|shim| shim.objects.memory_sizes.insert(*out, size));
+        with(|shim| shim.objects.allocations.push(*out));
         code
     };
     fn vkFreeMemory(device: vk::Device, memory: vk::DeviceMemory, host: Allocator) = |next| {
@@ -175,7 +186,10 @@ hooks! {
     };
     fn vkBindImageMemory(device: vk::Device, image: vk::Image, memory: vk::DeviceMemory, at: u64)
     -> Code = |next| {
-        with(|shim| newest(&mut shim.images, image).lazy = shim.objects.lazy_memory[&memory]);
+        with(|shim| {
+            newest(&mut shim.images, image).lazy = shim.objects.lazy_memory[&memory];
+            shim.image_allocations.extend(shim.objects.allocations.iter().rposition(|it| *it == memory));
+        });
         next(device, image, memory, at)
     };
 
@@ -249,6 +263,23 @@ hooks! {
     ) = |next| {
         with(|shim| shim.resolve_commands += 1);
         next(commands, from, from_layout, to, to_layout, count, regions)
+    };
+    fn vkCmdBeginQuery(commands: vk::CommandBuffer, pool: vk::QueryPool, index: u32, flags: u32)
+    = |next| {
+        note(commands, Command::BeginQuery);
+        next(commands, pool, index, flags)
+    };
+    fn vkCmdFillBuffer(commands: vk::CommandBuffer, to: vk::Buffer, at: u64, size: u64, word: u32)
+    = |next| {
+        with(|shim| shim.fills.push([at, size]));
+        next(commands, to, at, size, word)
+    };
+    fn vkCreateCommandPool(
+        device: vk::Device, info: *const vk::CommandPoolCreateInfo, host: Allocator,
+        out: *mut vk::CommandPool,
+    ) -> Code = |next| {
+        with(|shim| shim.command_pools.push((*info).flags));
+        next(device, info, host, out)
     };
     fn vkCmdDispatch(commands: vk::CommandBuffer, x: u32, y: u32, z: u32) = |next| {
         note(commands, Command::Dispatch);

@@ -10,6 +10,7 @@ fn disguise(properties: &mut vk::PhysicalDeviceProperties) {
         properties.api_version = vk::API_VERSION_1_1;
     }
     properties.vendor_id = disguise.vendor.unwrap_or(properties.vendor_id);
+    properties.device_id = disguise.model.unwrap_or(properties.device_id);
     if disguise.least_limits {
         properties.limits.max_bound_descriptor_sets = 4;
         properties.limits.max_push_constants_size = 128;
@@ -78,6 +79,26 @@ hooks! {
         let attachments = slice((*info).p_attachments, (*info).attachment_count).iter();
         let attachments: Vec<_> = attachments.map(|it| it.format(stored(it.format))).collect();
         next(device, &(*info).attachments(&attachments), host, out)
+    };
+    fn vkCreateShaderModule(
+        device: vk::Device, info: *const vk::ShaderModuleCreateInfo, host: Allocator,
+        out: *mut vk::ShaderModule,
+    ) -> Code = |next| {
+        const CONSTANT: u32 = 4 << 16 | 43;
+        let mut words = slice((*info).p_code, (*info).code_size as u32 / 4).to_vec();
+        if let Some(highest) = with(|shim| shim.disguise.highest_constant) {
+            for at in 3..words.len() {
+                if [words[at - 3], words[at]] == [CONSTANT, u32::MAX] {
+                    words[at] = highest;
+                }
+            }
+        }
+        next(device, &(*info).code(&words), host, out)
+    };
+    fn vkGetPipelineCacheData(device: vk::Device, cache: vk::PipelineCache, size: *mut usize, out: *mut u8)
+    -> Code = |next| match next(device, cache, size, out) {
+        Code::SUCCESS if !out.is_null() && with(|shim| shim.disguise.withholds_cache) => Code::INCOMPLETE,
+        code => code,
     };
     fn vkCmdPipelineBarrier(
         commands: vk::CommandBuffer, before: vk::PipelineStageFlags, after: vk::PipelineStageFlags,

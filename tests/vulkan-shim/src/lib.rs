@@ -69,6 +69,8 @@ pub struct Disguise {
     pub vulkan_1_1: bool,
     /// The id of its maker.
     pub vendor: Option<u32>,
+    /// The id of its model.
+    pub model: Option<u32>,
     /// The id of its driver.
     pub driver: Option<vk::DriverId>,
     /// It treats sRGB as plain bytes, and so resolves without decoding.
@@ -83,6 +85,10 @@ pub struct Disguise {
     pub least_limits: bool,
     /// Its barriers order nothing.
     pub weak_barriers: bool,
+    /// It calls its pipeline cache incomplete, however much room there is.
+    pub withholds_cache: bool,
+    /// Its shaders have this in place of the highest 32-bit constant, so tests can count that far.
+    pub highest_constant: Option<u32>,
 }
 
 /// What the shim has seen on this thread, and what it is to do.
@@ -100,12 +106,20 @@ pub struct Shim {
     pub created: usize,
     /// Every image that has been made, in order.
     pub images: Vec<Image>,
+    /// Which allocation each image was bound to, counted from the device's first.
+    pub image_allocations: Vec<usize>,
     /// Every render pass that has been begun, in order.
     pub passes: Vec<Pass>,
     /// The passes, dispatches, indirect draws and image copies so far, with their command buffers.
     pub commands: Vec<(vk::CommandBuffer, Command)>,
     /// The stages that each barrier so far waits for, and those that it holds up.
     pub barriers: Vec<[vk::PipelineStageFlags; 2]>,
+    /// The offset and size of every fill of a buffer, in order.
+    pub fills: Vec<[u64; 2]>,
+    /// The flags of every command pool that has been made, in order.
+    pub command_pools: Vec<vk::CommandPoolCreateFlags>,
+    /// The features of Vulkan 1.0 that the device was made with.
+    pub features: vk::PhysicalDeviceFeatures,
     /// The size of every buffer that has been made, in order.
     pub buffer_sizes: Vec<u64>,
     /// The highest level of detail of every sampler that has been made, in order.

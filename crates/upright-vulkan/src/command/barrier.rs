@@ -1,11 +1,12 @@
 //! Barriers and layout transitions around all work that is not a render pass.
 //!
-//! Every barrier orders all memory, so nothing is tracked. A transfer waits only for the stages that
-//! can use its images and buffers, and only those wait for it. It leaves its images in their transfer
-//! layouts, and the next barrier brings them back to rest. A run of copies thus costs one barrier each.
+//! Every barrier orders all memory, so nothing is tracked. A transfer or dispatch waits only for the
+//! stages that can use its images and buffers, and only those wait for it. A transfer leaves its
+//! images in their transfer layouts, and the next barrier brings them back to rest. A run of copies
+//! thus costs one barrier each.
 
 use crate::device::gpu::Gpu;
-use crate::resource::subpass::ATTACHMENT_STAGES;
+use crate::resource::subpass::IMAGE_STAGES;
 use arrayvec::ArrayVec;
 use ash::vk::{self, AccessFlags as Access, ImageLayout, PipelineStageFlags as Stages};
 
@@ -19,6 +20,8 @@ impl Scope {
         Self(Stages::ALL_COMMANDS, either(Access::MEMORY_READ, Access::MEMORY_WRITE));
     pub const TRANSFER: Self =
         Self(Stages::TRANSFER, either(Access::TRANSFER_READ, Access::TRANSFER_WRITE));
+    pub const DISPATCH: Self =
+        Self(Stages::COMPUTE_SHADER, either(Access::SHADER_READ, Access::SHADER_WRITE));
     pub const HOST: Self = Self(Stages::HOST, Access::HOST_READ);
     /// Presentation waits on a semaphore, which needs no access.
     pub const NOTHING: Self = Self(Stages::BOTTOM_OF_PIPE, Access::empty());
@@ -34,11 +37,6 @@ impl Scope {
         Self(Self::earlier(stages).0, Self::LATER.1)
     }
 }
-
-/// The stages of drawing that wait for what is written to an image. The vertex shader is not among
-/// them: a pass that reads images there waits by itself.
-pub(crate) const IMAGE_STAGES: Stages =
-    Stages::from_raw(ATTACHMENT_STAGES.as_raw() | Stages::FRAGMENT_SHADER.as_raw());
 
 const fn either(a: Access, b: Access) -> Access {
     Access::from_raw(a.as_raw() | b.as_raw())

@@ -4,10 +4,18 @@ use crate::device::gpu::Gpu;
 use ash::vk::{self, CommandBufferLevel as Level, CommandBufferUsageFlags as Usage};
 use upright_core::Result;
 
-pub(crate) fn create(gpu: &Gpu, flags: vk::CommandPoolCreateFlags) -> Result<vk::CommandPool> {
+fn create(gpu: &Gpu, flags: vk::CommandPoolCreateFlags) -> Result<vk::CommandPool> {
     let info = vk::CommandPoolCreateInfo::default().flags(flags).queue_family_index(gpu.family);
     // SAFETY: the device has a queue of this family.
     gpu.made(unsafe { gpu.device.create_command_pool(&info, None) }, "make a command pool")
+}
+
+/// A pool whose command buffers outlast frames, and are freed one by one.
+pub(crate) fn create_lasting(gpu: &Gpu) -> Result<vk::CommandPool> {
+    match gpu.workarounds.frees_only_resettable_commands {
+        true => create(gpu, vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER),
+        false => create(gpu, vk::CommandPoolCreateFlags::empty()),
+    }
 }
 
 pub(crate) fn allocate(

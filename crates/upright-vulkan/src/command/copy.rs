@@ -257,6 +257,15 @@ pub(crate) fn clear_buffer(
 ) {
     recorder.begin_transfer(None, None, buffers.draw_stages(id));
     let (device, commands) = (&recorder.gpu.device, recorder.commands);
-    // SAFETY: by the contract the range is aligned, and lies inside the buffer.
-    unsafe { device.cmd_fill_buffer(commands, buffers[id], offset.into(), size.into(), 0) };
+    let end = offset + size;
+    let cut = match recorder.gpu.workarounds.aligns_fills {
+        true => offset.next_multiple_of(16).min(end),
+        false => offset,
+    };
+    for (start, size) in [(offset, cut - offset), (cut, end - cut)] {
+        if size > 0 {
+            // SAFETY: by the contract the range is aligned, and lies inside the buffer.
+            unsafe { device.cmd_fill_buffer(commands, buffers[id], start.into(), size.into(), 0) };
+        }
+    }
 }

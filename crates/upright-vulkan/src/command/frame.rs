@@ -21,6 +21,8 @@ pub(crate) struct Frame {
     pub occlusion: QueryPool,
     /// Where the results of `occlusion` go.
     pub occlusion_read: Option<ReadId>,
+    /// Queries that only give a pass something to do.
+    pub fillers: QueryPool,
     pub staging: Vec<Buffer>,
     pub uniforms: Vec<Chunk>,
     /// The groups that were made for it alone. They are destroyed as soon as it has finished.
@@ -40,6 +42,7 @@ impl Frame {
             timestamps: QueryPool::new(vk::QueryType::TIMESTAMP),
             occlusion: QueryPool::new(vk::QueryType::OCCLUSION),
             occlusion_read: None,
+            fillers: QueryPool::new(vk::QueryType::OCCLUSION),
             staging: Vec::new(),
             uniforms: Vec::new(),
             is_trimmed: false,
@@ -92,6 +95,7 @@ impl Frame {
             gpu.destroy(self.early_fence);
             gpu.destroy(self.timestamps.raw);
             gpu.destroy(self.occlusion.raw);
+            gpu.destroy(self.fillers.raw);
         }
     }
 }

@@ -111,7 +111,7 @@ impl Lists {
         }
         let pool = match self.pool {
             Some(pool) => pool,
-            None => *self.pool.insert(command_pool::create(gpu, Default::default())?),
+            None => *self.pool.insert(command_pool::create_lasting(gpu)?),
         };
         let commands = command_pool::allocate(gpu, pool, vk::CommandBufferLevel::SECONDARY)?;
         let of_frame = std::mem::take(&mut ring.open);

@@ -4,9 +4,10 @@
 //! with secondaries, so the draws between its lists then get secondaries of the frame's own.
 
 use crate::command::adapt::{Adaptation, Adapter};
-use crate::command::barrier::{IMAGE_STAGES, Recorder, Scope};
+use crate::command::barrier::{Recorder, Scope};
 use crate::command::command_pool::CommandPool;
 use crate::command::list::{self, Lists, Within};
+use crate::command::query::QueryPool;
 use crate::command::replay::Encoder;
 use crate::convert;
 use crate::resource::framebuffer::{Layers, Use};
@@ -15,6 +16,7 @@ use crate::resource::program::Traits;
 use crate::resource::render_pass::{Ops, PerAttachment, Role};
 use crate::resource::resources::Resources;
 use crate::resource::ring::Ring;
+use crate::resource::subpass::IMAGE_STAGES;
 use ash::vk::{self, SubpassContents as Contents};
 use upright_core::backend::ListId;
 use upright_core::command::Command;
@@ -29,6 +31,7 @@ pub(crate) struct Recording<'a> {
     pub encoder: Encoder,
     pub pool: &'a mut CommandPool,
     pub occlusion: vk::QueryPool,
+    pub fillers: &'a mut QueryPool,
     pub resources: &'a mut Resources,
     pub ring: &'a mut Ring,
     pub lists: &'a mut Lists,
@@ -138,7 +141,16 @@ impl Recording<'_> {
             render.has_lists && !render.has_queries && self.any_list_repeats(render);
         let contents =
             if has_secondaries { Contents::SECONDARY_COMMAND_BUFFERS } else { Contents::INLINE };
+        let is_idle = gpu.workarounds.skips_idle_resolves && self.ready_filler(render, &uses)?;
         self.begin(pass, framebuffer, size, &clears[..clear_count], contents);
+        if is_idle {
+            // SAFETY: the pass is open and inline, no query is running, and this one has been reset.
+            unsafe {
+                let (commands, pool) = (self.recorder.commands, self.fillers.raw);
+                gpu.device.cmd_begin_query(commands, pool, 0, Default::default());
+                gpu.device.cmd_end_query(commands, pool, 0);
+            }
+        }
         // With several views, a pass starts with all state undefined.
         if render.has_lists | render.has_queries | (views > 1) | variation.is_some() {
             let adaptation = Adaptation {
@@ -167,6 +179,25 @@ impl Recording<'_> {
             self.recorder.full_barrier();
         }
         Ok(())
+    }
+
+    /// Tells whether a step resolves and draws nothing, and if so resets a query for it to run.
+    #[inline(never)]
+    fn ready_filler(&mut self, render: &Render, uses: &[Use]) -> Result<bool> {
+        let resolves = |it: &Use| matches!(it.0, Role::ColorResolve | Role::DepthResolve(_));
+        let draws = |it: &Command| {
+            matches!(it, Command::Run(_) | Command::Draw { .. } | Command::DrawIndexed { .. })
+        };
+        let is_idle = uses.iter().any(resolves)
+            && !render.has_lists
+            && !pieces(self.submission, render).flat_map(|it| it.0).any(draws);
+        if is_idle {
+            let (gpu, views) = (self.recorder.gpu, render.views.end - render.views.start);
+            // SAFETY: the frame's last submission has finished. A pool starts with room for any
+            // number of views, so none that this submission has used is replaced.
+            unsafe { self.fillers.begin(gpu, self.recorder.commands, views) }?;
+        }
+        Ok(is_idle)
     }
 
     /// Records what a step must wait for beyond the dependencies of its render pass.

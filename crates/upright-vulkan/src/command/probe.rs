@@ -7,6 +7,7 @@
 use crate::command::submit::{self, Queue};
 use crate::device::gpu::Gpu;
 use crate::resource::resources::Resources;
+use crate::resource::spirv;
 use crate::window::surface::Surfaces;
 use std::sync::{Mutex, PoisonError};
 use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramDesc};
@@ -134,10 +135,7 @@ fn shader(stage: Stage) -> Vec<u32> {
     ] = std::array::from_fn(|index| index as u32 + 1);
     let (name, output) = (u32::from_le_bytes(*b"main"), 3);
     let mut words = vec![0x0723_0203, 0x0001_0000, 0, label + 1, 0];
-    let mut op = |code: u32, operands: &[u32]| {
-        words.push((operands.len() as u32 + 1) << 16 | code);
-        words.extend(operands);
-    };
+    let mut op = |code, operands: &[u32]| spirv::write(&mut words, code, operands);
     op(17, &[1]); // OpCapability Shader
     op(14, &[0, 1]); // OpMemoryModel Logical GLSL450
     if is_vertex {

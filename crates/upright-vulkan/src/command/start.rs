@@ -97,6 +97,7 @@ impl Start<'_> {
             ),
             pool: &mut frame.pool,
             occlusion: frame.occlusion.raw,
+            fillers: &mut frame.fillers,
             resources,
             ring,
             lists,

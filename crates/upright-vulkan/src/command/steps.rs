@@ -1,7 +1,7 @@
 //! Walks a submission's steps, and hands each to the file that records its kind.
 //!
-//! A render pass orders itself against other passes, and a transfer starts with a barrier. Every
-//! other step is fenced off here.
+//! A render pass orders itself against other passes, and a transfer starts with a barrier. The
+//! barriers around dispatches and raw commands are recorded here.
 
 use crate::command::barrier::Scope;
 use crate::command::chain::{self, Chains, Link};
@@ -12,17 +12,10 @@ use crate::command::{command_pool, copy, on_screen, pass_workarounds, timer};
 use crate::host::RawPass;
 use crate::resource::pipeline_state::Variation;
 use crate::window::present::Present;
+use ash::vk::PipelineStageFlags as Stages;
 use upright_core::Result;
+use upright_core::command::Command;
 use upright_core::step::{RawCommands, Step};
-
-/// The last step that ran shaders.
-#[derive(Clone, Copy, PartialEq)]
-enum Last {
-    Nothing,
-    Render,
-    /// It ended with a barrier to all that follows.
-    Fenced,
-}
 
 /// Scratch space, kept from one submission to the next.
 #[derive(Default)]
@@ -42,7 +35,9 @@ pub(crate) fn record(
     mut steps: &[Step],
 ) -> Result<()> {
     let (gpu, submission) = (recording.recorder.gpu, recording.submission);
-    let (mut last, mut has_reads, mut marker) = (Last::Nothing, false, None);
+    let (mut has_drawn, mut has_reads, mut marker) = (false, false, None);
+    // The stages of drawing that dispatches have waited for since the last render step.
+    let mut awaited = Stages::empty();
     while let Some(step) = steps.first() {
         let (recorder, resources) = (&mut recording.recorder, &*recording.resources);
         let mut taken = 1;
@@ -57,20 +52,16 @@ pub(crate) fn record(
                     true => recording.pass(render, colors, None)?,
                     false => taken = record_adapted(recording, scratch, presents, steps)?,
                 }
-                last = Last::Render;
+                (has_drawn, awaited) = (true, Stages::empty());
             }
             Step::Compute(span) => {
-                fence_off(recording, &mut last, marker)?;
-                let (stream, span) = (&submission.stream, submission.stream.span(span));
-                recording.encoder.replay(gpu, recording.resources, recording.ring, stream, span)?;
-                recording.recorder.full_barrier();
+                split_for_compute(recording, std::mem::take(&mut has_drawn), marker)?;
+                dispatch(recording, submission.stream.span(span), &mut awaited)?;
             }
             &Step::Raw(index) => {
-                // Transfers since the last fence have not waited for every stage that they may use.
-                if last == Last::Fenced {
-                    last = Last::Nothing;
-                }
-                fence_off(recording, &mut last, marker)?;
+                // They may both dispatch and draw.
+                split_for_compute(recording, std::mem::replace(&mut has_drawn, true), marker)?;
+                recording.recorder.full_barrier();
                 raw(recording, &submission.raw[index as usize]);
                 recording.recorder.full_barrier();
             }
@@ -152,10 +143,32 @@ fn record_adapted(
     Ok(links.len())
 }
 
-/// Orders a dispatch, or raw commands, after all earlier work.
-fn fence_off(recording: &mut Recording<'_>, last: &mut Last, marker: Option<&str>) -> Result<()> {
+/// Records a dispatch. Transfers and dispatches before it have ended with a barrier that covers it,
+/// and so have draws that write buffers, so it waits only for other draws.
+fn dispatch(recording: &mut Recording<'_>, span: &[Command], awaited: &mut Stages) -> Result<()> {
+    let Recording { recorder, encoder, resources, ring, submission, .. } = recording;
+    let stages = span.iter().fold(Stages::empty(), |all, command| match *command {
+        Command::Bind(_, group) => all | resources.bind_groups.draw_stages(group),
+        _ => all,
+    });
+    recorder.end_transfers();
+    if !awaited.contains(stages) {
+        recorder.barrier(Scope::earlier(stages), Scope::DISPATCH);
+        *awaited |= stages;
+    }
+    encoder.replay(recorder.gpu, resources, ring, &submission.stream, span)?;
+    recorder.barrier(Scope::DISPATCH, Scope::later(stages));
+    Ok(())
+}
+
+/// Starts a new command buffer, where the driver cannot dispatch in one that has drawn.
+fn split_for_compute(
+    recording: &mut Recording<'_>,
+    has_drawn: bool,
+    marker: Option<&str>,
+) -> Result<()> {
     let Recording { recorder, encoder, pool, .. } = recording;
-    if *last == Last::Render && recorder.gpu.workarounds.splits_before_compute {
+    if has_drawn && recorder.gpu.workarounds.splits_before_compute {
         // Mesa 22.3 crashes on a marker that ends in another command buffer than it began in.
         let open = recorder.gpu.labels.as_ref().zip(marker);
         open.inspect(|(labels, _)| labels.end_marker(recorder.commands));
@@ -163,10 +176,6 @@ fn fence_off(recording: &mut Recording<'_>, last: &mut Last, marker: Option<&str
         recorder.commands = pool.begin_primary(recorder.gpu)?;
         open.inspect(|(labels, name)| labels.begin_marker(recorder.commands, name));
         encoder.forget(recorder.commands);
-    }
-    match std::mem::replace(last, Last::Fenced) {
-        Last::Fenced => recorder.end_transfers(),
-        Last::Nothing | Last::Render => recorder.full_barrier(),
     }
     Ok(())
 }

@@ -3,9 +3,10 @@
 //! A run of upload steps becomes as few copy commands as can be, between one pair of barriers. They
 //! are sorted by destination, and only writes that overlap get a barrier between them.
 
-use crate::command::barrier::{IMAGE_STAGES, Recorder, Scope};
+use crate::command::barrier::{Recorder, Scope};
 use crate::command::copy::Site;
 use crate::resource::resources::Resources;
+use crate::resource::subpass::IMAGE_STAGES;
 use ash::vk::{self, ImageLayout};
 use upright_core::backend::Staged;
 use upright_core::step::{Region, Step, Upload};

@@ -27,8 +27,10 @@ pub(crate) fn caps(gpu: &Gpu, resolves_encoded_srgb: bool) -> Caps {
         formats: Format::ALL.iter().map(|&format| gpu.formats.caps(format)).collect(),
         native: Native {
             depth_resolve_modes: match gpu.create_render_pass2 {
-                Some(_) => gpu.physical.depth_resolve_modes.clone(),
-                None => Vec::new(),
+                Some(_) if !gpu.workarounds.distrusts_depth_resolves => {
+                    gpu.physical.depth_resolve_modes.clone()
+                }
+                _ => Vec::new(),
             },
             resolves_encoded_srgb,
             copies_stencil_with_depth: gpu.workarounds.copies_stencil_with_depth,

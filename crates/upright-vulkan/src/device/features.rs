@@ -172,6 +172,7 @@ fn used_of(all: &vk::PhysicalDeviceFeatures) -> vk::PhysicalDeviceFeatures {
         geometry_shader,
         image_cube_array,
         independent_blend,
+        large_points,
         multi_draw_indirect,
         robust_buffer_access,
         sample_rate_shading,

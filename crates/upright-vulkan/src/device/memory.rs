@@ -25,6 +25,8 @@ const IDLE_BYTES: u64 = 256 * MIB;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Image,
+    /// An image whose memory no other may use, before or after it.
+    Isolated(vk::Image),
     /// A transient attachment.
     Lazy(vk::Image),
     Buffer,
@@ -226,11 +228,11 @@ impl Heaps {
             Purpose::Upload | Purpose::Readback => MemoryLocation::GpuToCpu,
             _ => MemoryLocation::GpuOnly,
         };
-        let linear = !matches!(purpose, Purpose::Image | Purpose::Lazy(_));
+        let linear = !matches!(purpose, Purpose::Image | Purpose::Isolated(_) | Purpose::Lazy(_));
         let request =
             Request { size: asked.size, alignment: asked.alignment, types, linear, location };
         let (place, source) = match purpose {
-            Purpose::Lazy(image) => {
+            Purpose::Isolated(image) | Purpose::Lazy(image) => {
                 whole(self.reserve(request, AllocationScheme::DedicatedImage(image))?)
             }
             _ if asked.size.max(asked.alignment) <= PIECE_BYTES => self.share(request)?,
@@ -243,7 +245,9 @@ impl Heaps {
             },
         };
         match purpose {
-            Purpose::Image | Purpose::Buffer => self.resource_bytes += request.size,
+            Purpose::Image | Purpose::Isolated(_) | Purpose::Buffer => {
+                self.resource_bytes += request.size
+            }
             Purpose::Lazy(_) => {
                 self.lazy_bytes += request.size;
                 self.lazy_room -= 1;
@@ -283,6 +287,7 @@ impl Heaps {
                 self.resource_bytes -= request.size;
                 keep = self.idle_bytes + request.size <= IDLE_BYTES;
             }
+            Purpose::Isolated(_) => self.resource_bytes -= request.size,
             Purpose::Lazy(_) => {
                 self.lazy_bytes -= request.size;
                 self.lazy_room += 1;

@@ -9,6 +9,7 @@ use crate::resource::descriptor::{self, Binding, Descriptors, Layout, Set};
 use crate::resource::image::Images;
 use crate::resource::material::{self, Element, Materials};
 use crate::resource::sampler::Samplers;
+use crate::resource::subpass::IMAGE_STAGES;
 use arrayvec::ArrayVec;
 use ash::vk::{self, DescriptorType, Handle, ShaderStageFlags as Stages};
 use upright_core::backend::{Entry, GroupId, LayoutId};
@@ -18,7 +19,8 @@ use upright_core::{ImageUsage, Result, Slab, Trim};
 pub(crate) struct BindGroups {
     descriptors: Descriptors,
     materials: Materials,
-    all: Slab<Set, GroupId>,
+    /// Each with its `draw_stages`.
+    all: Slab<(Set, vk::PipelineStageFlags), GroupId>,
     /// By group; apart, as replay reads one for most draws.
     raw: Vec<vk::DescriptorSet>,
     /// Scratch: each entry of a group is at its own index in both, and one of the two counts.
@@ -94,10 +96,17 @@ impl BindGroups {
         }
         let set = self.descriptors.allocate(gpu, layout)?;
         let mut writes = ArrayVec::<_, { 2 * COMBINED_SAMPLER as usize }>::new();
-        let mut end = 0;
+        let (mut end, mut stages) = (0, vk::PipelineStageFlags::empty());
         for binding in &self.descriptors.layout(layout).bindings {
             let elements = end..end + binding.descriptor_count as usize;
             end = elements.end;
+            match (entries[elements.start], binding.descriptor_type) {
+                (Entry::Buffer(id, ..), DescriptorType::STORAGE_BUFFER) => {
+                    stages |= buffers.draw_stages(id)
+                }
+                (Entry::Image(_), _) => stages |= IMAGE_STAGES,
+                _ => {}
+            }
             if binding.descriptor_type == DescriptorType::SAMPLED_IMAGE
                 && self.image_infos[elements.start].image_view.is_null()
             {
@@ -110,15 +119,15 @@ impl BindGroups {
         // SAFETY: by the contract the entries fit the layout, and no submission uses a freed set.
         unsafe { gpu.device.update_descriptor_sets(&writes, &[]) };
         drop(writes);
-        let id = self.insert(set);
+        let id = self.insert(set, stages);
         if material::table_length(gpu, &self.descriptors.layout(layout).bindings).is_some() {
             self.materials.note(id, &self.image_infos);
         }
         Ok(id)
     }
 
-    fn insert(&mut self, set: Set) -> GroupId {
-        let id = self.all.insert(set);
+    fn insert(&mut self, set: Set, stages: vk::PipelineStageFlags) -> GroupId {
+        let id = self.all.insert((set, stages));
         self.raw.resize(self.raw.len().max(id.0 as usize + 1), set.raw);
         self.raw[id.0 as usize] = set.raw;
         id
@@ -168,7 +177,7 @@ impl BindGroups {
                 }
             }
         }
-        Ok(self.insert(set))
+        Ok(self.insert(set, self.draw_stages(of)))
     }
 
     #[inline]
@@ -186,12 +195,17 @@ impl BindGroups {
     pub fn material(&mut self, gpu: &Gpu, id: GroupId) -> Result<Element> {
         match self.materials.find(id) {
             Some(element) => Ok(element),
-            None => self.materials.add(gpu, &mut self.descriptors, id, self.all[id]),
+            None => self.materials.add(gpu, &mut self.descriptors, id, self.all[id].0),
         }
     }
 
+    /// The stages of drawing that can use a group's images and storage buffers.
+    pub fn draw_stages(&self, id: GroupId) -> vk::PipelineStageFlags {
+        self.all[id].1
+    }
+
     pub fn destroy(&mut self, id: GroupId) {
-        let set = self.all.remove(id);
+        let (set, _) = self.all.remove(id);
         self.materials.remove(id, self.descriptors.layout_of(set));
         // SAFETY: by the contract no submission uses it.
         unsafe { self.descriptors.free(set) };

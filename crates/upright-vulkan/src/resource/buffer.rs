@@ -50,7 +50,9 @@ impl Buffers {
         contents: &[u8],
         name: &str,
     ) -> Result<()> {
-        let size = (size as usize).next_multiple_of(16);
+        let padding =
+            usize::from(usage.contains(BufferUsage::VERTEX)) * gpu.workarounds.vertex_padding;
+        let size = (size as usize).next_multiple_of(16) + padding;
         let buffer = Buffer::new(gpu, size, usage_flags(usage), Purpose::Buffer)?;
         gpu.name(buffer.raw, name);
         self.all.insert(id, buffer);

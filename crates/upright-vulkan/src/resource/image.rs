@@ -217,6 +217,13 @@ fn create_info(gpu: &Gpu, desc: &ImageDesc) -> vk::ImageCreateInfo<'static> {
 
 /// Refuses the rare images that are within `Caps` and still beyond the device.
 fn check(gpu: &Gpu, desc: &ImageDesc, info: &vk::ImageCreateInfo<'_>) -> Result<()> {
+    let [width, height] = desc.size;
+    ensure!(
+        !(gpu.workarounds.missizes_depth_levels && desc.format.is_depth() && desc.levels > 1)
+            || width.is_power_of_two() && height.is_power_of_two(),
+        Format,
+        "this GPU's driver has no mip levels in depth of {width}x{height}; use powers of two, or one level"
+    );
     let bytes = desc.bytes(gpu.formats.has_wide_depth_stencil());
     // Every device can allocate 1 GiB, and has plain images of the formats that it reports.
     if desc.kind == TextureKind::D2 && bytes <= 1 << 29 {
@@ -277,7 +284,13 @@ impl Images {
         // SAFETY: the description fits `Caps` by the contract, and the device by the check above.
         let raw = gpu.made(unsafe { gpu.device.create_image(&info, None) }, "make an image")?;
         let transient = is_transient(desc);
-        let purpose = if transient { Purpose::Lazy(raw) } else { Purpose::Image };
+        let purpose = match desc.kind {
+            kind if gpu.workarounds.isolates_images && kind != TextureKind::D3 => {
+                Purpose::Isolated(raw)
+            }
+            _ if transient => Purpose::Lazy(raw),
+            _ => Purpose::Image,
+        };
         // SAFETY: the image was just made, and nothing has used it.
         let memory = unsafe {
             let asked = gpu.device.get_image_memory_requirements(raw);

@@ -2,7 +2,7 @@
 
 use crate::device::gpu::Gpu;
 use ash::vk;
-use upright_core::Result;
+use upright_core::{Result, try_with_capacity};
 
 /// Starts a cache from what [`data`] gave, perhaps on another device or driver.
 pub(crate) fn create(gpu: &Gpu, data: &[u8]) -> Result<vk::PipelineCache> {
@@ -13,9 +13,31 @@ pub(crate) fn create(gpu: &Gpu, data: &[u8]) -> Result<vk::PipelineCache> {
     gpu.made(unsafe { gpu.device.create_pipeline_cache(&info, None) }, "make a pipeline cache")
 }
 
+/// Empty if the driver never gives all of it.
 pub(crate) fn data(gpu: &Gpu, cache: vk::PipelineCache) -> Result<Vec<u8>> {
-    // SAFETY: the cache is this device's, and Vulkan locks it against the compiler's thread.
-    gpu.check(unsafe { gpu.device.get_pipeline_cache_data(cache) }, "save its pipelines")
+    let ask = |size: &mut usize, into: *mut u8| {
+        let (get, device) = (gpu.device.fp_v1_0().get_pipeline_cache_data, gpu.device.handle());
+        // SAFETY: the cache is this device's, and Vulkan locks it against the compiler's thread.
+        // `into` is null, or has room for `size` bytes.
+        match unsafe { get(device, cache, size, into.cast()) } {
+            vk::Result::INCOMPLETE => Ok(false),
+            code => gpu.check(code.result(), "save its pipelines").map(|()| true),
+        }
+    };
+    // The cache can grow between the two calls. PowerVR's and Xclipse's drivers are reported to
+    // call it incomplete every time (crbug.com/437807243), on which ash would loop for ever.
+    for _ in 0..4 {
+        let mut size = 0;
+        ask(&mut size, std::ptr::null_mut())?;
+        let mut data = try_with_capacity(size)?;
+        data.resize(size, 0);
+        if ask(&mut size, data.as_mut_ptr())? {
+            data.truncate(size);
+            return Ok(data);
+        }
+    }
+    log::warn!(target: "upright", "the driver gives only part of its pipeline cache, so none is saved");
+    Ok(Vec::new())
 }
 
 /// Whether a cache's header names this device and driver.

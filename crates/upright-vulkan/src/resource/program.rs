@@ -9,7 +9,7 @@ use crate::device::caps::most_samplers;
 use crate::device::gpu::Gpu;
 use crate::resource::batched_spirv::{self, Form, SPILLED_SET};
 use crate::resource::bind_group::BindGroups;
-use crate::resource::{material, spirv, view_index};
+use crate::resource::{loop_limit, material, spirv, view_index};
 use arrayvec::ArrayVec;
 use ash::vk::{self, DescriptorType, ShaderStageFlags as Stages};
 use rustc_hash::FxHashMap;
@@ -442,6 +442,9 @@ fn code(gpu: &Gpu, stage: &EntryPoint, set: Option<u32>) -> Result<Vec<u32>> {
     }
     if Traits::of(stage).reads_view && !gpu.draws_views_at_once() {
         words = view_index::without_built_in(&words);
+    }
+    if gpu.workarounds.bounds_loops {
+        words = loop_limit::with_limit(&words);
     }
     Ok(if stage.stage == Stage::Vertex { spirv::with_invariant_position(&words) } else { words })
 }

@@ -9,6 +9,7 @@ pub(crate) mod op {
     pub const CAPABILITY: u32 = 17;
     /// Those of all types.
     pub const TYPES: std::ops::RangeInclusive<u32> = 19..=39;
+    pub const TYPE_BOOL: u32 = 20;
     pub const TYPE_INT: u32 = 21;
     pub const TYPE_ARRAY: u32 = 28;
     pub const TYPE_RUNTIME_ARRAY: u32 = 29;
@@ -26,12 +27,18 @@ pub(crate) mod op {
     pub const COPY_OBJECT: u32 = 83;
     pub const SAMPLED_IMAGE: u32 = 86;
     pub const ADD: u32 = 128;
+    pub const SUBTRACT: u32 = 130;
     pub const MULTIPLY: u32 = 132;
+    pub const SELECT: u32 = 169;
+    pub const NOT_EQUAL: u32 = 171;
     pub const SHIFT_RIGHT: u32 = 194;
     pub const SHIFT_LEFT: u32 = 196;
     pub const OR: u32 = 197;
     pub const AND: u32 = 199;
+    pub const LOOP_MERGE: u32 = 246;
     pub const LABEL: u32 = 248;
+    pub const BRANCH: u32 = 249;
+    pub const BRANCH_CONDITIONAL: u32 = 250;
     pub const FUNCTION_PARAMETER: u32 = 55;
 }
 

@@ -13,11 +13,16 @@ use upright_core::DepthResolveMode;
 const UNUSED: AttachmentReference =
     AttachmentReference { attachment: vk::ATTACHMENT_UNUSED, layout: vk::ImageLayout::UNDEFINED };
 
-pub(crate) const ATTACHMENT_STAGES: Stages = Stages::from_raw(
+const ATTACHMENT_STAGES: Stages = Stages::from_raw(
     Stages::EARLY_FRAGMENT_TESTS.as_raw()
         | Stages::LATE_FRAGMENT_TESTS.as_raw()
         | Stages::COLOR_ATTACHMENT_OUTPUT.as_raw(),
 );
+
+/// The stages of drawing that wait for what is written to an image. The vertex shader is not among
+/// them: a pass that reads images there waits by itself.
+pub(crate) const IMAGE_STAGES: Stages =
+    Stages::from_raw(ATTACHMENT_STAGES.as_raw() | Stages::FRAGMENT_SHADER.as_raw());
 
 #[derive(Default)]
 pub(crate) struct Subpass {
@@ -52,8 +57,7 @@ impl Subpass {
 fn dependencies(subpasses: u32) -> Vec<vk::SubpassDependency> {
     let writes = Access::COLOR_ATTACHMENT_WRITE | Access::DEPTH_STENCIL_ATTACHMENT_WRITE;
     let reads = Access::COLOR_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_READ;
-    let fragments = ATTACHMENT_STAGES | Stages::FRAGMENT_SHADER;
-    let any = vk::SubpassDependency::default().src_stage_mask(fragments).src_access_mask(writes);
+    let any = vk::SubpassDependency::default().src_stage_mask(IMAGE_STAGES).src_access_mask(writes);
     let into = any
         .src_subpass(vk::SUBPASS_EXTERNAL)
         .dst_stage_mask(ATTACHMENT_STAGES)
@@ -63,7 +67,7 @@ fn dependencies(subpasses: u32) -> Vec<vk::SubpassDependency> {
         .dst_stage_mask(Stages::FRAGMENT_SHADER)
         .dst_access_mask(Access::SHADER_READ);
     let within = any
-        .dst_stage_mask(fragments)
+        .dst_stage_mask(IMAGE_STAGES)
         .dst_access_mask(reads | writes | Access::INPUT_ATTACHMENT_READ)
         .dependency_flags(vk::DependencyFlags::BY_REGION);
     let of = |subpass| {

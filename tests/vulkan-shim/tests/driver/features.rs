@@ -91,3 +91,12 @@ fn a_panic_in_raw_commands_runs_nothing_and_leaks_nothing() -> Result<()> {
     close(device);
     Ok(())
 }
+
+/// Software drivers draw large points either way, and the validation layer does not look.
+#[test]
+fn large_points_are_turned_on() -> Result<()> {
+    let device = open(Disguise::default())?;
+    assert_eq!(shim::with(|shim| shim.features.large_points), ash::vk::TRUE);
+    close(device);
+    Ok(())
+}

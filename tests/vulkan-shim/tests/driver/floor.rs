@@ -12,6 +12,7 @@ const BARE: Disguise = Disguise {
     lazy_memory: false,
     vulkan_1_1: true,
     vendor: Some(0xFFFF),
+    model: None,
     driver: None,
     ignores_srgb: false,
     single_indirect_draws: true,
@@ -28,6 +29,8 @@ const BARE: Disguise = Disguise {
     ],
     least_limits: true,
     weak_barriers: false,
+    withholds_cache: false,
+    highest_constant: None,
 };
 
 #[test]

@@ -1,6 +1,7 @@
 //! upright's public API, watched and disturbed at the Vulkan entry points.
 
 mod direct;
+mod dispatches;
 mod failures;
 mod features;
 mod floor;
@@ -8,6 +9,7 @@ mod host;
 mod kit;
 mod memoryless;
 mod passes;
+mod reported;
 mod reuse;
 mod scene;
 mod validation;
