@@ -21,8 +21,11 @@ fn eight_multisampled_layers_are_one_pass_with_one_resolve() {
         frame.submit().unwrap();
     }
     let mut calls = take_calls();
-    let is_aside =
-        |name| matches!(name, "glUniform4uiv" | "glUseProgram" | "glFlush" | "glPolygonOffset");
+    let is_aside = |name| {
+        matches!(name, "glUniform4uiv" | "glUseProgram" | "glFlush" | "glPolygonOffset")
+            || matches!(name, "glEnable" | "glDisable" | "glPixelStorei")
+            || matches!(name, "glClipControlEXT" | "glDepthRangef")
+    };
     calls.retain(|call| {
         !call.0.starts_with("glGet") && !call.0.contains("Debug") && !is_aside(call.0)
     });

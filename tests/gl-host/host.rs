@@ -34,6 +34,8 @@ pub struct Pose {
     /// Extensions whose names hold one of these are not listed.
     pub hidden: &'static [&'static str],
     pub claims_robustness: bool,
+    /// The context is desktop GL's.
+    pub desktop: bool,
     /// What a step of depth bias is multiplied by.
     pub bias_factor: Option<f32>,
     /// Pixels that are read into host memory get their alpha as red, as white over nothing would
@@ -123,6 +125,22 @@ spies! {
         target: u32, level: i32, x: i32, y: i32, z: i32, w: i32, h: i32, d: i32, format: u32,
         kind: u32, texels: *const u8
     ) -> () = vec![];
+    glTexSubImage2D(
+        target: u32, level: i32, x: i32, y: i32, w: i32, h: i32, format: u32, kind: u32,
+        texels: *const u8
+    ) -> () = vec![h as u32];
+    glPixelStorei(name: u32, value: i32) -> () = vec![name, value as u32];
+    glTexParameteri(target: u32, name: u32, value: i32) -> () = vec![name, value as u32];
+    glEnable(name: u32) -> () = vec![name];
+    glDisable(name: u32) -> () = vec![name];
+    glClipControlEXT(origin: u32, depth: u32) -> () = vec![];
+    glDepthRangef(near: f32, far: f32) -> () = vec![near as u32];
+    glBeginQuery(target: u32, query: u32) -> () = vec![target];
+    glEndQuery(target: u32) -> () = vec![target];
+    glClientWaitSync(fence: *const c_void, flags: u32, time: u64) -> u32 = vec![];
+    glDrawElementsInstancedBaseVertex(
+        mode: u32, count: i32, kind: u32, at: usize, instances: i32, base: i32
+    ) -> () = vec![];
     glFinish() -> () = vec![];
     glFlush() -> () = vec![];
     glPushDebugGroup(source: u32, id: u32, length: i32, text: *const u8) -> () = vec![];
@@ -131,7 +149,7 @@ spies! {
         vec![];
     glReadPixels(
         x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, pixels: *mut [u8; 4]
-    ) -> () = vec![], |()| posed_pixel(pixels);
+    ) -> () = vec![height as u32], |()| posed_pixel(pixels);
     glGetString(name: u32) -> *const c_char = vec![], |real| posed_string(name, real);
     glGetStringi(name: u32, index: u32) -> *const c_char = vec![], posed_extension;
     glGetIntegerv(name: u32, value: *mut i32) -> () = vec![], |()| posed_integer(name, value);
@@ -170,8 +188,11 @@ impl Host {
         let template = ConfigTemplateBuilder::new()
             .with_api(Api::GLES3)
             .with_surface_type(ConfigSurfaceTypes::empty());
-        let es3 = ContextApi::Gles(Some(Version::new(3, 0)));
-        let attributes = ContextAttributesBuilder::new().with_context_api(es3).build(None);
+        let api = match pose.desktop {
+            true => ContextApi::OpenGl(Some(Version::new(3, 3))),
+            false => ContextApi::Gles(Some(Version::new(3, 0))),
+        };
+        let attributes = ContextAttributesBuilder::new().with_context_api(api).build(None);
         // SAFETY: no window is named, and the functions are loaded once the context is current.
         unsafe {
             let display = Display::with_device(&device, None).unwrap();

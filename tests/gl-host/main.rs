@@ -4,6 +4,7 @@
 mod calls;
 mod host;
 mod indices;
+mod reported;
 mod sharing;
 mod workarounds;
 

@@ -6,12 +6,12 @@ use std::ffi::CStr;
 use upright::gl::glow;
 use upright::*;
 
-fn renderer(name: &'static CStr) -> Pose {
+pub fn renderer(name: &'static CStr) -> Pose {
     Pose { renderer: Some(name), ..Pose::default() }
 }
 
 /// How often `work` makes a call, on a driver with no known fault and then under `pose`.
-fn counts(pose: Pose, call: &str, work: impl Fn(&mut Device)) -> [usize; 2] {
+pub fn counts(pose: Pose, call: &str, work: impl Fn(&mut Device)) -> [usize; 2] {
     [renderer(c"plain"), pose].map(|pose| {
         let host = Host::posing(pose);
         let mut device = host.device();

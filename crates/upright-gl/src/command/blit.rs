@@ -1,11 +1,13 @@
 //! What the GPU moves from image to image: resolves and copies.
 
+use super::clear::clear;
 use crate::convert;
 use crate::device::open::Device;
 use crate::resource::framebuffer::FramebufferId;
 use crate::resource::resources::{Resources, first_of};
 use glow::HasContext;
 use upright_core::backend::ImageId;
+use upright_core::command::ClearValue;
 use upright_core::step::{Region, Subimage};
 use upright_core::{ColorMask, ImageDesc, Result, TextureKind};
 
@@ -51,6 +53,26 @@ pub(crate) fn resolve(
     }
 }
 
+/// Resolves the depth of a pass's framebuffer, all of whose stencil samples have one value.
+pub(crate) fn resolve_depth_alone(
+    device: &mut Device,
+    resources: &mut Resources,
+    from: FramebufferId,
+    to: Subimage,
+    stencil: u8,
+) -> Result<()> {
+    let area = Area::whole(resources.images[to.image].desc.level_size(to.level.into()));
+    let to = connect(device, resources, from, None, to)?;
+    blit(device, area, glow::DEPTH_BUFFER_BIT);
+    clear(
+        &device.api,
+        &mut device.state,
+        &resources.framebuffers[to],
+        ClearValue::Stencil(stencil),
+    );
+    Ok(())
+}
+
 /// Copies the colour or depth of a whole subimage, bit for bit.
 pub(crate) fn copy_subimage(
     device: &mut Device,
@@ -59,6 +81,17 @@ pub(crate) fn copy_subimage(
     flip: bool,
 ) -> Result<()> {
     let [source, target] = [from, to].map(|it| resources.images[it.image].desc);
+    // A GPU blits by drawing, which may change a NaN, a denormal or the lowest snorm.
+    let number = convert::texel(source.format).transfer[1];
+    let is_float =
+        matches!(number, glow::HALF_FLOAT | glow::FLOAT | glow::UNSIGNED_INT_10F_11F_11F_REV);
+    if (is_float || convert::is_snorm(source.format))
+        && !flip
+        && can_copy_image(device, resources, [from.image, to.image])
+    {
+        copy_whole_image(device, resources, [from, to]);
+        return Ok(());
+    }
     // A blit between colour spaces would convert, so one side is seen in the other's.
     let differ = source.format != target.format;
     let from = Subimage { reinterpreted: differ && source.reinterpretable, ..from };
@@ -77,7 +110,7 @@ pub(crate) fn copy_all_planes(
     to: Subimage,
 ) -> Result<()> {
     let desc = resources.images[from.image].desc;
-    let size @ [width, height] = desc.level_size(from.level.into());
+    let size = desc.level_size(from.level.into());
     if desc.samples == 1 {
         return copy(
             device,
@@ -89,11 +122,25 @@ pub(crate) fn copy_all_planes(
         );
     }
     // ES blits into no multisampled image.
-    let [from, to] = [from, to].map(|it| {
-        (it.image, Region { level: 0, offset: [0, 0, it.layer.into()], size: [width, height, 1] })
+    copy_whole_image(device, resources, [from, to]);
+    Ok(())
+}
+
+/// `glCopyImageSubData` wants complete textures, which a host's need not be.
+pub(crate) fn can_copy_image(device: &Device, resources: &Resources, images: [ImageId; 2]) -> bool {
+    device.api.extensions.has_copy_image()
+        && images.iter().all(|&id| !resources.images[id].is_hosts)
+}
+
+fn copy_whole_image(device: &Device, resources: &Resources, ends: [Subimage; 2]) {
+    let [from, to] = ends.map(|Subimage { image, level, layer, .. }| {
+        let [width, height] = resources.images[image].desc.level_size(level.into());
+        (
+            image,
+            Region { level: level.into(), offset: [0, 0, layer.into()], size: [width, height, 1] },
+        )
     });
     copy_image(device, resources, from, to);
-    Ok(())
 }
 
 /// Copies the source's region by `glCopyImageSubData`, which the context has. It takes any format
@@ -131,14 +178,14 @@ pub(crate) fn copy(
     Ok(())
 }
 
-/// Binds the two sides of a blit.
+/// Binds the two sides of a blit, and gives the one that is written.
 fn connect(
     device: &mut Device,
     resources: &mut Resources,
     from: FramebufferId,
     color: Option<u32>,
     to: Subimage,
-) -> Result<()> {
+) -> Result<FramebufferId> {
     resources.images[to.image].before_write(&device.api);
     let to = resources.framebuffer(device, &[to])?;
     let (Device { api, state, .. }, all) = (device, &resources.framebuffers);
@@ -147,7 +194,7 @@ fn connect(
         None => state.bind_read_framebuffer(api, all[from].raw),
     }
     all[to].draw_to(api, state, color.is_some().into());
-    Ok(())
+    Ok(to)
 }
 
 /// Blits from the read framebuffer to the draw framebuffer.

@@ -264,12 +264,14 @@ impl Chains {
                 let draw = |device: &mut _, resources: &mut _| {
                     pass::draw(device, resources, frame, step, id)
                 };
+                let pass = (pass, chain.commands(lists, step));
                 done = done.and(pass::run(device, resources, frame.serial, pass, id, draw));
             }
             return done;
         };
         let (pass, id) =
             (Pass { colors: &joint.colors, depth: joint.depth.as_ref() }, next_target());
+        let pass = (pass, chain.commands(lists, chain.first));
         pass::run(device, resources, frame.serial, pass, id, |device, resources| {
             chain.steps().try_for_each(|step| {
                 let layout = chain.layout(device, &joint, step).expect("a chain that was joined");

@@ -17,11 +17,14 @@ pub(crate) fn clear(api: &Api, state: &mut State, framebuffer: &Framebuffer, val
             ClearValue::Color(index, color) => {
                 framebuffer.draw_to(api, state, framebuffer.colors);
                 state.set_color_mask(api, ColorMask::all());
+                // Intel's and AMD's desktop drivers are reported to encode a linear one's clear too.
+                state.convert_srgb(api, framebuffer.srgb >> index & 1 != 0);
                 match color {
                     ClearColor::Float(rgba) => gl.clear_buffer_f32_slice(glow::COLOR, index, &rgba),
                     ClearColor::Uint(rgba) => gl.clear_buffer_u32_slice(glow::COLOR, index, &rgba),
                     ClearColor::Sint(rgba) => gl.clear_buffer_i32_slice(glow::COLOR, index, &rgba),
                 }
+                state.convert_srgb(api, framebuffer.srgb != 0);
             }
             ClearValue::Depth(depth) => {
                 state.set_depth_write(api, true);

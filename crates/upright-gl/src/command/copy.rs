@@ -88,7 +88,7 @@ impl Copier<'_> {
         let BufferRows { buffer, offset, pitch } = from;
         if !convert::is_bgra(self.format(to)) && !self.is_set_apart(buffer) {
             let rows = Rows::Buffer(self.resources.buffers[buffer].raw, offset, pitch);
-            upload::unpack(self.device, &self.resources.images[to], region, rows);
+            upload::unpack(self.device, &self.resources.images, to, region, rows);
             return Ok(());
         }
         let (row, rows) = rows_of(self.format(to), &region);
@@ -111,8 +111,8 @@ impl Copier<'_> {
             if layout.exact && !convert::is_bgra(format) && !self.is_set_apart(to.buffer) {
                 let buffer = &self.resources.buffers[to.buffer];
                 buffer.forget_contents();
-                let (target, length) = ((buffer.raw, offset), to.pitch / format.block_bytes());
-                read::into_buffer(self.device, self.resources, source, target, Some(length))?;
+                let (target, pitch) = ((buffer.raw, offset), (to.pitch != row).then_some(to.pitch));
+                read::into_buffer(self.device, self.resources, source, target, pitch)?;
                 continue;
             }
             let mut bytes = try_with_capacity(row as usize * rows as usize)?;
@@ -133,10 +133,10 @@ impl Copier<'_> {
 
     fn between_images(&mut self, from: (ImageId, Region), to: (ImageId, Region)) -> Result<()> {
         let (format, size) = (self.format(from.0), from.1.size);
-        // `glCopyImageSubData` wants complete textures, which a host's need not be.
-        let are_ours = [from.0, to.0].iter().all(|&id| !self.resources.images[id].is_hosts);
-        if self.device.api.extensions.has_copy_image()
-            && (are_ours || !self.device.caps.format(format).renderable)
+        // What cannot be drawn into cannot be blitted, so even a host's texture is copied.
+        if blit::can_copy_image(self.device, self.resources, [from.0, to.0])
+            || self.device.api.extensions.has_copy_image()
+                && !self.device.caps.format(format).renderable
         {
             blit::copy_image(self.device, self.resources, from, to);
             return Ok(());

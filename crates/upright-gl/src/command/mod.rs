@@ -1,5 +1,6 @@
 //! Submissions: their steps and commands, turned into GL calls.
 
+mod bands;
 pub mod batch;
 mod bind;
 pub mod blit;

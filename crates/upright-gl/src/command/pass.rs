@@ -7,6 +7,7 @@
 use super::blit;
 use super::clear::clear;
 use super::list::Commands;
+use super::query;
 use super::replay::{Named, Replay, Target};
 use crate::device::features::NATIVE;
 use crate::device::state::{Output, switch};
@@ -165,13 +166,13 @@ fn draw_nothing(Device { api, state, .. }: &mut Device, resources: &mut Resource
     Ok(())
 }
 
-/// Does all that comes before and after `draw`.
+/// Does all that comes before and after `draw`, which runs `step`, or a chain that starts with it.
 #[inline]
 pub(crate) fn run(
     device: &mut Device,
     resources: &mut Resources,
     serial: u64,
-    pass: Pass<'_>,
+    (pass, step): (Pass<'_>, Commands<'_>),
     id: FramebufferId,
     draw: impl FnOnce(&mut Device, &mut Resources) -> Result<()>,
 ) -> Result<()> {
@@ -189,20 +190,14 @@ pub(crate) fn run(
     load(device, framebuffer, colors, depth, stencil);
     draw(device, resources)?;
     // A blit ends a tiling GPU's pass, which then stores all that it has not been told to drop.
-    let is_unwanted = |it: &ColorAttachment| !it.store && it.resolve.is_none();
-    let drops_depth =
-        depth.is_some_and(|it| !(it.depth_store || it.stencil_store) && it.resolve.is_none());
-    invalidate(
-        device,
-        &resources.framebuffers[id],
-        colors,
-        is_unwanted,
-        drops_depth.then_some(stencil),
-    );
+    discard(device, &resources.framebuffers[id], pass, stencil, false);
+    if step.render.has_queries {
+        query::flush(&device.api);
+    }
     if depth.is_some_and(|it| it.sampled || it.resolve.is_some())
         || colors.iter().any(|it| it.resolve.is_some())
     {
-        blit_out(device, resources, serial, pass, id, stencil)?;
+        blit_out(device, resources, serial, (pass, step), id, stencil)?;
     }
     Ok(())
 }
@@ -213,7 +208,7 @@ fn blit_out(
     device: &mut Device,
     resources: &mut Resources,
     serial: u64,
-    Pass { colors, depth }: Pass<'_>,
+    (pass @ Pass { colors, depth }, step): (Pass<'_>, Commands<'_>),
     id: FramebufferId,
     stencil: bool,
 ) -> Result<()> {
@@ -223,23 +218,45 @@ fn blit_out(
     let resolves = (0..).zip(colors).filter_map(|(index, it)| Some((Some(index), it.resolve?)));
     for (color, to) in resolves.chain(depth.and_then(|it| Some((None, it.resolve?.0)))) {
         resources.framebuffers[id].resolved_in.set(serial);
-        blit::resolve(device, resources, id, color, to)?;
+        let spares = color.is_none() && device.api.workarounds.spare_stencil_resolves;
+        match depth.filter(|_| spares).and_then(|it| even_stencil(resources, it, step)) {
+            Some(value) => blit::resolve_depth_alone(device, resources, id, to, value)?,
+            None => blit::resolve(device, resources, id, color, to)?,
+        }
     }
     if let Some(depth) = depth.filter(|depth| depth.sampled && depth.stencil_store) {
         let copy = copy_of(device, resources, depth.target)?;
         blit::copy_all_planes(device, resources, copy, depth.target)?;
     }
-    let is_unwanted = |it: &ColorAttachment| !it.store && it.resolve.is_some();
-    let drops_depth =
-        depth.is_some_and(|it| !(it.depth_store || it.stencil_store) && it.resolve.is_some());
-    invalidate(
-        device,
-        &resources.framebuffers[id],
-        colors,
-        is_unwanted,
-        drops_depth.then_some(stencil),
-    );
+    discard(device, &resources.framebuffers[id], pass, stencil, true);
     Ok(())
+}
+
+/// The value that all stencil has after a step, if the step clears it and cannot change it.
+fn even_stencil(resources: &Resources, depth: &DepthAttachment, step: Commands<'_>) -> Option<u8> {
+    let Load::Clear(value) = depth.stencil_load else { return None };
+    let may_write = |command: &Command| match *command {
+        Command::Pipeline(id) => resources.pipelines[id].setup.raster.stencil.is_some(),
+        Command::Clear(_) => true,
+        _ => false,
+    };
+    (!step.iter().any(may_write)).then_some(value)
+}
+
+/// Invalidates the attachments that a pass does not keep: those that it resolves, or else the rest.
+#[inline(always)]
+fn discard(
+    device: &mut Device,
+    framebuffer: &Framebuffer,
+    pass: Pass<'_>,
+    stencil: bool,
+    resolved: bool,
+) {
+    let is_unwanted = |it: &ColorAttachment| !it.store && it.resolve.is_some() == resolved;
+    let drops_depth = pass.depth.is_some_and(|it| {
+        !(it.depth_store || it.stencil_store) && it.resolve.is_some() == resolved
+    });
+    invalidate(device, framebuffer, pass.colors, is_unwanted, drops_depth.then_some(stencil));
 }
 
 /// A fence makes a browser's ANGLE end its render pass. A native one needs to be waited for.
@@ -273,7 +290,7 @@ fn load(
     let is_overwritten = |color: &ColorAttachment| matches!(color.load, Load::DontCare);
     invalidate(device, framebuffer, colors, is_overwritten, unwanted.then_some(stencil));
     let Device { api, state, .. } = device;
-    state.convert_srgb(api, true);
+    state.convert_srgb(api, framebuffer.srgb != 0);
     state.set_scissor(api, None);
     for (i, color) in (0..).zip(colors) {
         if let Load::Clear(value) = color.load {

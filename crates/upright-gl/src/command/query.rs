@@ -2,6 +2,7 @@
 
 use crate::device::{api::Api, open::Device};
 use crate::resource::readback::Reads;
+use glow::HasContext;
 use std::collections::VecDeque;
 use upright_core::backend::ReadId;
 use upright_core::{Pool, Result, Trim};
@@ -30,6 +31,20 @@ impl QueryPool {
 
     pub fn trim(&mut self, device: &mut Device, trim: Trim) {
         self.0.trim(trim, |query| device.for_deleting().api.delete_query(query));
+    }
+}
+
+/// Comes between beginning or ending a query and binding another framebuffer.
+pub(crate) fn flush(api: &Api) {
+    // A tiling GPU's driver may put `glFlush` off, but not a wait for a fence, however short.
+    // SAFETY: the context is current, and the fence is deleted by its maker.
+    unsafe {
+        if api.workarounds.flush_queries
+            && let Ok(fence) = api.gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0)
+        {
+            api.gl.client_wait_sync(fence, glow::SYNC_FLUSH_COMMANDS_BIT, 0);
+            api.gl.delete_sync(fence);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reads texels and bytes: into a buffer in the GPU's own time, or into host memory at once.
 
+use super::bands::Cut;
 use super::blit;
 use crate::convert;
 use crate::device::{features::NATIVE, open::Device};
@@ -140,22 +141,27 @@ pub(crate) fn buffer(
     }
 }
 
-/// Reads into a buffer from a byte offset on, with rows that are packed or so many texels apart.
+/// Reads into a buffer from a byte offset on, with rows that are packed, or else so many bytes apart.
 pub(crate) fn into_buffer(
     device: &mut Device,
     resources: &mut Resources,
     (from, rect, layout): (Subimage, Rect, Layout),
     (raw, offset): (glow::Buffer, u32),
-    row_length: Option<u32>,
+    pitch: Option<u32>,
 ) -> Result<()> {
     bind(device, resources, from)?;
     let gl = &device.api.gl;
     // SAFETY: the context is current, and the pixels go to a live buffer, whose size GL checks.
     unsafe {
         gl.bind_buffer(glow::PIXEL_PACK_BUFFER, Some(raw));
-        row_length.inspect(|&length| gl.pixel_store_i32(glow::PACK_ROW_LENGTH, length as i32));
-        read_pixels(gl, rect, layout, PixelPackData::BufferOffset(offset));
-        row_length.inspect(|_| gl.pixel_store_i32(glow::PACK_ROW_LENGTH, 0));
+        for band in pitch.map_or(Cut::Nowhere, Cut::for_gaps).bands(rect.height) {
+            let length = pitch.filter(|_| band.len() > 1).map(|it| it / layout.transfer().1);
+            let part = Rect { y: rect.y + band.start as i32, height: band.len() as u32, ..rect };
+            let at = offset + band.start * pitch.unwrap_or(0);
+            length.inspect(|&length| gl.pixel_store_i32(glow::PACK_ROW_LENGTH, length as i32));
+            read_pixels(gl, part, layout, PixelPackData::BufferOffset(at));
+            length.inspect(|_| gl.pixel_store_i32(glow::PACK_ROW_LENGTH, 0));
+        }
         gl.bind_buffer(glow::PIXEL_PACK_BUFFER, None);
     }
     Ok(())

@@ -76,7 +76,7 @@ impl Queue {
             self.queries.reserve(&device.api, count)?;
         }
         if submission.timed {
-            self.timers.reserve(&device.api, timers, self.fences.completed())?;
+            self.timers.reserve(device, resources, timers, self.fences.completed())?;
         }
         Ok(())
     }
@@ -111,7 +111,10 @@ impl Queue {
                         device,
                         resources,
                         serial,
-                        Pass::of(submission, render),
+                        (
+                            Pass::of(submission, render),
+                            Commands { submission, lists: named.lists, render },
+                        ),
                         target,
                         |device, resources| pass::draw(device, resources, &frame, render, target),
                     );
@@ -161,7 +164,7 @@ impl Queue {
                 Step::Begin(ref name) => {
                     device.api.extensions.push_marker(&printable(name));
                     if submission.timed {
-                        self.timers.begin(&device.api, serial);
+                        self.timers.begin(device, resources, serial);
                     }
                     is_marked = true;
                 }

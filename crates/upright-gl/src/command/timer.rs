@@ -2,9 +2,11 @@
 
 use super::query::{self, QueryPool};
 use crate::device::{api::Api, open::Device};
+use crate::resource::framebuffer::FramebufferId;
+use crate::resource::resources::{Resources, first_of};
 use glow::HasContext;
 use std::collections::VecDeque;
-use upright_core::{Result, Trim};
+use upright_core::{Format, ImageDesc, Result, Trim};
 
 /// Results that nobody has asked for this many submissions after they were due are dropped.
 const PATIENCE: u64 = 16;
@@ -18,11 +20,24 @@ pub(crate) struct Timers {
     started: VecDeque<(u64, glow::Query)>,
     /// Submissions up to this one may have been running when the GPU's clock jumped.
     spoiled: u64,
+    /// What the submission in hand begins its timers with, where the driver needs one.
+    framebuffer: Option<FramebufferId>,
 }
 
 impl Timers {
     /// Has `count` queries ready for `begin`.
-    pub fn reserve(&mut self, api: &Api, count: usize, completed: u64) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        device: &mut Device,
+        resources: &mut Resources,
+        count: usize,
+        completed: u64,
+    ) -> Result<()> {
+        if device.api.workarounds.bind_framebuffer_for_timers {
+            let pixel = resources.intermediate(device, &ImageDesc::plain(Format::Rgba8, [1, 1]))?;
+            self.framebuffer = Some(resources.framebuffer(device, &[first_of(pixel)])?);
+        }
+        let api = &device.api;
         self.recycle_before(completed.saturating_sub(PATIENCE));
         if self.started.is_empty() {
             // A jump from before now spoils nothing.
@@ -31,16 +46,26 @@ impl Timers {
         self.idle.fill(api, &mut self.reserved, count)
     }
 
-    pub fn begin(&mut self, api: &Api, serial: u64) {
+    pub fn begin(
+        &mut self,
+        Device { api, state, .. }: &mut Device,
+        resources: &Resources,
+        serial: u64,
+    ) {
+        if let Some(id) = self.framebuffer {
+            state.bind_draw_framebuffer(api, resources.framebuffers[id].raw);
+        }
         let query = self.reserved.pop().expect("a reserved query");
         self.started.push_back((serial, query));
         // SAFETY: the context is current and has timers, and no other is running.
-        unsafe { api.gl.begin_query(glow::TIME_ELAPSED, query) }
+        unsafe { api.gl.begin_query(glow::TIME_ELAPSED, query) };
+        query::flush(api);
     }
 
     pub fn end(&self, api: &Api) {
         // SAFETY: the context is current, and a timer is running.
-        unsafe { api.gl.end_query(glow::TIME_ELAPSED) }
+        unsafe { api.gl.end_query(glow::TIME_ELAPSED) };
+        query::flush(api);
     }
 
     /// Whether any timers that a submission has are done. They finish in order.

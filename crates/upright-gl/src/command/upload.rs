@@ -1,9 +1,10 @@
 //! Writes into buffers and images, from the host's memory or, for images, from a buffer.
 
+use super::bands::Cut;
 use crate::convert;
 use crate::device::{features::NATIVE, open::Device};
 use crate::resource::resources::Resources;
-use crate::resource::{image::Image, memory, repack};
+use crate::resource::{image::Images, memory, repack};
 use glow::{CompressedPixelUnpackData, HasContext, PixelUnpackData};
 use std::ops::RangeInclusive;
 use upright_core::backend::{BufferId, ImageId};
@@ -92,8 +93,7 @@ pub(crate) fn write_image(
     region: Region,
     bytes: &[u8],
 ) -> Result<()> {
-    let image = &resources.images[id];
-    let format = image.desc.format;
+    let format = resources.images[id].desc.format;
     let mut words: Vec<u32>;
     let mut bytes = bytes;
     // WebGL takes texels as a typed array, which cannot start at just any byte.
@@ -112,17 +112,19 @@ pub(crate) fn write_image(
         Some(raw) => Rows::Buffer(raw, 0, rows_of(format, &region).0),
         None => Rows::Packed(bytes),
     };
-    unpack(device, image, region, rows);
+    unpack(device, &resources.images, id, region, rows);
     Ok(())
 }
 
 /// Fills a region with rows that are in the order that the image stores its channels.
 pub(crate) fn unpack(
     Device { api, state, .. }: &mut Device,
-    image: &Image,
+    images: &Images,
+    id: ImageId,
     region: Region,
     from: Rows<'_>,
 ) {
+    let image = &images[id];
     let (gl, target, format) = (&api.gl, image.target, image.desc.format);
     let ((row, rows), [x, y, z], [w, h, d]) =
         (rows_of(format, &region), region.offset, region.size);
@@ -139,25 +141,30 @@ pub(crate) fn unpack(
     // One call takes one face of a cube, and of blocks with gaps between their rows, one row.
     let (gaps, compressed) = (pitch != row, format.is_compressed());
     let layers = if convert::is_layered(target) && !gaps { d } else { 1 };
-    let rows_at_once = if compressed && gaps { 1 } else { rows };
+    let splits = api.workarounds.split_buffer_uploads && !convert::is_layered(target);
+    let cut = match from {
+        _ if gaps && compressed => Cut::EveryRow,
+        _ if gaps => Cut::for_gaps(pitch),
+        Rows::Buffer(..) if splits => Cut::BeforeLastRow,
+        _ => Cut::Nowhere,
+    };
     let convert::Texel { sized, transfer: [layout, kind] } = convert::texel(format);
     let block_height = format.block_size()[1];
     image.before_write(api);
     state.edit_texture(api, 0, target, image.texture(0, false));
-    let set_up = |buffer, row_length: u32| {
-        // SAFETY: the context is current.
-        unsafe {
-            gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, buffer);
-            if gaps && !compressed {
-                gl.pixel_store_i32(glow::UNPACK_ROW_LENGTH, row_length as i32);
-            }
-        }
-    };
+    // PowerVR's driver is reported to misplace ASTC blocks unless the base level is 0
+    // (crbug.com/528131939).
+    if compressed && image.shown_levels(false).is_some_and(|[first, _]| first > 0) {
+        images.show_levels(api, id, false, image.all_levels());
+    }
     if let Rows::Buffer(raw, ..) = from {
-        set_up(Some(raw), pitch / format.block_bytes());
+        // SAFETY: the context is current, and the buffer is alive.
+        unsafe { gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, Some(raw)) }
     }
     for layer in (0..d).step_by(layers as usize) {
-        for first_row in (0..rows).step_by(rows_at_once as usize) {
+        for band in cut.bands(rows) {
+            let (first_row, rows_at_once) = (band.start, band.len() as u32);
+            let length = (gaps && rows_at_once > 1).then(|| pitch / format.block_bytes());
             let at = start + (layer * rows + first_row) as usize * pitch as usize;
             let end = at + row as usize * (rows_at_once * layers) as usize;
             let (texels, blocks) = match from {
@@ -177,6 +184,7 @@ pub(crate) fn unpack(
             // SAFETY: the context is current and the texture is bound. Slices are unpacked tightly,
             // so GL reads the bytes that were counted, and a buffer is bound only for offsets.
             unsafe {
+                length.inspect(|&it| gl.pixel_store_i32(glow::UNPACK_ROW_LENGTH, it as i32));
                 match (convert::is_layered(target), compressed) {
                     (true, true) => {
                         gl.compressed_tex_sub_image_3d(face, level, x, y, z, w, h, d, sized, blocks)
@@ -191,10 +199,12 @@ pub(crate) fn unpack(
                         gl.tex_sub_image_2d(face, level, x, y, w, h, layout, kind, texels)
                     }
                 }
+                length.inspect(|_| gl.pixel_store_i32(glow::UNPACK_ROW_LENGTH, 0));
             }
         }
     }
     if let Rows::Buffer(..) = from {
-        set_up(None, 0);
+        // SAFETY: the context is current.
+        unsafe { gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None) }
     }
 }

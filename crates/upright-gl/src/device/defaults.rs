@@ -95,6 +95,10 @@ fn conventions(api: &Api, ours: bool) {
         false => (glow::NEGATIVE_ONE_TO_ONE, glow::LAST_VERTEX_CONVENTION),
     };
     api.extensions.set_conventions(depth, vertex);
+    if api.workarounds.jog_depth_range && api.extensions.has_clip_control() {
+        // SAFETY: the context is current, and such a driver's is ES.
+        [1.0, 0.0].into_iter().for_each(|near| unsafe { api.gl.depth_range_f32(near, 1.0) });
+    }
     api.switch(glow::DITHER, !ours);
     if api.features.desktop() {
         api.switch(glow::TEXTURE_CUBE_MAP_SEAMLESS, ours);

@@ -114,6 +114,10 @@ impl Device {
             [glow::VENDOR, glow::VERSION].map(|name| unsafe { gl.get_parameter_string(name) });
         let workarounds = Workarounds::of(&vendor, &adapter.name, &version, options.debug);
         features.robust &= !workarounds.distrust_robustness;
+        #[cfg(not(target_arch = "wasm32"))]
+        if workarounds.distrust_base_vertex {
+            extensions.forgo_base_vertex();
+        }
         if workarounds.never_invalidate {
             (features.implicit_resolves, features.fetches_color) = (0, false);
         }

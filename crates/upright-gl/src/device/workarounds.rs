@@ -38,6 +38,25 @@ pub(crate) struct Workarounds {
     /// Firefox (153) makes 16-bit depth renderbuffers 24 bits deep but not such textures, so a
     /// resolve between the two fails.
     pub depth16_as_depth24: bool,
+    /// ANGLE on Direct3D 11 resolves stencil on the CPU, which waits for the GPU.
+    pub spare_stencil_resolves: bool,
+    /// Adreno's driver is reported to apply clip control only when the depth range next changes
+    /// (anglebug.com/42266811).
+    pub jog_depth_range: bool,
+    /// Adreno's driver is reported to get immutable arrays of compressed formats wrong
+    /// (crbug.com/1060012).
+    pub mutable_compressed_arrays: bool,
+    /// Mali's driver is reported to begin a timer only with a complete framebuffer bound
+    /// (crbug.com/1356053).
+    pub bind_framebuffer_for_timers: bool,
+    /// Mali's driver is reported to crash if a framebuffer is unbound while a query that was begun or
+    /// ended in it is unflushed (crbug.com/534468209).
+    pub flush_queries: bool,
+    /// PowerVR's driver is reported to fail when one call fills a whole 2D level from a buffer
+    /// (crbug.com/496807874).
+    pub split_buffer_uploads: bool,
+    /// On macOS, AMD's driver is reported to leave the base vertex out of `gl_VertexID`.
+    pub distrust_base_vertex: bool,
 }
 
 impl Workarounds {
@@ -47,6 +66,9 @@ impl Workarounds {
         let swiftshader = renderer.contains("SwiftShader");
         let nvidia = NATIVE && version.contains("NVIDIA");
         let zink = NATIVE && renderer.starts_with("zink");
+        // Mesa's drivers for these GPUs name other vendors.
+        let [adreno, mali, powervr] =
+            ["Qualcomm", "ARM", "Imagination Technologies"].map(|name| NATIVE && vendor == name);
         Self {
             finish_before_texture_reads: NATIVE && renderer.starts_with("llvmpipe"),
             end_pass_after_resolve: angle,
@@ -60,6 +82,13 @@ impl Workarounds {
             flush_after_blend_constant: zink,
             flush_before_layer_writes: zink,
             depth16_as_depth24: vendor == "Mozilla",
+            spare_stencil_resolves: renderer.contains("Direct3D11"),
+            jog_depth_range: adreno,
+            mutable_compressed_arrays: adreno,
+            bind_framebuffer_for_timers: mali,
+            flush_queries: mali,
+            split_buffer_uploads: powervr,
+            distrust_base_vertex: vendor.starts_with("ATI") && renderer.ends_with("OpenGL Engine"),
         }
     }
 }

@@ -22,6 +22,9 @@ pub(crate) struct Framebuffer {
     attachments: Attachments,
     /// A bit for each colour attachment.
     pub colors: u8,
+    /// A bit for each of those that is sRGB. Only desktop GL needs to know, so it is zero in one
+    /// that resolves itself.
+    pub srgb: u8,
     /// Whether it draws samples, but has the textures that they resolve into attached.
     pub resolves_itself: bool,
     /// The depth samples of one that does, which only the tiles hold.
@@ -56,6 +59,7 @@ impl Framebuffer {
             raw,
             attachments: attachments.iter().copied().collect(),
             colors: ((1_u32 << colors) - 1) as u8,
+            srgb: 0,
             resolves_itself: false,
             own_depth: None,
             draw_buffers: Cell::new((colors > 0).into()),
@@ -152,7 +156,8 @@ impl Framebuffers {
                 );
             }
         }
-        Ok(self.insert(Framebuffer::new(raw, of, colors as usize)))
+        let srgb = of.iter().rfold(0, |all, it| all << 1 | u8::from(is_srgb(images, it)));
+        Ok(self.insert(Framebuffer { srgb, ..Framebuffer::new(raw, of, colors as usize) }))
     }
 
     /// One that resolves itself, unless the driver refuses that. `of` has so many textures to resolve
@@ -181,9 +186,7 @@ impl Framebuffers {
         colors: usize,
     ) -> Result<FramebufferId> {
         let (Device { api, state, .. }, target) = (device, glow::DRAW_FRAMEBUFFER);
-        let has_srgb = of[..colors].iter().any(|it| {
-            (images[it.image].desc.format.color_space() == ColorSpace::Srgb) != it.reinterpreted
-        });
+        let has_srgb = of[..colors].iter().any(|it| is_srgb(images, it));
         let id = self.insert(Framebuffer::new(api.create_framebuffer()?, of, colors));
         let (framebuffer, samples) = (&mut self.all[id], images[of[colors].image].desc.samples);
         state.bind_draw_framebuffer(api, framebuffer.raw);
@@ -252,6 +255,10 @@ impl Framebuffers {
     pub fn destroy_all(&mut self, device: &mut Device) {
         self.all.drain().for_each(|it| it.delete(device));
     }
+}
+
+fn is_srgb(images: &Images, it: &Subimage) -> bool {
+    (images[it.image].desc.format.color_space() == ColorSpace::Srgb) != it.reinterpreted
 }
 
 fn depth_point(image: &Image) -> u32 {

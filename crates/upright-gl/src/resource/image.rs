@@ -3,6 +3,7 @@
 //! GL has no views of levels, so a texture's base and max level are set as it is bound. A host that
 //! shares a texture finds its own two back whenever it has the context.
 
+use super::memory;
 use crate::convert;
 use crate::device::api::{Api, LARGE, out_of_memory};
 use crate::device::debug::label;
@@ -198,7 +199,11 @@ fn allocate_texture(api: &Api, desc: &ImageDesc) -> Result<()> {
         } else if desc.format.is_compressed() {
             // Drivers take some compressed formats only in 2D, as Firefox (153) does BC4 and BC5.
             api.collect_errors();
-            gl.tex_storage_3d(target, levels, format, width, height, depth);
+            // Only an immutable texture can have a view.
+            match api.workarounds.mutable_compressed_arrays && !desc.reinterpretable {
+                true => allocate_compressed_levels(api, desc)?,
+                false => gl.tex_storage_3d(target, levels, format, width, height, depth),
+            }
             match api.take_errors().last() {
                 None => {}
                 Some(glow::INVALID_OPERATION | glow::INVALID_ENUM) => bail!(
@@ -216,6 +221,22 @@ fn allocate_texture(api: &Api, desc: &ImageDesc) -> Result<()> {
         }
     }
     make_complete(api, desc);
+    Ok(())
+}
+
+/// Gives the bound array its levels one by one, which leaves it mutable.
+fn allocate_compressed_levels(api: &Api, desc: &ImageDesc) -> Result<()> {
+    let (target, format) = (convert::texture_target(desc), sized(api, desc.format) as i32);
+    for level in 0..desc.levels {
+        let [width, height] = desc.level_size(level);
+        let bytes = desc.format.packed_bytes(width, height, desc.depth);
+        let bytes = i32::try_from(bytes).map_err(|_| out_of_memory())?;
+        let zeros = memory::zeroed(bytes as usize)?;
+        let [level, w, h, d] = [level, width, height, desc.depth].map(u32::cast_signed);
+        // SAFETY: the context is current, the texture is bound, and there are so many bytes.
+        unsafe { api.gl.compressed_tex_image_3d(target, level, format, w, h, d, 0, bytes, &zeros) };
+    }
+    set(api, desc, [glow::TEXTURE_MAX_LEVEL], desc.levels - 1);
     Ok(())
 }
 

@@ -204,6 +204,10 @@ impl Extensions {
         self.base_vertex.is_some()
     }
 
+    pub fn forgo_base_vertex(&mut self) {
+        self.base_vertex = None;
+    }
+
     pub fn has_multi_draw(&self) -> bool {
         self.multi_draw_arrays.is_some() && self.multi_draw_elements.is_some()
     }
