@@ -13,6 +13,7 @@ mod cube_arrays;
 mod cubes;
 mod depth_resolve;
 mod draw_ranges;
+mod edges;
 mod explicit_samples;
 mod following;
 mod formats;
@@ -83,6 +84,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     cubes::CASES,
     depth_resolve::CASES,
     draw_ranges::CASES,
+    edges::CASES,
     explicit_samples::CASES,
     formats::CASES,
     frames::CASES,
