@@ -65,3 +65,27 @@ fn bytes_count_samples_and_each_plane_alone() {
     assert_eq!(bytes, [256, 192, 64]);
     assert_eq!((plan.stored_bytes(), plan.loaded_bytes()), (192, 192));
 }
+
+#[test]
+fn a_step_explains_its_traffic() {
+    // Each image is 4x4 texels of 4 bytes.
+    let plan = two_passes("a");
+    let second = plan.explain(1).unwrap();
+    assert_eq!(second.heading, r#"render "pass", 1 draw"#);
+    assert_eq!(second.details[0], "not merged: it draws into another target");
+    let reasons = [r#"samples #0 "a""#, r#"stores colour #1 "screen""#];
+    assert_eq!(second.traffic, reasons.map(|reason| (64, reason.to_owned())));
+    assert_eq!(plan.steps[1].bytes, 128);
+    assert_eq!(plan.explain(3), None);
+}
+
+#[test]
+fn only_the_bound_levels_count_as_sampled() {
+    let mut frames = Frames::default();
+    let (chain, screen) = (frames.texture(MIPMAPPED), frames.texture(PLAIN));
+    let level = |level| Part { level, ..chain };
+    let plan =
+        frames.pass(on(screen).sampling(level(1))).pass(on(screen).sampling(level(2))).plan();
+    // 2x2 and 1x1 texels of 4 bytes.
+    assert_eq!(plan.physical_passes().next().unwrap().sampled_bytes, [20]);
+}

@@ -2,11 +2,11 @@
 
 use super::data::{Attachment, Image, Part, Plan, Step, StepKind, Stored};
 use super::traffic;
-use crate::Format;
 use crate::plan::{
     self, Access, Contents, ImageKey, Need, Op, Plane, Planned, Recording, Run, Schedule, Slot,
     TransferKind, Use, part_of,
 };
+use crate::{Format, ImageDesc};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -98,6 +98,7 @@ impl Builder<'_> {
             draws: 0,
             attachments: vec![],
             reads,
+            sampled_bytes: vec![],
             writes,
             tile_reads: vec![],
             on_tile: false,
@@ -121,10 +122,33 @@ impl Builder<'_> {
             .map(|input| self.image(input.part.image))
             .collect();
         step.reads.retain(|image| !step.tile_reads.contains(image));
+        step.sampled_bytes = self.sampled_bytes(run, &step.reads);
         step.on_tile = !run.inputs.is_empty();
         let slots = part_of(&self.schedule.slots, &run.slots);
         step.attachments = slots.iter().map(|slot| self.attachment(slot, index)).collect();
         step
+    }
+
+    /// Several ranges of one image count as the range around them.
+    fn sampled_bytes(&self, run: &Run, reads: &[usize]) -> Vec<u64> {
+        let passes = part_of(&self.schedule.members, &run.members).iter();
+        let accesses = passes
+            .flat_map(|op| part_of(&self.recording.accesses, &self.recording.pass(*op).accesses));
+        let mut reached = HashMap::<usize, Access>::new();
+        for access in accesses.filter(|access| !access.writes) {
+            let around = |a: &Range<u16>, b: &Range<u16>| a.start.min(b.start)..a.end.max(b.end);
+            let all = reached.entry(self.indices[&access.image]).or_insert_with(|| access.clone());
+            all.levels = around(&all.levels, &access.levels);
+            all.layers = around(&all.layers, &access.layers);
+        }
+        let bytes = |Access { image, levels, layers, .. }: &Access| {
+            let desc = self.contents[*image].desc;
+            let first = u32::from(levels.start);
+            let depth = desc.level_depth(first).min(layers.len() as u32);
+            ImageDesc { size: desc.level_size(first), depth, levels: levels.len() as u32, ..desc }
+                .bytes(false)
+        };
+        reads.iter().map(|image| bytes(&reached[image])).collect()
     }
 
     fn add_accesses(&mut self, step: &mut Step, accesses: &Range<u32>) {

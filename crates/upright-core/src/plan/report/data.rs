@@ -33,6 +33,8 @@ pub struct Step {
     /// What else it reads, as indices of [`Plan::images`]. Of sampled textures, only those that
     /// the GPU may write are sure to be listed.
     pub reads: Vec<usize>,
+    /// For each of a physical pass's `reads`, the bytes of the levels and layers that are bound.
+    pub sampled_bytes: Vec<u64>,
     /// What else it writes, as indices of [`Plan::images`].
     pub writes: Vec<usize>,
     /// What a physical pass reads from the tile, as indices of [`Plan::images`]. These are not
@@ -41,8 +43,8 @@ pub struct Step {
     /// Whether a physical pass stays on the tile with the one before it. For a present, whether
     /// the frame can be drawn straight into the window.
     pub on_tile: bool,
-    /// The memory traffic that it is estimated to cost on a tiling GPU: each image that it loads,
-    /// stores, resolves into, samples or copies, in full.
+    /// The memory traffic that it is estimated to cost on a tiling GPU: all of each level
+    /// that it loads, stores, resolves into or samples, and of each image that it copies.
     pub bytes: u64,
     /// What would save some of that.
     pub savings: Vec<Saving>,
@@ -56,6 +58,18 @@ pub struct Saving {
     pub bytes: u64,
     /// Why it is moved, and what to change.
     pub advice: String,
+}
+
+/// A [`Step`] in words; see [`Plan::explain`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// What it is, in one line.
+    pub heading: String,
+    /// Why it did not merge, what it reads, and how each attachment starts and ends.
+    pub details: Vec<String>,
+    /// What its [`bytes`](Step::bytes) are made of: each amount, with what moves it.
+    pub traffic: Vec<(u64, String)>,
 }
 
 /// What a [`Step`] is.

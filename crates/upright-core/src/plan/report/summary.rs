@@ -1,6 +1,6 @@
 //! What users ask of a [`Plan`]: its totals, its text and its graph.
 
-use super::data::{Attachment, Plan, Step, StepKind, Stored};
+use super::data::{Attachment, Explanation, Plan, Step, StepKind, Stored};
 use super::text::{counted, details, heading, image_name, quoted};
 use crate::plan::Start;
 use std::fmt::{self, Display, Formatter};
@@ -26,6 +26,15 @@ impl Plan {
     /// The memory traffic that the frame is estimated to cost on a tiling GPU; see [`Step::bytes`].
     pub fn estimated_bytes(&self) -> u64 {
         self.steps.iter().map(|step| step.bytes).sum()
+    }
+
+    /// The step at this index in words, for tools that lay a plan out themselves.
+    pub fn explain(&self, index: usize) -> Option<Explanation> {
+        self.steps.get(index).map(|step| Explanation {
+            heading: heading(self, step),
+            details: details(self, step),
+            traffic: super::traffic::reasons(self, step),
+        })
     }
 
     /// The plan in Graphviz's DOT language. Steps are boxes, and each arrow carries an image

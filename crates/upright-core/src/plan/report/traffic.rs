@@ -1,23 +1,58 @@
 //! Estimates the memory traffic of each step on a tiling GPU, and says what would save it.
 //!
-//! Each image counts in full, once for each use. Caches and framebuffer compression only lower that.
+//! Each level counts in full, once for each use. Caches and framebuffer compression only lower that.
 
 use super::data::{Attachment, Plan, Saving, Step, StepKind, Stored};
-use super::text::{part_name, plane_name};
+use super::text::{image_name, part_name, plane_name};
 use crate::plan::{Plane, Start, Use};
+use std::fmt::Arguments;
 
 pub(super) fn estimate(plan: &Plan, step: &Step) -> u64 {
-    let whole =
-        |images: &[usize]| images.iter().map(|index| plan.images[*index].bytes).sum::<u64>();
+    let mut sum = 0;
+    each_move(plan, step, &mut |bytes, _| sum += bytes);
+    sum
+}
+
+pub(super) fn reasons(plan: &Plan, step: &Step) -> Vec<(u64, String)> {
+    let mut reasons = Vec::new();
+    each_move(plan, step, &mut |bytes, why| {
+        reasons.extend((bytes > 0).then(|| (bytes, why.to_string())))
+    });
+    reasons
+}
+
+fn each_move(plan: &Plan, step: &Step, add: &mut dyn FnMut(u64, Arguments<'_>)) {
+    let mut whole = |images: &[usize], times: u64, verb: &str| {
+        for &index in images {
+            add(
+                times * plan.images[index].bytes,
+                format_args!("{verb} {}", image_name(plan, index)),
+            );
+        }
+    };
     match step.kind {
         StepKind::Render => {
-            step.attachments.iter().map(|drawn| moved(plan, drawn)).sum::<u64>()
-                + whole(&step.reads)
+            for (&index, &bytes) in step.reads.iter().zip(&step.sampled_bytes) {
+                add(bytes, format_args!("samples {}", image_name(plan, index)));
+            }
         }
         // A backend that draws straight into the window moves nothing more.
-        StepKind::Present if step.on_tile => 0,
-        StepKind::Present => 2 * whole(&step.reads),
-        _ => whole(&step.reads) + whole(&step.writes),
+        StepKind::Present if step.on_tile => {}
+        StepKind::Present => whole(&step.reads, 2, "fills the window from"),
+        _ => {
+            whole(&step.reads, 1, "reads");
+            whole(&step.writes, 1, "writes");
+        }
+    }
+    for drawn in &step.attachments {
+        let (plane, part) = (plane_name(drawn.plane), part_name(plan, drawn.part));
+        add(loaded(plan, drawn), format_args!("loads {plane} {part}"));
+        if drawn.stored != Stored::No {
+            add(drawn.bytes, format_args!("stores {plane} {part}"));
+        }
+        if let Some(to) = drawn.resolve.filter(|_| !drawn.resolves_on_tile) {
+            add(resolved_bytes(plan, drawn), format_args!("resolves into {}", part_name(plan, to)));
+        }
     }
 }
 
@@ -32,12 +67,6 @@ fn loaded(plan: &Plan, drawn: &Attachment) -> u64 {
         Start::LoadTexture => resolved_bytes(plan, drawn) + 2 * drawn.bytes,
         _ => 0,
     }
-}
-
-fn moved(plan: &Plan, drawn: &Attachment) -> u64 {
-    let stored = if drawn.stored == Stored::No { 0 } else { drawn.bytes };
-    let resolves = drawn.resolve.is_some() && !drawn.resolves_on_tile;
-    loaded(plan, drawn) + stored + if resolves { resolved_bytes(plan, drawn) } else { 0 }
 }
 
 pub(super) fn savings(plan: &Plan, index: usize) -> Vec<Saving> {
