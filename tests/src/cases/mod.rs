@@ -3,6 +3,7 @@
 mod batching;
 mod bindings;
 mod builtins;
+mod captures;
 mod clears;
 mod color_spaces;
 mod combinations;
@@ -75,6 +76,7 @@ pub const ALL: &[&[crate::runner::Case]] = &[
     batching::CASES,
     bindings::CASES,
     builtins::CASES,
+    captures::CASES,
     clears::CASES,
     color_spaces::CASES,
     combinations::CASES,

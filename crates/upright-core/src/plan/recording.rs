@@ -200,6 +200,7 @@ pub enum TransferKind {
 }
 
 /// A copy or resolve of colour or depth. The images' formats and samples decide the means.
+/// From a format with stencil into a new `R8` image, it copies the stencil.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Transfer {
     /// Why.

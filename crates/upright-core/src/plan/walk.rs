@@ -6,7 +6,7 @@ use super::recording::*;
 use super::schedule::{Planned, Schedule, Start, Use};
 use super::{chains, cull, lifetimes, run};
 use crate::step::Region;
-use crate::{Result, RowOrder};
+use crate::{Format, Result, RowOrder};
 
 /// What the planner may do.
 #[derive(Clone, Copy, Debug)]
@@ -178,6 +178,15 @@ fn plan_upload(planner: &mut Planner<'_>, image: ImageKey, region: &Region) -> R
 
 fn plan_transfer(planner: &mut Planner<'_>, transfer: &Transfer) -> Result<()> {
     let Transfer { kind, mut from, texture, to, .. } = *transfer;
+    let format = |part: Part| planner.contents[part.image].desc.format;
+    if format(to) == Format::R8 && format(from).has_stencil() {
+        // Stencil that nothing has touched is 0, as the unwritten copy is.
+        if planner.keep(from, Plane::Stencil, Use::Copy)? {
+            planner.contents.write(to, Plane::Color, Held::Picture, Some(transfer.row_order));
+            planner.schedule.steps.push(Planned::Transfer(planner.op, from, true));
+        }
+        return Ok(());
+    }
     if let Some(texture) = texture
         && !planner.are_current(from, texture, Plane::Depth)
     {

@@ -7,6 +7,7 @@
 pub(crate) mod back_buffer;
 pub(crate) mod bindings;
 pub(crate) mod buffer;
+mod capture;
 pub(crate) mod compute;
 pub(crate) mod device;
 pub(crate) mod device_builder;

@@ -15,7 +15,8 @@ const AVERAGE: u32 = 0;
 const MIN: u32 = 1;
 const MAX: u32 = 2;
 
-/// Colour is only flipped between equal sample counts. `stencil` resolves that too.
+/// Colour is only flipped between equal sample counts. `stencil` resolves that too, or into colour,
+/// copies that alone.
 pub(super) fn transfer(
     cx: &mut Lowering<'_>,
     from: Subresource,
@@ -25,7 +26,9 @@ pub(super) fn transfer(
     stencil: bool,
 ) -> Result<()> {
     let to = if from.samples > 1 { to.seen_by(&from) } else { to };
-    if to.samples > 1 {
+    if stencil && !to.format.is_depth() {
+        stencil_to_color(cx, from, to)
+    } else if to.samples > 1 {
         copy_samples(cx, from, to, flip)
     } else if from.format.counterpart() == Some(to.format) {
         copy_bytes(cx, from, to, flip)
@@ -243,33 +246,42 @@ pub(super) fn load_from_texture(
     loaded
 }
 
-/// Into every sample, through a colour image, a bit at a time.
+/// Into every sample, through a colour image.
 fn spread_stencil(cx: &mut Lowering<'_>, from: Subresource, to: Subresource) -> Result<()> {
     let bits = cx.intermediate(Format::R8, from.size)?;
-    let zero = Load::Clear(ClearColor::Float([0.0; 4]));
-    let gather = Output {
-        color: Output::color(bits, zero).color,
+    stencil_to_color(cx, from, bits)?;
+    let output = Output::depth(to, Load::Keep, Load::Clear(0));
+    draw_each_bit(cx, output, "color_to_stencil", Writes::Stencil, bits)
+}
+
+/// Into `R8`; of several samples, the first.
+fn stencil_to_color(cx: &mut Lowering<'_>, mut from: Subresource, to: Subresource) -> Result<()> {
+    if from.samples > 1 {
+        let plain = cx.intermediate(from.format, from.size)?;
+        resolve_depth(cx, from, plain, DepthResolveMode::Sample0, true)?;
+        from = plain;
+    }
+    let output = Output {
+        color: Output::color(to, Load::Clear(ClearColor::Float([0.0; 4]))).color,
         ..Output::depth(from, Load::Keep, Load::Keep)
     };
-    let spread = Output::depth(to, Load::Keep, Load::Clear(0));
-    let halves = [
-        (gather, "stencil_to_color", Writes::ColorWhereStencil as fn(u8) -> Writes),
-        (spread, "color_to_stencil", Writes::Stencil),
-    ];
-    for (output, entry, writes) in halves {
-        let first = cx.submission.stream.position();
-        cx.submission.stream.commands.push(Command::StencilReference(0xFF));
-        for bit in (0..8).map(|index| 1 << index) {
-            quad::draw(
-                cx,
-                &output,
-                Builtin::new(File::Texels, entry, writes(bit)),
-                &[bits.entry()],
-                &[0, 1, bit.into()],
-            )?;
-        }
-        cx.builtin_pass(output, first);
+    draw_each_bit(cx, output, "stencil_to_color", Writes::ColorWhereStencil, to)
+}
+
+fn draw_each_bit(
+    cx: &mut Lowering<'_>,
+    output: Output,
+    entry: &'static str,
+    writes: fn(u8) -> Writes,
+    bits: Subresource,
+) -> Result<()> {
+    let first = cx.submission.stream.position();
+    cx.submission.stream.commands.push(Command::StencilReference(0xFF));
+    for bit in (0..8).map(|index| 1 << index) {
+        let builtin = Builtin::new(File::Texels, entry, writes(bit));
+        quad::draw(cx, &output, builtin, &[bits.entry()], &[0, 1, bit.into()])?;
     }
+    cx.builtin_pass(output, first);
     Ok(())
 }
 
