@@ -23,8 +23,8 @@ pub fn cargo(arguments: &str) -> Command {
 }
 
 /// The crates that users get.
-pub const CRATES: [&str; 5] =
-    ["upright", "upright-core", "upright-gl", "upright-shader", "upright-vulkan"];
+pub const CRATES: [&str; 6] =
+    ["upright", "upright-core", "upright-egui", "upright-gl", "upright-shader", "upright-vulkan"];
 
 /// The arguments that select [`CRATES`].
 pub fn published_crates() -> impl Iterator<Item = &'static str> {
@@ -100,9 +100,12 @@ impl Build {
     }
 
     fn select<'a>(self, package: &'a str, binary: &'a str) -> Vec<&'a str> {
+        // egui takes long to build, so only the examples that show it get it.
+        let egui = matches!(binary, "egui" | "inspector").then_some("--features=egui");
+        let alone = ["-p", package, "--bin", binary].into_iter().chain(egui);
         match self {
-            Self::Alone => vec!["-p", package, "--bin", binary],
-            Self::Release => vec!["-p", package, "--bin", binary, "--release"],
+            Self::Alone => alone.collect(),
+            Self::Release => alone.chain(["--release"]).collect(),
             Self::Workspace => EVERYTHING.split(' ').chain(["--quiet"]).collect(),
         }
     }

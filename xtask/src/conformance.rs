@@ -19,6 +19,8 @@ pub struct Suite {
 pub const CONFORMANCE: Suite = Suite { package: "upright-conformance", opens_windows: false };
 /// The cases that draw to windows and canvases.
 pub const SCREEN: Suite = Suite { package: "upright-screen", opens_windows: true };
+/// The cases of the egui painter and the frame inspector.
+pub const EGUI: Suite = Suite { package: "upright-egui-tests", opens_windows: false };
 
 impl Suite {
     /// Runs it as the command line asks. Options that are not ours go to the suite's program.

@@ -5,10 +5,8 @@ use crate::process::Run;
 use crate::{Result, system};
 use std::{env, ffi::OsString, process::Command};
 
-/// The package of all examples but one.
+/// The package of the examples.
 pub const PACKAGE: &str = "upright-examples";
-/// The example that is its own workspace, because its dependencies are many.
-pub const EGUI: &str = "examples/egui";
 /// The benchmark's workspace.
 pub const BENCH: &str = "crates/bench";
 
@@ -18,15 +16,12 @@ pub fn run(arguments: &[OsString]) -> Result {
     let named_backend = rest.iter().skip_while(|word| *word != "--backend").nth(1).cloned();
     let backend = named_backend.or_else(|| env::var_os("UPRIGHT_BACKEND"));
     let backend = backend.as_ref().and_then(|name| name.to_str());
-    require_driver(if name == "egui" { Some("gl") } else { backend })?;
+    require_driver(backend)?;
     let is_set = |variable| env::var_os(variable).is_some_and(|value| !value.is_empty());
     if is_set("DISPLAY") && !rest.iter().any(|word| word == "--out") {
         system::require(&[system::X11_CLIENT])?;
     }
-    let mut example = match name {
-        "egui" => run_workspace(EGUI, build)?,
-        _ => build.native(PACKAGE, name)?,
-    };
+    let mut example = build.native(PACKAGE, name)?;
     // Without this folder, Mesa's layer for choosing among GPUs prints an error that is none.
     if !is_set("XDG_RUNTIME_DIR") && !is_set("MESA_VK_DEVICE_SELECT") {
         example.env("NODEVICE_SELECT", "1");
@@ -62,7 +57,7 @@ fn names() -> String {
     let listing = listing.map(|output| output.stderr).unwrap_or_default();
     let listing = String::from_utf8_lossy(&listing);
     let names = listing.lines().filter(|line| line.starts_with("    "));
-    names.chain(["    egui"]).collect::<Vec<_>>().join("\n")
+    names.collect::<Vec<_>>().join("\n")
 }
 
 fn require_driver(backend: Option<&str>) -> Result {

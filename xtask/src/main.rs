@@ -40,6 +40,7 @@ cargo xtask COMMAND
   platforms [STAGE..]              Run the suites on Wine, Firefox, ANGLE and a newer Mesa
   conformance [OPTIONS] [FILTER..] Run the cases whose names hold a FILTER
   screen [OPTIONS] [FILTER..]      The same for the cases that take screenshots
+  egui [OPTIONS] [FILTER..]        The same for the cases of the egui painter and the inspector
       --backend vulkan|gl|webgl    On this backend's first driver; without it, on every driver
       --driver NAME                On this driver, listed below
   bench [--json FILE] [ARGS]       Time upright and its peers
@@ -75,6 +76,7 @@ fn dispatch(arguments: &[OsString]) -> Result {
         "platforms" => platforms::PLATFORMS.run(rest),
         "conformance" => conformance::CONFORMANCE.run_command(rest),
         "screen" => conformance::SCREEN.run_command(rest),
+        "egui" => conformance::EGUI.run_command(rest),
         "bench" => examples::bench(rest),
         "traffic" => traffic::run(rest),
         "shaders" => stages::shaders(Build::Alone, rest),

@@ -10,7 +10,16 @@ const REQUIRED_FILES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"]
 const PROJECT_FILES: [&str; 3] = ["build.rs", "src/main.rs", "shaders/corners.wgsl"];
 /// Each one's feature and name.
 const BACKENDS: [(&str, &str); 2] = [("upright/vulkan", "Vulkan"), ("upright/gl", "Gl")];
-const PICTURE: &str = "[[0, 0, 0, 255], [255, 0, 0, 255], [0, 255, 0, 255], [255, 255, 0, 255]]";
+const PICTURE: &str =
+    "[[0, 0, 0, 255], [255, 0, 0, 255], [0, 255, 0, 255], [255, 255, 0, 255]] true";
+/// Features that other packages of the checkout turn on in egui's dependencies. With them, the
+/// checkout's build of egui serves again, which saves over a minute.
+const AS_IN_CHECKOUT: &str = r#"
+ahash = "*"
+bitflags = { version = "*", features = ["std"] }
+bytemuck = { version = "*", features = ["aarch64_simd", "wasm_simd"] }
+stable_deref_trait = "*"
+"#;
 
 /// Draws a picture with each backend alone from the packaged crates, and with one from a git URL.
 pub fn run() -> Result {
@@ -79,6 +88,7 @@ fn try_project(folder: &Path, source: &str, patches: &str, backends: &[(&str, &s
     let manifest = format!(
         "[package]\nname = \"stranger\"\nedition = \"2024\"\n\
          [dependencies]\nupright = {{ {source}, default-features = false }}\n\
+         upright-egui = {{ {source} }}{AS_IN_CHECKOUT}\
          [build-dependencies]\nupright-shader = {{ {source}, default-features = false }}\n\
          [profile.dev]\ndebug = false\n\
          [workspace]\n{patches}"

@@ -1,7 +1,7 @@
 //! `cargo xtask platforms`: the checks that take too long to set up for every change.
 
 use crate::cargo::{Build, root};
-use crate::conformance::{CONFORMANCE, SCREEN};
+use crate::conformance::{CONFORMANCE, EGUI, SCREEN};
 use crate::plan::Plan;
 use crate::process::Run;
 use crate::{Result, conda, drivers};
@@ -15,6 +15,7 @@ pub const PLATFORMS: Plan = Plan {
         ("angle", || off_screen("angle")),
         ("firefox", || both_suites("firefox")),
         ("wine", || both_suites("wine")),
+        ("egui", || EGUI.run(Build::Alone, &drivers::choose(None, Some("chromium"))?, &[])),
     ],
     then: &[],
     meanwhile: &[],

@@ -3,8 +3,8 @@
 use crate::cargo::{
     Build, EVERYTHING, build_and_lint_web, cargo, published_crates, root, target_dir,
 };
-use crate::conformance::{CONFORMANCE, SCREEN, Suite};
-use crate::examples::{self, BENCH, EGUI};
+use crate::conformance::{CONFORMANCE, EGUI, SCREEN, Suite};
+use crate::examples::{self, BENCH};
 use crate::plan::{Plan, Stage};
 use crate::process::Run;
 use crate::toolchain::{OTHER_SYSTEMS, Toolchain, WASM, require_component};
@@ -34,12 +34,13 @@ const THEN: &[Stage] = &[
     ("bench", || lint_workspace(BENCH, &["--no-default-features"])),
     ("traffic", traffic::check_on_zink),
     ("windows", || suite(&SCREEN, |it| it.backend != "webgl" && it.name != "portable")),
+    // Building egui for the browser is left to `cargo xtask platforms`.
+    ("egui", || suite(&EGUI, |driver| matches!(driver.name, "lavapipe" | "llvmpipe-es30"))),
     ("conformance", || suite(&CONFORMANCE, |driver| driver.backend != "webgl")),
 ];
 
 /// These run beside [`THEN`], and print only their faults.
-const MEANWHILE: &[Stage] =
-    &[("systems", other_systems), ("unit", unit), ("egui", || lint_workspace(EGUI, &[]))];
+const MEANWHILE: &[Stage] = &[("systems", other_systems), ("unit", unit)];
 
 const DENY: [&str; 3] = ["--", "--deny", "warnings"];
 
@@ -59,7 +60,7 @@ fn setup() -> Result {
 
 fn format() -> Result {
     cargo("fmt --all --check").run()?;
-    [BENCH, EGUI].iter().try_for_each(|at| cargo("fmt --check").current_dir(root().join(at)).run())
+    cargo("fmt --check").current_dir(root().join(BENCH)).run()
 }
 
 /// `wesl` and `shader-compiler` add only large dependencies, and the workspace has them on.
@@ -72,6 +73,8 @@ fn features() -> Result {
 fn rustdoc() -> Result {
     let mut doc = cargo("doc --no-deps --no-default-features --features");
     doc.arg("upright/vulkan,upright/gl,upright/wgsl-compiler,upright/image");
+    // With the features that these two turn on, what clippy has made of egui serves again.
+    doc.args(["--lib", "-p", "upright-egui-tests", "-p", "xtask-web"]);
     doc.args(published_crates()).env("RUSTDOCFLAGS", "--deny warnings").run()
 }
 

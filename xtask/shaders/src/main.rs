@@ -1,4 +1,4 @@
-//! `cargo xtask shaders [--check]`: compiles shaders/ for the `upright` crate to embed.
+//! `cargo xtask shaders [--check]`: compiles the shaders that the crates embed.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,12 +7,19 @@ use std::{fs, io};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+/// Each folder of sources, with the folder that it is compiled into.
+const FOLDERS: [[&str; 2]; 2] = [
+    ["shaders", "crates/upright/src/builtin/compiled"],
+    ["crates/upright-egui/shaders", "crates/upright-egui/src/compiled"],
+];
+
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("it lies in xtask/");
     let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let run_all = |check| FOLDERS.into_iter().try_for_each(|folders| run(root, folders, check));
     let outcome = match &arguments[..] {
-        [] => run(root, false),
-        [flag] if flag == "--check" => run(root, true),
+        [] => run_all(false),
+        [flag] if flag == "--check" => run_all(true),
         _ => Err("usage: cargo xtask shaders [--check]".into()),
     };
     outcome.map_or_else(
@@ -24,9 +31,9 @@ fn main() -> ExitCode {
     )
 }
 
-fn run(root: &Path, check: bool) -> Result {
-    let out = root.join("crates/upright/src/builtin/compiled");
-    let wanted = compile(&root.join("shaders"), &out)?;
+fn run(root: &Path, [sources, out]: [&str; 2], check: bool) -> Result {
+    let out = root.join(out);
+    let wanted = compile(&root.join(sources), &out)?;
     let present = if out.exists() { files(&out)? } else { Vec::new() };
     let is_stale = |file: &&PathBuf| fs::read(file).ok().as_ref() != wanted.get(*file);
     let left_over = present.iter().filter(|file| !wanted.contains_key(*file));
@@ -38,7 +45,7 @@ fn run(root: &Path, check: bool) -> Result {
         fs::create_dir_all(&out)?;
         wanted.get(file).map_or_else(|| fs::remove_file(file), |bytes| fs::write(file, bytes))?;
     }
-    println!("{} compiled shader files, {} changed", wanted.len(), stale.len());
+    println!("{sources}: {} compiled shader files, {} changed", wanted.len(), stale.len());
     Ok(())
 }
 
@@ -50,7 +57,8 @@ fn compile(sources: &Path, out: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     {
         let mut vulkan = upright_shader::compile_file(source)?;
         xtask_shaders::check(&vulkan)?;
-        // Passes with built-in shaders are made after planning, so they never join others on the tile.
+        // Passes with built-in shaders are made after planning, and egui's read a copy, so neither
+        // joins others on the tile.
         for entry in &mut vulkan.entry_points {
             entry.bindings.iter_mut().for_each(|binding| binding.at_own_pixel = false);
             entry.spirv.iter_mut().for_each(|spirv| spirv.on_tile = None);
@@ -85,9 +93,9 @@ mod tests {
             change
                 .map_or_else(|| fs::remove_file(&source), |v| fs::write(&source, text(v)))
                 .unwrap();
-            assert!(run(&root, true).unwrap_err().to_string().contains("a.vulkan"));
-            run(&root, false).unwrap();
-            run(&root, true).unwrap();
+            assert!(run(&root, FOLDERS[0], true).unwrap_err().to_string().contains("a.vulkan"));
+            run(&root, FOLDERS[0], false).unwrap();
+            run(&root, FOLDERS[0], true).unwrap();
         }
         fs::remove_dir_all(root).unwrap();
     }
