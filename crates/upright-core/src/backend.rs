@@ -12,7 +12,7 @@
 
 use crate::command::Stream;
 pub use crate::ids::*;
-use crate::shader::{BindingKind, EntryPoint};
+use crate::shader::{BindingKind, DrawValue, EntryPoint, Stage};
 use crate::step::{Submission, Upload};
 use crate::{
     Blend, BufferUsage, Caps, ColorMask, Format, ImageDesc, Power, RasterState, Result,
@@ -82,6 +82,22 @@ pub struct ProgramDesc<'a> {
     pub groups: &'a [Option<LayoutId>],
     /// The larger of the stages' per-draw uniforms, rounded up to 16.
     pub uniform_bytes: u32,
+}
+
+impl ProgramDesc<'_> {
+    /// Whether it has a [batched](crate::batch) form. The instance index numbers that form's draws,
+    /// so its shaders must not read it, and its pipelines must have no attributes per instance. A loop
+    /// would read the array of uniforms at each turn, which costs the GPU more than batching saves.
+    pub fn has_batched_form(&self) -> bool {
+        use DrawValue::{DrawIndex, FirstInstance, InstanceIndex};
+        let is_unfit = |stage: &&EntryPoint| {
+            let mut values = stage.draw_values.iter();
+            stage.stage == Stage::Compute
+                || stage.reads_uniforms_in_loop
+                || values.any(|it| matches!(it, InstanceIndex | FirstInstance | DrawIndex))
+        };
+        self.uniform_bytes > 0 && !self.stages.iter().any(is_unfit)
+    }
 }
 
 /// How a pipeline writes one colour attachment.

@@ -4,9 +4,7 @@
 //! array, so that one driver call makes many draws. Each backend derives it from the compiled code.
 //! The pixels are the same either way, so a backend may always fall back to drawing one by one.
 
-use crate::backend::ProgramDesc;
 use crate::command::Item;
-use crate::shader::{DrawValue, EntryPoint};
 
 /// A shorter run does not pay for the switch to a batched pipeline.
 const LEAST_DRAWS: usize = 8;
@@ -72,22 +70,10 @@ impl Batching {
     }
 }
 
-/// Whether a program has a batched form. The instance index numbers that form's draws, so its
-/// shaders must not read it, and its pipelines must have no attributes per instance.
-pub fn has_batched_form(desc: &ProgramDesc<'_>) -> bool {
-    use DrawValue::{DrawIndex, FirstInstance, InstanceIndex};
-    let counts_draws = |stage: &&EntryPoint| {
-        stage.draw_values.iter().any(|it| matches!(it, InstanceIndex | FirstInstance | DrawIndex))
-    };
-    desc.uniform_bytes > 0
-        && desc.stages[0].stage == crate::shader::Stage::Vertex
-        && !desc.stages.iter().any(counts_draws)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::backend::GroupId;
+    use crate::ids::GroupId;
 
     fn items(draws: u32, count: u32, per_group: u32, per_mesh: u32) -> Vec<Item> {
         let item = |i: u32| Item {

@@ -280,7 +280,8 @@ structs! {
         5 => overrides = Vec::<u32>::new();
         6 => sizes = Vec::<Size>::new();
         7 => varying_names = None;
-        8 => covers_every_sample = false
+        8 => covers_every_sample = false;
+        9 => reads_uniforms_in_loop = false
     }
     Varying { location, scalar, components, flat; 1 => linear = false }
     Slot { group, binding }

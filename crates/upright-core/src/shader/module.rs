@@ -52,6 +52,8 @@ pub struct EntryPoint {
     pub needs_first_vertex: bool,
     /// Whether it is a fragment shader that never discards and writes no sample mask.
     pub covers_every_sample: bool,
+    /// Whether a loop reads its per-draw uniforms.
+    pub reads_uniforms_in_loop: bool,
     /// How many clip distances it writes. GL must enable so many.
     pub clip_distances: u32,
     /// The indices of the module's overrides that it uses. If there are any, it goes through
@@ -82,6 +84,7 @@ impl EntryPoint {
             draw_values: Vec::new(),
             needs_first_vertex: false,
             covers_every_sample: false,
+            reads_uniforms_in_loop: false,
             clip_distances: 0,
             overrides: Vec::new(),
             sizes: Vec::new(),

@@ -32,7 +32,7 @@ impl<'a> Commands<'a> {
 /// Drops the commands that set what is set already.
 pub(crate) fn prune(mut stream: Stream, pipelines: &Pipelines) -> Stream {
     let (mut pipeline, mut groups, mut uniforms) = (None, [None; MAX_GROUPS], None);
-    let mut length = 0;
+    let (mut length, mut runs) = (0, Vec::new());
     let data = &stream.data;
     stream.commands.retain(|command: &Command| match *command {
         Command::Pipeline(id) if pipeline == Some(id) => false,
@@ -50,9 +50,20 @@ pub(crate) fn prune(mut stream: Stream, pipelines: &Pipelines) -> Stream {
         Command::Run(run) => {
             run.group.inspect(|&index| groups[usize::from(index)] = None);
             uniforms = None;
+            runs.push((run, length));
             true
         }
         _ => true,
     });
+    for (run, length) in runs {
+        let start = stream.runs[run.index as usize] as usize;
+        for at in start + 1..start + stream.items(run).len() {
+            let [before, own] = [at - 1, at].map(|at| stream.items[at].uniforms);
+            let values = |start: u32| &stream.data[start as usize..][..length];
+            if values(before) == values(own) {
+                stream.items[at].uniforms = before;
+            }
+        }
+    }
     stream
 }

@@ -112,7 +112,7 @@ pub(crate) fn query(api: &Api, adapter: Adapter, resolves_encoded_srgb: bool) ->
             resolves_encoded_srgb,
             misreads_level_ranges: api.workarounds.misreads_level_ranges,
             base_vertex: api.extensions.has_base_vertex(),
-            tiles: api.extensions.has_samples_on_tile(),
+            tiles: api.features.implicit_resolves > 0,
             ..Native::default()
         },
     }

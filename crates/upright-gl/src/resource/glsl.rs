@@ -9,7 +9,7 @@ use crate::device::link::version_line;
 use arrayvec::ArrayVec;
 use std::fmt::Write;
 use upright_core::backend::ProgramDesc;
-use upright_core::batch::has_batched_form;
+
 use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Glsl, Slot, Stage, Word};
 use upright_core::step::MAX_TILE_INPUTS;
 use upright_core::{Capability, Caps, MAX_COLOR_BUFFERS, MAX_GROUPS, Result, bail, ensure, error};
@@ -310,7 +310,7 @@ impl Source {
 }
 
 fn batched_form(api: &Api, caps: &Caps, desc: &ProgramDesc<'_>, blocks: u32) -> Option<Form> {
-    let scheme = Scheme::of(api, caps).filter(|_| has_batched_form(desc))?;
+    let scheme = Scheme::of(api, caps).filter(|_| desc.has_batched_form())?;
     let (vertex, limits) = (desc.stages[0], &caps.limits);
     let has_varying = desc.stages.get(1).is_some_and(|it| it.uniforms.is_some());
     let is_taken = |at: u8| vertex.inputs.iter().any(|it| it.location == at.into());

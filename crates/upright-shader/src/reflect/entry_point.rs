@@ -1,5 +1,6 @@
 //! An entry point's interface.
 
+use super::loops::reads_uniforms_in_loop;
 use super::own_pixel::own_pixel_textures;
 use super::resources::{binding, block, narrow, scalar, slot};
 use crate::fault::{Outcome, refuse};
@@ -36,6 +37,7 @@ pub fn entry_point(module: &mut Module, name: &str, layouts: &Layouts) -> Outcom
         covers_every_sample: stage == Stage::Fragment
             && !ir::discards(module)
             && !outputs.iter().any(|(it, _)| it.to_built_in() == Some(BuiltIn::SampleMask)),
+        reads_uniforms_in_loop: reads_uniforms_in_loop(module),
         clip_distances: outputs.iter().map(clip_distances).sum(),
         ..EntryPoint::new(name.into(), stage)
     };

@@ -1,6 +1,7 @@
 //! Reads what pipelines are checked against from one entry point's IR.
 
 mod entry_point;
+mod loops;
 mod needs;
 mod own_pixel;
 mod resources;

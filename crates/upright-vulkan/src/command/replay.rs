@@ -8,7 +8,8 @@
 use crate::command::batch::{self, Calls};
 use crate::convert;
 use crate::device::gpu::Gpu;
-use crate::resource::program::{Batch, Interface};
+use crate::resource::batch_source::Batch;
+use crate::resource::program::Interface;
 use crate::resource::resources::Resources;
 use crate::resource::ring::Ring;
 use crate::turn::Turn;

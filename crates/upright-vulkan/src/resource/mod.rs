@@ -1,5 +1,6 @@
 //! The objects that commands name, each kind in the file that owns it.
 
+pub(crate) mod batch_source;
 mod batched_spirv;
 pub(crate) mod bind_group;
 pub(crate) mod buffer;
@@ -21,6 +22,7 @@ pub(crate) mod resources;
 pub(crate) mod ring;
 pub(crate) mod sampler;
 pub(crate) mod spirv;
+mod stage;
 pub(crate) mod staging;
 pub(crate) mod subpass;
 pub(crate) mod variant;

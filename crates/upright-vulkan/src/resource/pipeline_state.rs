@@ -5,7 +5,8 @@
 
 use crate::convert;
 use crate::device::gpu::Gpu;
-use crate::resource::program::{Batch, Program};
+use crate::resource::batch_source::Batch;
+use crate::resource::program::Program;
 use crate::resource::render_pass::color_slots;
 use crate::turn::Turn;
 use arrayvec::ArrayVec;

@@ -7,18 +7,18 @@
 use crate::convert;
 use crate::device::caps::most_samplers;
 use crate::device::gpu::Gpu;
-use crate::resource::batched_spirv::{self, Form, SPILLED_SET};
+use crate::resource::batch_source::{Batch, BatchSource};
 use crate::resource::bind_group::BindGroups;
-use crate::resource::{loop_limit, material, spirv, view_index};
+use crate::resource::stage::{code, free_set};
 use arrayvec::ArrayVec;
 use ash::vk::{self, DescriptorType, ShaderStageFlags as Stages};
 use rustc_hash::FxHashMap;
 
 use std::rc::Rc;
 use upright_core::backend::{LayoutId, ProgramDesc, ProgramId};
-use upright_core::batch::has_batched_form;
+
 use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Slot, Stage};
-use upright_core::{MAX_GROUPS, Result, Slab, ensure, error};
+use upright_core::{MAX_GROUPS, Result, Slab, ensure};
 
 /// How a program receives its groups and per-draw uniforms.
 #[derive(Clone, Copy, Default)]
@@ -100,83 +100,6 @@ impl TileSource {
     }
 }
 
-/// A batched form of a program.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Batch {
-    /// Its draws differ in their uniforms.
-    Uniforms,
-    /// And in the group at this index, which is an element of a table of materials.
-    Materials(u8),
-}
-
-/// What it takes to make a program's batched forms.
-pub(crate) struct BatchSource {
-    stages: ArrayVec<(Stages, Vec<u32>), 2>,
-    groups: Vec<Option<LayoutId>>,
-    uniform_bytes: u32,
-    /// A location that neither stage uses.
-    varying: u32,
-    fragment_has_uniforms: bool,
-    /// By group, the length of its table's arrays, if it can have one.
-    table_lengths: [Option<u32>; MAX_GROUPS],
-}
-
-impl BatchSource {
-    fn of(gpu: &Gpu, groups: &BindGroups, desc: &ProgramDesc<'_>) -> Option<Rc<Self>> {
-        let (limits, fragment) = (gpu.limits(), desc.stages.get(1));
-        let fragment_has_uniforms = fragment.is_some_and(|it| it.uniforms.is_some());
-        let varyings =
-            desc.stages[0].outputs.iter().chain(fragment.into_iter().flat_map(|it| &it.inputs));
-        let varying = varyings.map(|it| it.location + 1).max().unwrap_or(0);
-        let bindings = || desc.groups.iter().flatten().flat_map(|&id| &groups.layout(id).bindings);
-        let storage = bindings()
-            .filter(|it| it.descriptor_type == DescriptorType::STORAGE_BUFFER)
-            .count() as u32;
-        let descriptors: u32 = bindings().map(|it| it.descriptor_count).sum();
-        let outputs = fragment.map_or(0, |it| it.outputs.len() as u32);
-        let components =
-            limits.max_vertex_output_components.min(limits.max_fragment_input_components);
-        let fits = has_batched_form(desc)
-            && free_set(desc.groups) < limits.max_bound_descriptor_sets
-            && storage < limits.max_per_stage_descriptor_storage_buffers
-            && storage + outputs < limits.max_fragment_combined_output_resources
-            && descriptors + outputs < limits.max_per_stage_resources / 2
-            // Built-in outputs may take up to four locations.
-            && 4 * (varying + 5) <= components
-            // These GPUs are at their best with uniforms that are the same for a whole draw.
-            && !(gpu.tiles && fragment_has_uniforms);
-        fits.then_some(())?;
-        let table_length = |group: usize| {
-            let length =
-                material::table_length(gpu, &groups.layout((*desc.groups.get(group)?)?).bindings);
-            let most = most_samplers(limits).min(limits.max_per_stage_descriptor_sampled_images);
-            length.filter(|_| !gpu.tiles && descriptors <= most / 2)
-        };
-        let stage = |stage: &&EntryPoint| {
-            let spills = stage.spirv.as_ref()?.spilled.is_some();
-            Some((
-                convert::stage(stage.stage),
-                code(gpu, stage, spills.then_some(SPILLED_SET)).ok()?,
-            ))
-        };
-        Some(Rc::new(Self {
-            stages: desc.stages.iter().map(stage).collect::<Option<_>>()?,
-            groups: desc.groups.to_vec(),
-            uniform_bytes: desc.uniform_bytes,
-            varying,
-            fragment_has_uniforms,
-            table_lengths: std::array::from_fn(table_length),
-        }))
-    }
-
-    pub fn has(&self, batch: Batch) -> bool {
-        match batch {
-            Batch::Uniforms => true,
-            Batch::Materials(group) => self.table_lengths[usize::from(group)].is_some(),
-        }
-    }
-}
-
 pub(crate) struct Program {
     pub interface: Interface,
     pub modules: ArrayVec<(Stages, vk::ShaderModule), 2>,
@@ -238,31 +161,13 @@ impl Programs {
         batch: Batch,
         name: &str,
     ) -> Result<ProgramId> {
-        let (mut layouts, mut materials) = (source.groups.clone(), None);
-        if let Batch::Materials(group) = batch
-            && let Some(layout) = &mut layouts[usize::from(group)]
-            && let Some(length) = source.table_lengths[usize::from(group)]
-        {
-            *layout = groups.table_layout(gpu, *layout, length)?;
-            materials = Some((group.into(), length));
-        }
-        let has_varying = source.fragment_has_uniforms || materials.is_some();
-        let form = Form {
-            set: free_set(&layouts),
-            stride: source.uniform_bytes + if materials.is_some() { 16 } else { 0 },
-            materials,
-            varying: has_varying.then_some(source.varying),
-        };
+        let (form, layouts) = source.form(gpu, groups, batch)?;
         let interface = Interface {
             ring_set: form.set as u8,
             batched_rows: (source.uniform_bytes / 16) as u8,
             ..Interface::default()
         };
-        let derive = |(stage, words): &(Stages, Vec<u32>)| {
-            (*stage, batched_spirv::derive(words, *stage == Stages::VERTEX, form))
-        };
-        let stages: Vec<_> = source.stages.iter().map(derive).collect();
-        self.add(gpu, groups, (interface, &layouts), &stages, name)
+        self.add(gpu, groups, (interface, &layouts), &source.stages(form), name)
     }
 
     fn add(
@@ -356,11 +261,6 @@ fn spills(gpu: &Gpu, stage: &EntryPoint) -> bool {
     bytes > gpu.limits().max_push_constants_size || can && bytes > gpu.workarounds.best_pushed_bytes
 }
 
-/// The first set that no group takes.
-fn free_set(groups: &[Option<LayoutId>]) -> u32 {
-    groups.iter().position(Option::is_none).unwrap_or(groups.len()) as u32
-}
-
 /// All but its layout.
 fn interface(gpu: &Gpu, desc: &ProgramDesc<'_>) -> Result<Interface> {
     let mut interface = Interface::default();
@@ -427,24 +327,4 @@ fn check_samplers(gpu: &Gpu, groups: &BindGroups, desc: &ProgramDesc<'_>) -> Res
     let most = most_samplers(gpu.limits());
     ensure!(count <= most, Limit, "it has {count} samplers, and this GPU binds {most}; share some");
     Ok(())
-}
-
-/// A stage's SPIR-V for this device, with its per-draw uniforms pushed, or else in this set.
-fn code(gpu: &Gpu, stage: &EntryPoint, set: Option<u32>) -> Result<Vec<u32>> {
-    let missing =
-        || error!(Shader, "\"{}\" has no code for Vulkan; compile it with SPIR-V", stage.name);
-    let spirv = stage.spirv.as_ref().ok_or_else(missing)?;
-    let mut words = spirv.words.clone();
-    if let Some(set) = set {
-        let spilled = spirv.spilled.as_ref().ok_or_else(missing)?;
-        words.clone_from(&spilled.words);
-        *words.get_mut(spilled.set_word as usize).ok_or_else(missing)? = set;
-    }
-    if Traits::of(stage).reads_view && !gpu.draws_views_at_once() {
-        words = view_index::without_built_in(&words);
-    }
-    if gpu.workarounds.bounds_loops {
-        words = loop_limit::with_limit(&words);
-    }
-    Ok(if stage.stage == Stage::Vertex { spirv::with_invariant_position(&words) } else { words })
 }

@@ -8,10 +8,11 @@
 //! for it.
 
 use crate::device::gpu::Gpu;
+use crate::resource::batch_source::Batch;
 use crate::resource::bind_group::BindGroups;
 use crate::resource::pipeline::Pipelines;
 use crate::resource::pipeline_state::{PipelineState, Variation};
-use crate::resource::program::{Batch, Programs, Traits};
+use crate::resource::program::{Programs, Traits};
 use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 use upright_core::backend::{LayoutId, PipelineId, ProgramDesc, ProgramId};

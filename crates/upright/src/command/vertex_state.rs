@@ -3,7 +3,8 @@
 use crate::gpu::DeviceId;
 use crate::handle::buffer::Buffer;
 use crate::handle::list::DrawCall;
-use crate::resource::mesh_pool::{ArenaId, MeshPool, Placement};
+use crate::resource::arenas::ArenaId;
+use crate::resource::mesh_pool::{MeshPool, Placement};
 use crate::resource::pipelines::{PipelineSlot, VertexNeed};
 use upright_core::backend::BufferId;
 use upright_core::command::{Command, Stream};
@@ -118,14 +119,8 @@ impl VertexState {
         pool: &mut MeshPool,
         stream: &mut Stream,
     ) -> bool {
-        let entered = self.enter_pool((pipeline, indexed), pool, |pool, arenas| {
-            let (vertices, indices) = pool.buffers(arenas)?;
-            vertices.for_each(|(slot, id)| stream.push(Command::VertexBuffer(slot, id, 0)));
-            indices
-                .into_iter()
-                .for_each(|(id, format)| stream.push(Command::IndexBuffer(id, format)));
-            Some(())
-        });
+        let entered =
+            self.enter_pool((pipeline, indexed), pool, |pool, ids| pool.bind(ids, stream));
         self.most_instances = MOST_ELEMENTS;
         entered.is_some()
     }

@@ -4,16 +4,17 @@
 //! Only a buffer that has never been written since it was made is copied, and only once frames have
 //! switched to it among many others. The original stays, and serves every other use. A draw takes
 //! the copy only if all of the buffer's indices name vertices of its own mesh, so no index reaches
-//! a neighbour. Room in an arena is never reused: a full one is replaced, and whatever is still being
-//! drawn is copied again.
+//! a neighbour.
 
+use super::arenas::{ArenaId, Arenas, Kind};
 use super::pipelines::VertexNeed;
-use crate::gpu::{Gpu, lock};
-use crate::limits::{MESH_POOL_BYTES, POOLED_BUFFER_BYTES};
+use crate::gpu::Gpu;
+use crate::limits::POOLED_BUFFER_BYTES;
 use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
-use upright_core::backend::{BufferId, Object};
+use upright_core::backend::BufferId;
 use upright_core::batch::Batching;
+use upright_core::command::{Command, Stream};
 use upright_core::step::{RegionCopy, Step, Upload};
 use upright_core::{BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Result, Trim};
 
@@ -21,13 +22,8 @@ use upright_core::{BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Result, Trim};
 const LEAST_SWITCHES: u32 = 64;
 /// Bounds the time that one submission spends on copying.
 const COPIES_PER_SUBMISSION: usize = 4096;
-/// An arena that no draw has used for so many frames is freed.
-const ARENA_FRAMES: u64 = 240;
 /// A buffer that keeps being drawn with other partners is given up on.
 const MOST_MOVES: u8 = 2;
-
-/// Names an arena for good. 0 is none.
-pub(crate) type ArenaId = u32;
 
 /// What is known of one buffer. With a `size` of 0 it is never pooled.
 #[derive(Clone, Copy, Default)]
@@ -46,26 +42,6 @@ struct Entry {
     /// How many vertex buffers it has been asked for with, since the last submission.
     asked: u8,
     moves: u8,
-}
-
-#[derive(Clone, PartialEq)]
-enum Kind {
-    /// Each slot with its stride.
-    Vertices(ArrayVec<(u8, u16), MAX_VERTEX_BUFFERS>),
-    Indices(IndexFormat),
-}
-
-struct Arena {
-    id: ArenaId,
-    kind: Kind,
-    buffers: ArrayVec<BufferId, MAX_VERTEX_BUFFERS>,
-    /// In vertices or indices.
-    capacity: u32,
-    taken: u32,
-    /// The bytes of the buffers that have a copy here.
-    live_bytes: u64,
-
-    used_in: u64,
 }
 
 /// A mesh that a draw did not find here.
@@ -88,45 +64,17 @@ pub(crate) struct Placement {
 #[derive(Default)]
 pub(crate) struct MeshPool {
     entries: Vec<Entry>,
-    arenas: Vec<Arena>,
-    last_arena: ArenaId,
+    arenas: Arenas,
     requests: Vec<Request>,
     switches: u32,
     /// Where the driver has no base vertex, the indices, for their copy to have it added.
     indices: FxHashMap<BufferId, Box<[u8]>>,
-    frame: u64,
 }
 
 fn values(bytes: &[u8], stride: u16) -> impl Iterator<Item = u32> {
     let (short, long) = if stride == 2 { (bytes, &[][..]) } else { (&[][..], bytes) };
     let short = short.as_chunks().0.iter().map(|&it| u16::from_ne_bytes(it).into());
     short.chain(long.as_chunks().0.iter().map(|&it| u32::from_ne_bytes(it)))
-}
-
-impl Kind {
-    /// Each buffer's stride.
-    fn strides(&self) -> ArrayVec<u32, MAX_VERTEX_BUFFERS> {
-        match self {
-            Self::Vertices(slots) => slots.iter().map(|&(_, stride)| stride.into()).collect(),
-            Self::Indices(format) => [format.bytes()].into_iter().collect(),
-        }
-    }
-
-    fn element_bytes(&self) -> u64 {
-        self.strides().iter().sum::<u32>().into()
-    }
-}
-
-impl Arena {
-    fn bytes(&self) -> u64 {
-        self.kind.element_bytes() * u64::from(self.capacity)
-    }
-
-    fn retire(self, gpu: &mut Gpu) {
-        for (&id, stride) in self.buffers.iter().zip(self.kind.strides()) {
-            gpu.retire(Object::Buffer(id), u64::from(stride) * u64::from(self.capacity));
-        }
-    }
 }
 
 impl MeshPool {
@@ -169,18 +117,14 @@ impl MeshPool {
         self.entries.get(id.0 as usize).filter(|entry| entry.size > 0)
     }
 
-    fn arena(&self, id: ArenaId) -> Option<usize> {
-        self.arenas.iter().position(|arena| arena.id == id)
-    }
-
     fn leave_arena(&mut self, id: BufferId) {
         let Entry { arena, size, .. } = self.entries[id.0 as usize];
-        if let Some(index) = self.arena(arena) {
-            self.arenas[index].live_bytes -= u64::from(size);
+        if let Some(arena) = self.arenas.get_mut(arena) {
+            arena.live_bytes -= u64::from(size);
         }
     }
 
-    /// Where a mesh was last copied to. Its arenas may have gone since; [`buffers`](Self::buffers)
+    /// Where a mesh was last copied to. Its arenas may have gone since; [`bind`](Self::bind)
     /// tells. `source` gives the buffer of a slot, if that is bound from its start.
     #[inline(always)]
     pub fn find(
@@ -212,23 +156,22 @@ impl MeshPool {
         })
     }
 
-    /// The vertex buffers of a placement's arenas, each with its slot, and any index buffer.
-    #[expect(clippy::type_complexity, reason = "it has one caller, which takes it apart")]
-    pub fn buffers(
-        &mut self,
-        [vertices, indices]: [ArenaId; 2],
-    ) -> Option<(impl Iterator<Item = (u32, BufferId)>, Option<(BufferId, IndexFormat)>)> {
-        let vertices = self.arena(vertices)?;
-        let indices = if indices == 0 { None } else { Some(self.arena(indices)?) };
-        indices.into_iter().chain([vertices]).for_each(|it| self.arenas[it].used_in = self.frame);
-        let indices = indices.and_then(|index| match &self.arenas[index] {
-            Arena { kind: Kind::Indices(format), buffers, .. } => Some((buffers[0], *format)),
-            _ => None,
-        });
-        let Arena { kind: Kind::Vertices(slots), buffers, .. } = &self.arenas[vertices] else {
-            return None;
-        };
-        Some((slots.iter().map(|it| it.0.into()).zip(buffers.iter().copied()), indices))
+    /// Binds a placement's arenas, unless one has gone.
+    pub fn bind(&mut self, ids: [ArenaId; 2], stream: &mut Stream) -> Option<()> {
+        ids.into_iter().filter(|&id| id != 0).try_for_each(|id| self.arenas.touch(id))?;
+        for arena in ids.into_iter().filter_map(|id| self.arenas.get(id)) {
+            match &arena.kind {
+                Kind::Vertices(slots) => {
+                    for (&(slot, _), &buffer) in slots.iter().zip(&arena.buffers) {
+                        stream.push(Command::VertexBuffer(slot.into(), buffer, 0));
+                    }
+                }
+                Kind::Indices(format) => {
+                    stream.push(Command::IndexBuffer(arena.buffers[0], *format))
+                }
+            }
+        }
+        Some(())
     }
 
     /// Asks for a mesh to be copied by this frame's submission, for later frames.
@@ -265,11 +208,7 @@ impl MeshPool {
     }
 
     fn copy_meshes(&mut self, gpu: &mut Gpu, steps: &mut Vec<Step>) {
-        let mut requests = std::mem::take(&mut self.requests);
-        requests
-            .iter()
-            .flat_map(Request::buffers)
-            .for_each(|id| self.entries[id.0 as usize].asked = 0);
+        let mut requests = self.take_requests();
         let is_worth_it = std::mem::take(&mut self.switches) >= LEAST_SWITCHES
             || !self.arenas.is_empty()
             || gpu.switches.batching == Batching::Always;
@@ -319,7 +258,7 @@ impl MeshPool {
             (it.arena, it.first, it.slot, it.stride) == (lead.arena, lead.first, slot, stride)
         });
         let mut base = lead.first;
-        if !is_placed || self.arena(lead.arena).is_none() {
+        if !is_placed || self.arenas.get(lead.arena).is_none() {
             let alike = all.iter().filter(|it| it.kind() == request.kind());
             let wanted =
                 |pool: &Self| alike.filter_map(|it| pool.vertices_of(it)).map(u64::from).sum();
@@ -327,9 +266,9 @@ impl MeshPool {
                 return Ok(());
             };
             for (at, &(id, slot, stride)) in request.vertices.iter().enumerate() {
-                let entry = self.place(id, arena, first);
+                let (entry, to) = self.place(id, (arena, at), first);
                 (entry.slot, entry.stride, entry.vertices) = (slot, stride, count);
-                let (stride, to) = (u32::from(stride), self.arenas[arena].buffers[at]);
+                let stride = u32::from(stride);
                 let copy = RegionCopy::Buffer((id, 0), (to, first * stride), count * stride);
                 steps.push(Step::CopyRegion(copy));
             }
@@ -337,7 +276,8 @@ impl MeshPool {
         }
         let Some(id) = request.indices else { return Ok(()) };
         let (entry, adds_base) = (self.entries[id.0 as usize], self.indices.contains_key(&id));
-        let is_placed = self.arena(entry.arena).is_some() && (!adds_base || entry.base == base);
+        let is_placed =
+            self.arenas.get(entry.arena).is_some() && (!adds_base || entry.base == base);
         if is_placed || entry.moves > MOST_MOVES {
             return Ok(());
         }
@@ -354,107 +294,68 @@ impl MeshPool {
         };
         let room = self.take_room(gpu, Kind::Indices(format), length(&entry), wanted)?;
         let Some((arena, first)) = room else { return Ok(()) };
-        let (to, offset) = (self.arenas[arena].buffers[0], first * format.bytes());
+        let ((placed, to), offset) = (self.place(id, (arena, 0), first), first * format.bytes());
+        placed.base = if adds_base { base } else { 0 };
         if let Some(bytes) = self.indices.get(&id) {
             let moved: Vec<u32> = values(bytes, entry.stride).map(|index| index + base).collect();
             let upload = Upload::Buffer(to, offset);
-            let staged = gpu.stage(&upload, bytemuck::cast_slice(&moved), false)?;
+            let staged = gpu.stage(&upload, bytemuck::cast_slice(&moved), false);
+            let staged = staged.inspect_err(|_| self.forget(id))?;
             steps.extend(staged.map(|staged| Step::Upload(upload, staged)));
         } else {
             let bytes = length(&entry) * format.bytes();
             steps.push(Step::CopyRegion(RegionCopy::Buffer((id, 0), (to, offset), bytes)));
         }
-        self.place(id, arena, first).base = if adds_base { base } else { 0 };
+
         Ok(())
     }
 
-    fn place(&mut self, id: BufferId, arena: usize, first: u32) -> &mut Entry {
-        let has_moved = self.arena(self.entries[id.0 as usize].arena).is_some();
+    /// Notes where a buffer's copy goes, and gives that one of the arena's buffers.
+    fn place(
+        &mut self,
+        id: BufferId,
+        (arena, at): (ArenaId, usize),
+        first: u32,
+    ) -> (&mut Entry, BufferId) {
+        let has_moved = self.arenas.get(self.entries[id.0 as usize].arena).is_some();
         self.leave_arena(id);
-        let (entry, arena) = (&mut self.entries[id.0 as usize], &mut self.arenas[arena]);
-        arena.live_bytes += u64::from(entry.size);
-        (entry.arena, entry.first) = (arena.id, first);
+        let entry = &mut self.entries[id.0 as usize];
+        (entry.arena, entry.first) = (arena, first);
         entry.moves = if has_moved { entry.moves.saturating_add(1) } else { 0 };
-        entry
+        let arena = self.arenas.get_mut(arena).expect("its room has just been taken");
+        arena.live_bytes += u64::from(entry.size);
+        (entry, arena.buffers[at])
     }
 
-    /// An arena's index and the first of so many elements in it; `None` over the budget. `wanted`
-    /// tells how many this submission asks for in all.
+    /// An arena and the first of so many elements in it; `None` over the budget. `wanted` tells how
+    /// many this submission asks for in all.
     fn take_room(
         &mut self,
         gpu: &mut Gpu,
         kind: Kind,
         count: u32,
         wanted: impl FnOnce(&Self) -> u64,
-    ) -> Result<Option<(usize, u32)>> {
-        let mut index = self.arenas.iter().position(|arena| arena.kind == kind);
-        let old = index.map(|index| &self.arenas[index]);
-        if old.is_none_or(|arena| arena.capacity - arena.taken < count) {
-            let others = self.arenas.iter().filter(|arena| arena.kind != kind).map(Arena::bytes);
-            let most = MESH_POOL_BYTES.saturating_sub(others.sum()) / kind.element_bytes();
-            // Half of what is left, so that one kind leaves room for the next.
-            let most = most.min(old.map_or(0, |it| it.capacity.into()).max(most / 2));
-            let kept = old.map_or(0, |it| it.live_bytes / kind.element_bytes());
-            let old_capacity = old.map_or(0, |it| u64::from(it.capacity));
-            let is_mostly_alive = 4 * kept > 3 * old_capacity;
-            if most < u64::from(count) || is_mostly_alive && most <= old_capacity {
-                return Ok(None);
-            }
-            let least = if is_mostly_alive { old_capacity * 3 / 2 } else { old_capacity };
-            let capacity = ((kept + wanted(self)) * 9 / 8).max(least).clamp(count.into(), most);
-            let new = self.new_arena(gpu, kind, capacity as u32)?;
-            index
-                .map(|index| self.arenas.swap_remove(index))
-                .into_iter()
-                .for_each(|it| it.retire(gpu));
-            index = Some(self.arenas.len());
-            self.arenas.push(new);
+    ) -> Result<Option<(ArenaId, u32)>> {
+        if let Some(room) = self.arenas.take(&kind, count) {
+            return Ok(Some(room));
         }
-        Ok(index.map(|index| {
-            self.arenas[index].taken += count;
-            (index, self.arenas[index].taken - count)
-        }))
+        let Some((range, alive)) = self.arenas.room_for(&kind, count) else { return Ok(None) };
+        let capacity = ((alive + wanted(self)) * 9 / 8).clamp(*range.start(), *range.end());
+        self.arenas.replace(gpu, kind.clone(), capacity as u32)?;
+        Ok(self.arenas.take(&kind, count))
     }
 
-    fn new_arena(&mut self, gpu: &mut Gpu, kind: Kind, capacity: u32) -> Result<Arena> {
-        self.last_arena += 1;
-        let usage =
-            if let Kind::Indices(_) = kind { BufferUsage::INDEX } else { BufferUsage::VERTEX };
-        let mut arena = Arena {
-            id: self.last_arena,
-            kind,
-            buffers: ArrayVec::new(),
-            capacity,
-            taken: 0,
-            live_bytes: 0,
-
-            used_in: self.frame,
-        };
-        for stride in arena.kind.strides() {
-            let id = lock(&gpu.shared.ids).buffers.allocate();
-            if let Err(error) = gpu.create_buffer(id, capacity * stride, usage, &[], "mesh pool") {
-                lock(&gpu.shared.ids).buffers.free(id);
-                arena.retire(gpu);
-                return Err(error);
-            }
-            arena.buffers.push(id);
-        }
-        Ok(arena)
+    fn take_requests(&mut self) -> Vec<Request> {
+        let asked = self.requests.iter().flat_map(Request::buffers);
+        asked.for_each(|id| self.entries[id.0 as usize].asked = 0);
+        std::mem::take(&mut self.requests)
     }
 
-    /// Frees the arenas that hold no living buffer or have gone unused. No frame is open.
+    /// No frame is open.
     pub fn trim(&mut self, gpu: &mut Gpu, trim: Trim) {
-        self.frame += u64::from(trim == Trim::Aged);
-        let is_stale = |arena: &mut Arena| {
-            trim == Trim::All || arena.live_bytes == 0 || arena.used_in + ARENA_FRAMES < self.frame
-        };
-        self.arenas.extract_if(.., is_stale).for_each(|arena| arena.retire(gpu));
+        self.arenas.trim(gpu, trim);
         if trim == Trim::All {
-            self.requests
-                .iter()
-                .flat_map(Request::buffers)
-                .for_each(|id| self.entries[id.0 as usize].asked = 0);
-            (self.requests, self.switches) = (Vec::new(), 0);
+            self.take_requests();
         }
     }
 }

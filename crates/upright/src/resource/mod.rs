@@ -4,6 +4,7 @@
 //! Each table owns its data and is given the GPU as an argument. [`Resources`] holds them all, and
 //! does what spans several: acting on a dropped handle or a changed texture.
 
+pub(crate) mod arenas;
 pub(crate) mod bind_groups;
 pub(crate) mod images;
 pub(crate) mod layouts;
