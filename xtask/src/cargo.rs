@@ -23,8 +23,15 @@ pub fn cargo(arguments: &str) -> Command {
 }
 
 /// The crates that users get.
-pub const CRATES: [&str; 6] =
-    ["upright", "upright-core", "upright-egui", "upright-gl", "upright-shader", "upright-vulkan"];
+pub const CRATES: [&str; 7] = [
+    "upright",
+    "upright-core",
+    "upright-egui",
+    "upright-gl",
+    "upright-shader",
+    "upright-vulkan",
+    "upright-wayland",
+];
 
 /// The arguments that select [`CRATES`].
 pub fn published_crates() -> impl Iterator<Item = &'static str> {

@@ -14,12 +14,17 @@ use crate::command::Stream;
 pub use crate::ids::*;
 use crate::shader::{BindingKind, DrawValue, EntryPoint, Stage};
 use crate::step::{Submission, Upload};
+pub use crate::window::{Pace, SurfaceDesc};
 use crate::{
     Blend, BufferUsage, Caps, ColorMask, Format, ImageDesc, Power, RasterState, Result,
     SamplerDesc, TextureKind, Trim, VertexLayout,
 };
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
-use std::{any::Any, rc::Rc, task::Waker};
+use std::{any::Any, rc::Rc, task::Waker, time::Duration};
+
+/// A window that leaves a finished picture waiting for so long counts as hidden. A backend waits no
+/// longer for it, and hardly at all until it has taken a picture again.
+pub const HIDDEN_AFTER: Duration = Duration::from_millis(100);
 
 /// A window or canvas of any windowing crate. The device keeps it alive.
 pub trait Window: HasWindowHandle + HasDisplayHandle + 'static {}
@@ -34,6 +39,8 @@ pub struct Options {
     pub debug: bool,
     /// The first window, so that a device that can show it is chosen. It gets no surface yet.
     pub window: Option<Rc<dyn Window>>,
+    /// What that surface will be made for.
+    pub surface: SurfaceDesc,
     /// What [`Driver::pipeline_cache`] gave, perhaps on another device or driver; empty for none.
     pub pipeline_cache: Vec<u8>,
     /// The whole name of the one adapter that will do, as the backend's `adapters()` lists it.
@@ -216,8 +223,8 @@ pub trait Driver: Any {
     fn create_list(&mut self, desc: ListDesc) -> Result<ListId>;
     /// Room for a readback of so many tightly packed bytes, not zero.
     fn create_read(&mut self, bytes: u32) -> Result<ReadId>;
-    /// A surface, which keeps its window alive.
-    fn create_surface(&mut self, window: Rc<dyn Window>) -> Result<SurfaceId>;
+    /// A surface, which keeps its window alive. It may be destroyed while submissions are in flight.
+    fn create_surface(&mut self, window: Rc<dyn Window>, desc: SurfaceDesc) -> Result<SurfaceId>;
     /// Frees an object now, with whatever was cached for it.
     fn destroy(&mut self, object: Object);
     /// Frees staging and other memory that is only kept for reuse. `Trim::Aged` comes once a frame.
@@ -226,7 +233,10 @@ pub trait Driver: Any {
     fn trim(&mut self, trim: Trim);
     /// Readies a surface and returns the size that it really has, which may be zero. Called at
     /// the start of every frame, so it is cheap when nothing has changed.
-    fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]>;
+    fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], pace: Pace) -> Result<[u32; 2]>;
+    /// Whether a picture has gone to a surface since this was last asked, with no sign that its
+    /// window is hidden.
+    fn take_shown(&mut self, id: SurfaceId) -> bool;
     /// Takes a copy of bytes, at least one, for an upload step. If `may_write_now`, no step still
     /// to be submitted comes before it: the backend may do the upload at once and return `None`.
     fn stage(&mut self, to: &Upload, bytes: &[u8], may_write_now: bool) -> Result<Option<Staged>>;

@@ -23,6 +23,7 @@ pub mod step;
 pub mod stored;
 mod vertex;
 mod wake;
+mod window;
 
 pub use adapter::*;
 pub use caps::*;
@@ -34,3 +35,4 @@ pub use pool::{Pool, Trim};
 pub use slab::{FreeList, Id, Slab, Table};
 pub use state::*;
 pub use vertex::*;
+pub use window::WindowFormat;

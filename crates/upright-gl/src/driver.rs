@@ -242,8 +242,8 @@ impl Driver for Gl {
         Ok(self.resources.reads.create(bytes))
     }
 
-    fn create_surface(&mut self, window: Rc<dyn Window>) -> Result<SurfaceId> {
-        self.with(|gl| gl.windows.create(&gl.device, window))
+    fn create_surface(&mut self, window: Rc<dyn Window>, desc: SurfaceDesc) -> Result<SurfaceId> {
+        self.with(|gl| gl.windows.create(&mut gl.device, window, desc))
     }
 
     fn destroy(&mut self, object: Object) {
@@ -286,9 +286,13 @@ impl Driver for Gl {
         self.resources.trim(&mut self.device, trim);
     }
 
-    fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
+    fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], pace: Pace) -> Result<[u32; 2]> {
         self.device.make_current()?;
-        Ok(self.windows.fit(&self.device, id, wanted, vsync))
+        Ok(self.windows.fit(&self.device, id, wanted, pace))
+    }
+
+    fn take_shown(&mut self, id: SurfaceId) -> bool {
+        self.windows.take_shown(id)
     }
 
     fn stage(&mut self, to: &Upload, bytes: &[u8], may_write_now: bool) -> Result<Option<Staged>> {

@@ -223,8 +223,8 @@ impl Driver for Vulkan {
         self.resources.reads.create(self.gpu.usable()?, bytes)
     }
 
-    fn create_surface(&mut self, window: Rc<dyn Window>) -> Result<SurfaceId> {
-        Ok(self.surfaces.insert(Surface::new(self.gpu.usable()?, window)?))
+    fn create_surface(&mut self, window: Rc<dyn Window>, desc: SurfaceDesc) -> Result<SurfaceId> {
+        Ok(self.surfaces.insert(Surface::new(self.gpu.usable()?, window, desc)?))
     }
 
     fn destroy(&mut self, object: Object) {
@@ -250,15 +250,19 @@ impl Driver for Vulkan {
         self.gpu.heaps.get_mut().trim(trim);
     }
 
-    fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], vsync: bool) -> Result<[u32; 2]> {
+    fn fit_surface(&mut self, id: SurfaceId, wanted: [u32; 2], pace: Pace) -> Result<[u32; 2]> {
         let (gpu, surface) = (self.gpu.usable()?, &mut self.surfaces[id]);
         let before = surface.shape().map(|it| it.turn);
-        let size = surface.fit(gpu, &mut self.resources, wanted, vsync)?;
+        let size = surface.fit(gpu, &mut self.resources, wanted, pace)?;
         // This waits for the GPU, as making a swapchain again has just done.
         if surface.shape().is_some_and(|it| it.turn.quarters != 0 && Some(it.turn) != before) {
             self.queue.evict_other_turns(gpu, &mut self.resources, size)?;
         }
         Ok(size)
+    }
+
+    fn take_shown(&mut self, id: SurfaceId) -> bool {
+        self.surfaces[id].take_shown()
     }
 
     fn stage(&mut self, to: &Upload, bytes: &[u8], _may_write_now: bool) -> Result<Option<Staged>> {

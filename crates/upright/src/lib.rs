@@ -127,7 +127,7 @@ pub use upright_core::{
     BufferUsage, Capability, Caps, ColorMask, ColorSpace, Compare, CubeFace, Cull, Depth,
     DepthResolveMode, Error, ErrorKind, Filter, Format, FormatCaps, FrontFace, IndexFormat, Limits,
     Origin, Power, Rect, Result, RowOrder, Scalar, Stencil, StencilFace, StencilOp, TextureKind,
-    Topology, VertexAttribute, VertexFormat, VertexLayout, Wrap,
+    Topology, VertexAttribute, VertexFormat, VertexLayout, WindowFormat, Wrap,
 };
 #[cfg(all(feature = "gl", target_arch = "wasm32"))]
 pub use upright_gl::Canvas;

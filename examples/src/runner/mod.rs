@@ -4,6 +4,8 @@ mod arguments;
 #[cfg_attr(target_arch = "wasm32", path = "web.rs")]
 #[cfg_attr(not(target_arch = "wasm32"), path = "native.rs")]
 mod platform;
+#[cfg(not(target_arch = "wasm32"))]
+mod window;
 
 pub use arguments::{Arguments, Flag};
 pub use platform::print;
@@ -21,6 +23,8 @@ const PICTURE_FLAGS: &[Flag] = &[
     ("--time SECONDS", "Stops the clock at this time; with --out it stands at 0"),
     ("--pointer X,Y", "Starts with the pointer over this pixel"),
 ];
+/// For touchpads, which scroll by distance.
+const POINTS_PER_LINE: f32 = 40.0;
 
 /// What the world outside tells a frame.
 #[derive(Clone, Copy, Default)]
@@ -31,6 +35,12 @@ pub struct Input {
     pub pointer: Option<[u32; 2]>,
     /// Clicks so far.
     pub clicks: u32,
+    /// Whether the primary button is down.
+    pub pressed: bool,
+    /// Lines scrolled so far; up is positive.
+    pub wheel: f32,
+    /// How many pixels make a point: 2 on many dense screens.
+    pub scale: f32,
 }
 
 /// What a [`Runner`] runs. A closure like [`draw`](Self::draw) is one.
@@ -86,14 +96,16 @@ impl Runner {
         Self { warm_up: frames, ..self }
     }
 
-    /// Shows the example that `setup` makes.
-    pub fn run<E: Example>(self, setup: impl FnOnce(&mut Device) -> Result<E>) -> ExitCode {
+    /// Shows the example that `setup` makes, and makes again if the device is lost.
+    pub fn run<E: Example>(self, setup: impl Fn(&mut Device) -> Result<E> + 'static) -> ExitCode {
         self.start(|launch| launch.show(setup))
     }
 
     /// Reads the arguments, leaves the rest to `main`, and reports its error.
-    pub fn start(self, main: impl FnOnce(&Launch) -> Result) -> ExitCode {
-        let result = self.launch().and_then(|launch| launch.as_ref().map_or(Ok(()), main));
+    pub fn start(self, main: impl FnOnce(&'static Launch) -> Result) -> ExitCode {
+        // A page's frames go on after `main` has returned, and may need the arguments again.
+        let main = |launch| main(Box::leak(Box::new(launch)));
+        let result = self.launch().and_then(|launch| launch.map_or(Ok(()), main));
         result
             .inspect_err(|error| platform::report(error))
             .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -134,19 +146,15 @@ pub struct Launch {
 }
 
 impl Launch {
-    fn device(&self, [width, height]: [u32; 2]) -> DeviceBuilder {
-        let options = BackBufferOptions { samples: self.runner.samples, ..Default::default() };
-        Device::builder().backend(self.backend).size(width, height).back_buffer(options)
-    }
-
     fn play<E: Example>(
         &self,
         device: DeviceBuilder,
-        setup: impl FnOnce(&mut Device) -> Result<E>,
+        setup: impl Fn(&mut Device) -> Result<E>,
     ) -> Result<Player> {
-        let mut device = device.build()?;
+        let options = BackBufferOptions { samples: self.runner.samples, ..Default::default() };
+        let mut device = device.backend(self.backend).back_buffer(options).build()?;
         let example = Box::new(setup(&mut device)?);
-        let input = Input { pointer: self.pointer, ..Input::default() };
+        let input = Input { pointer: self.pointer, scale: 1.0, ..Input::default() };
         Ok(Player { example, device, input, stopped_at: self.time })
     }
 }
@@ -166,14 +174,5 @@ impl Player {
         let mut frame = self.device.frame();
         self.example.draw(&mut frame, &self.input)?;
         Ok(frame)
-    }
-
-    fn present(&mut self, [width, height]: [u32; 2], time: f32) -> Result {
-        let screen = self.device.back_buffer();
-        screen.resize(&self.device, width, height)?;
-        if screen.is_visible() {
-            self.record(time)?.submit()?;
-        }
-        Ok(())
     }
 }

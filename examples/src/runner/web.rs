@@ -1,11 +1,11 @@
 //! The page's `<canvas id="upright">`.
 
-use super::{Example, Launch, Player};
+use super::{Example, Launch, POINTS_PER_LINE, Player};
 use crate::Result;
 use std::{cell::RefCell, ffi::OsString, fmt::Display, rc::Rc};
-use upright::{Canvas, Device};
+use upright::{Canvas, Device, ErrorKind};
 use wasm_bindgen::prelude::*;
-use web_sys::{HtmlCanvasElement, MouseEvent, UrlSearchParams};
+use web_sys::{HtmlCanvasElement, MouseEvent, UrlSearchParams, WheelEvent};
 
 pub fn arguments() -> Vec<OsString> {
     let query = web_sys::window().and_then(|window| window.location().search().ok());
@@ -36,50 +36,83 @@ fn find_canvas() -> Option<HtmlCanvasElement> {
     web_sys::window()?.document()?.get_element_by_id("upright")?.dyn_into().ok()
 }
 
+/// `None` while the canvas's context is lost.
+type Shared = Rc<RefCell<Option<Player>>>;
+
 impl Launch {
     /// Shows the example that `setup` makes on the page's canvas, from now on.
-    pub fn show<E: Example>(&self, setup: impl FnOnce(&mut Device) -> Result<E>) -> Result {
+    pub fn show<E: Example>(
+        &'static self,
+        setup: impl Fn(&mut Device) -> Result<E> + 'static,
+    ) -> Result {
         std::panic::set_hook(Box::new(|panic| report(panic)));
         if self.arguments.has("--out") || self.arguments.has("--size") {
             return Err("a page takes no --out or --size: the picture fills its canvas".into());
         }
         let canvas = find_canvas().ok_or(r#"the page has no <canvas id="upright">"#)?;
-        let device = self.device(size(&canvas)).window(Canvas::new(canvas.clone()));
-        let player = Rc::new(RefCell::new(self.play(device, setup)?));
-        follow_pointer(&canvas, player.clone());
-        request_frame(canvas, player, None);
+        let (shared, mut start) = (Shared::default(), None);
+        follow_pointer(&canvas, shared.clone());
+        each_frame(move |milliseconds| {
+            let time = ((milliseconds - *start.get_or_insert(milliseconds)) / 1000.0) as f32;
+            let [width, height] = device_pixels([canvas.client_width(), canvas.client_height()]);
+            let builder =
+                || Device::builder().window(Canvas::new(canvas.clone())).size(width, height);
+            let running = shared.take().map_or_else(|| self.play(builder(), &setup), Ok);
+            match running.and_then(|player| present(player, [width, height], time)) {
+                // Each frame tries for a new device, until the browser has restored the context.
+                Err(error) if is_loss(&*error) => Ok(()),
+                outcome => outcome.map(|player| shared.replace(Some(player))).map(drop),
+            }
+        });
         Ok(())
     }
 }
 
+fn is_loss(error: &(dyn std::error::Error + 'static)) -> bool {
+    error.downcast_ref().map(upright::Error::kind) == Some(ErrorKind::DeviceLost)
+}
+
+fn present(mut player: Player, [width, height]: [u32; 2], time: f32) -> Result<Player> {
+    let screen = player.device.back_buffer();
+    screen.resize(&player.device, width, height)?;
+    player.input.scale = density() as f32;
+    if screen.is_visible() {
+        player.record(time)?.submit()?;
+    }
+    Ok(player)
+}
+
+fn density() -> f64 {
+    web_sys::window().map_or(1.0, |window| window.device_pixel_ratio())
+}
+
 fn device_pixels(css: [i32; 2]) -> [u32; 2] {
-    let ratio = web_sys::window().map_or(1.0, |window| window.device_pixel_ratio());
-    css.map(|length| (f64::from(length) * ratio).round() as u32)
+    css.map(|length| (f64::from(length) * density()).round() as u32)
 }
 
-fn size(canvas: &HtmlCanvasElement) -> [u32; 2] {
-    device_pixels([canvas.client_width(), canvas.client_height()])
-}
-
-fn follow_pointer(canvas: &HtmlCanvasElement, player: Rc<RefCell<Player>>) {
+fn follow_pointer(canvas: &HtmlCanvasElement, shared: Shared) {
     let listener = Closure::<dyn FnMut(MouseEvent)>::new(move |event: MouseEvent| {
-        let (input, kind) = (&mut player.borrow_mut().input, event.type_());
-        let pixel = device_pixels([event.offset_x(), event.offset_y()]);
+        let Some(Player { input, .. }) = &mut *shared.borrow_mut() else { return };
+        let (kind, pixel) = (event.type_(), device_pixels([event.offset_x(), event.offset_y()]));
         input.pointer = (kind != "pointerleave").then_some(pixel);
         input.clicks += u32::from(kind == "pointerdown");
+        input.pressed = event.buttons() & 1 == 1 && input.pointer.is_some();
+        if let Some(wheel) = event.dyn_ref::<WheelEvent>() {
+            let is_in_points = wheel.delta_mode() == WheelEvent::DOM_DELTA_PIXEL;
+            input.wheel -=
+                wheel.delta_y() as f32 / if is_in_points { POINTS_PER_LINE } else { 1.0 };
+        }
     });
     let listener = listener.into_js_value();
-    canvas.set_onpointermove(Some(listener.unchecked_ref()));
-    canvas.set_onpointerdown(Some(listener.unchecked_ref()));
-    canvas.set_onpointerleave(Some(listener.unchecked_ref()));
+    for kind in ["pointermove", "pointerdown", "pointerup", "pointerleave", "wheel"] {
+        _ = canvas.add_event_listener_with_callback(kind, listener.unchecked_ref());
+    }
 }
 
-fn request_frame(canvas: HtmlCanvasElement, player: Rc<RefCell<Player>>, start: Option<f64>) {
+/// Calls `frame` with the page's clock before each repaint, until it fails.
+fn each_frame(mut frame: impl FnMut(f64) -> Result + 'static) {
     let callback = Closure::once_into_js(move |milliseconds: f64| {
-        let start = start.unwrap_or(milliseconds);
-        let time = ((milliseconds - start) / 1000.0) as f32;
-        let result = player.borrow_mut().present(size(&canvas), time);
-        result.map_or_else(report, |()| request_frame(canvas, player, Some(start)));
+        frame(milliseconds).map_or_else(report, |()| each_frame(frame));
     });
     let request =
         |window: web_sys::Window| window.request_animation_frame(callback.unchecked_ref());

@@ -28,7 +28,11 @@ impl Folder {
         let mut words = line.split_whitespace();
         let program = Path::new(env!("CARGO_BIN_EXE_shade")).with_file_name(words.next().unwrap());
         let mut command = Command::new(program.with_extension(std::env::consts::EXE_EXTENSION));
-        command.args(words).current_dir(&self.0).env_remove("DISPLAY");
+        command
+            .args(words)
+            .current_dir(&self.0)
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY");
         command
     }
 

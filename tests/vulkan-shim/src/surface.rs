@@ -48,7 +48,14 @@ pub struct Shown {
     pub turns: usize,
     /// How it was queued.
     pub mode: vk::PresentModeKHR,
-    /// The stored bytes, top row first, in the order of the swapchain's format.
+    /// What its swapchain was made with.
+    pub format: vk::SurfaceFormatKHR,
+    /// How its alpha was to count.
+    pub alpha: vk::CompositeAlphaFlagsKHR,
+    /// How many images its swapchain had.
+    pub images: usize,
+    /// The stored bytes, top row first, in the order of the swapchain's format. A texel of 8 bytes
+    /// takes two.
     pub texels: Vec<[u8; 4]>,
 }
 
@@ -59,6 +66,16 @@ pub struct Screen {
     pub size: Option<[u32; 2]>,
     /// The formats offered; none means `B8G8R8A8_UNORM`.
     pub formats: Vec<vk::Format>,
+    /// The formats offered in other colour spaces than sRGB.
+    pub other_formats: Vec<vk::SurfaceFormatKHR>,
+    /// How alpha can count; by default it cannot.
+    pub alphas: Option<vk::CompositeAlphaFlagsKHR>,
+    /// Whether it keeps every image, as a hidden window may.
+    pub is_hidden: bool,
+    /// The nanoseconds that each acquire would have waited in vain while it was.
+    pub waits_while_hidden: Vec<u64>,
+    /// Whether the GPU seems to finish nothing until it is waited for.
+    pub is_gpu_slow: bool,
     /// By how many clockwise quarter turns the screen is rotated.
     pub turns: usize,
     /// Whether an image is only ever given to a caller that waits for it.
@@ -88,6 +105,8 @@ struct Swapchain {
     size: [u32; 2],
     turns: usize,
     mode: vk::PresentModeKHR,
+    format: vk::SurfaceFormatKHR,
+    alpha: vk::CompositeAlphaFlagsKHR,
     images: Vec<vk::Image>,
     /// The semaphore that each image's last present waits on, until the image is acquired again.
     waits: Vec<vk::Semaphore>,
@@ -97,6 +116,11 @@ struct Swapchain {
     pool: vk::CommandPool,
     /// Presents copy their image here. Its memory is the last of `memories`.
     capture: vk::Buffer,
+}
+
+/// How many groups of four bytes a texel has.
+fn words(format: vk::Format) -> u32 {
+    if format == vk::Format::R16G16B16A16_SFLOAT { 2 } else { 1 }
 }
 
 impl Swapchain {
@@ -117,7 +141,7 @@ impl Swapchain {
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(info.image_usage | vk::ImageUsageFlags::TRANSFER_SRC);
         let buffer_info = vk::BufferCreateInfo::default()
-            .size(u64::from(width * height * 4))
+            .size(u64::from(width * height * 4 * words(info.image_format)))
             .usage(vk::BufferUsageFlags::TRANSFER_DST);
         // SAFETY: the handles are alive, and each object gets memory of a type that it allows.
         unsafe {
@@ -153,6 +177,11 @@ impl Swapchain {
                 size: [width, height],
                 turns: TURNS.iter().position(|it| *it == info.pre_transform).expect("a rotation"),
                 mode: info.present_mode,
+                format: vk::SurfaceFormatKHR {
+                    format: info.image_format,
+                    color_space: info.image_color_space,
+                },
+                alpha: info.composite_alpha,
                 waits: vec![vk::Semaphore::null(); images.len()],
                 images,
                 acquired: None,
@@ -210,11 +239,12 @@ impl Swapchain {
             )?;
             device.queue_wait_idle(self.queue)?;
             let mapped = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?;
-            let texels = slice(mapped.cast(), width * height).to_vec();
+            let texels = slice(mapped.cast(), width * height * words(self.format.format)).to_vec();
             device.unmap_memory(memory);
             texels
         };
-        Ok(Shown { index, size: self.size, turns: self.turns, mode: self.mode, texels })
+        let &Self { size, turns, mode, format, alpha, .. } = self;
+        Ok(Shown { index, size, turns, mode, format, alpha, images: self.images.len(), texels })
     }
 }
 
@@ -254,7 +284,7 @@ impl Screen {
             .max_image_array_layers(1)
             .supported_transforms(TURNS.into_iter().fold(Transform::empty(), |all, it| all | it))
             .current_transform(TURNS[self.turns])
-            .supported_composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
+            .supported_composite_alpha(self.alphas.unwrap_or(vk::CompositeAlphaFlagsKHR::OPAQUE))
             .supported_usage_flags(
                 vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_DST,
             )
@@ -295,8 +325,18 @@ hooks! {
     ) -> Code = |_| {
         let mut formats = with(|shim| shim.screen.formats.clone());
         formats.extend(formats.is_empty().then_some(vk::Format::B8G8R8A8_UNORM));
-        let offers: Vec<_> = formats.into_iter().map(|it| vk::SurfaceFormatKHR::default().format(it)).collect();
+        let mut offers: Vec<_> = formats.into_iter().map(|it| vk::SurfaceFormatKHR::default().format(it)).collect();
+        offers.extend(with(|shim| shim.screen.other_formats.clone()));
         list(&offers, count, out)
+    };
+    fn vkGetPhysicalDeviceFormatProperties(
+        gpu: vk::PhysicalDevice, format: vk::Format, out: *mut vk::FormatProperties,
+    ) = |next| {
+        next(gpu, format, out);
+        // lavapipe blits into this format, but does not say so as GPUs' drivers do.
+        if format == vk::Format::A2R10G10B10_UNORM_PACK32 {
+            (*out).optimal_tiling_features |= vk::FormatFeatureFlags::BLIT_DST;
+        }
     };
     fn vkGetPhysicalDeviceSurfacePresentModesKHR(
         _gpu: vk::PhysicalDevice, _surface: vk::SurfaceKHR, count: *mut u32,
@@ -333,7 +373,10 @@ hooks! {
         fence: vk::Fence, out: *mut u32,
     ) -> Code = |_| with(|shim| {
         let screen = &mut shim.screen;
-        if timeout > 0 {
+        if screen.is_hidden {
+            screen.waits_while_hidden.push(timeout);
+            return if timeout > 0 { Code::TIMEOUT } else { Code::NOT_READY };
+        } else if timeout > 0 {
             screen.submits_before_waits.push(screen.submits);
         } else if screen.is_busy || screen.acquire_results.front() == Some(&Code::TIMEOUT) {
             return Code::NOT_READY;
@@ -343,7 +386,7 @@ hooks! {
             let (chosen, it) = (screen.indices.pop_front(), screen.swapchain(raw));
             *out = chosen.unwrap_or(it.next);
             it.next = (*out + 1) % it.images.len() as u32;
-            it.waits[*out as usize] = vk::Semaphore::null();
+            it.waits.get_mut(*out as usize).into_iter().for_each(|it| *it = vk::Semaphore::null());
             let signals = [semaphore];
             let batch = vk::SubmitInfo::default().signal_semaphores(&signals);
             it.device.queue_submit(it.queue, &[batch], fence).expect("a signal");
@@ -352,6 +395,9 @@ hooks! {
         }
         code
     });
+    fn vkGetFenceStatus(device: vk::Device, fence: vk::Fence) -> Code = |next| {
+        if with(|shim| shim.screen.is_gpu_slow) { Code::NOT_READY } else { next(device, fence) }
+    };
     fn vkQueueSubmit(queue: vk::Queue, count: u32, batches: *const vk::SubmitInfo, fence: vk::Fence)
     -> Code = |next| {
         with(|shim| shim.screen.submits += 1);

@@ -86,7 +86,7 @@ impl Queue {
         &mut self,
         device: &mut Device,
         resources: &mut Resources,
-        windows: &Windows,
+        windows: &mut Windows,
         submission: &Submission,
     ) -> Result<()> {
         let named =
@@ -159,7 +159,8 @@ impl Queue {
                     read::buffer(device, resources, from, offset, id)
                 }
                 Step::Present(surface, image, _) => {
-                    done = windows.present(device, resources, surface, image)
+                    let serials = [serial, self.fences.completed()];
+                    done = windows.present(device, resources, surface, image, serials)
                 }
                 Step::Begin(ref name) => {
                     device.api.extensions.push_marker(&printable(name));

@@ -12,8 +12,8 @@ use raw_window_handle::{
     WindowHandle,
 };
 use std::{ptr::NonNull, rc::Rc};
-use upright_core::backend::{ImageId, Window};
-use upright_core::{Result, bail};
+use upright_core::backend::{ImageId, Pace, SurfaceDesc, Window};
+use upright_core::{Result, WindowFormat, bail, ensure};
 use wasm_bindgen::{Clamped, prelude::*};
 use web_sys::HtmlCanvasElement;
 
@@ -58,7 +58,8 @@ pub(crate) struct Surface {
     canvas: js::Canvas,
     /// The 2D context of a canvas that is not the device's own.
     painter: Option<js::Painter>,
-    _window: Rc<dyn Window>,
+    transparent: bool,
+    pub window: Rc<dyn Window>,
 }
 
 /// Setting a size clears the canvas, even to the size that it has.
@@ -72,8 +73,7 @@ fn resize(canvas: &js::Canvas, [width, height]: [u32; 2]) {
     canvas.set_height(height);
     // A canvas with no CSS size is shown as large as its pixels count. Given the pixels that it
     // covers on a dense screen, it would grow by that density each time, so its size is pinned.
-    let density = js_sys::Reflect::get(&js_sys::global(), &"devicePixelRatio".into());
-    let density = density.ok().and_then(|it| it.as_f64()).unwrap_or(1.0);
+    let density = js::get(&js_sys::global(), "devicePixelRatio").as_f64().unwrap_or(1.0);
     let covers = |side: f64, pixels: u32| (side * density - f64::from(pixels)).abs() <= density;
     if let Some((old_width, old_height)) = before
         && density != 1.0
@@ -86,59 +86,93 @@ fn resize(canvas: &js::Canvas, [width, height]: [u32; 2]) {
     }
 }
 
+/// Whether a context's canvas shows what is behind it. It may be the page's, with any attributes.
+fn blends(context: &JsValue) -> bool {
+    let attributes = context.unchecked_ref::<js::AnyContext>().attributes().unwrap_or_default();
+    ["alpha", "premultipliedAlpha"].iter().all(|name| js::get(&attributes, name) != false)
+}
+
 impl Surface {
-    pub fn new(owner: &Context, window: Rc<dyn Window>) -> Result<Self> {
-        let canvas = context::canvas_of(&*window)?;
+    pub fn new(owner: &Context, window: Rc<dyn Window>, desc: SurfaceDesc) -> Result<Self> {
+        let (canvas, SurfaceDesc { format, transparent }) = (context::canvas_of(&*window)?, desc);
+        let (is_own, marked) = (canvas == owner.canvas, owner.raw.unchecked_ref::<js::Marked>());
+        let color_space = marked.color_space().filter(|_| is_own);
+        let has = |format| {
+            format == WindowFormat::Srgb8
+                || format == WindowFormat::DisplayP3 && color_space.is_some()
+        };
+        if !has(format) {
+            return Err(format.refusal(has));
+        }
         let mut painter = None;
-        if canvas != owner.canvas {
-            let flat = canvas.get_context("2d", &context::all_false(&["alpha"]));
+        if !is_own {
+            let flat = canvas.get_context("2d", &js::object(&[("alpha", transparent.into())]));
             let Some(flat) = flat.ok().filter(JsValue::is_object) else {
                 bail!(Surface, "the canvas has a WebGL context of its own; open the device with it")
             };
-            painter = Some(flat.unchecked_into());
+            painter = Some(flat);
         }
-        Ok(Self { canvas, painter, _window: window })
+        ensure!(
+            !transparent || blends(painter.as_ref().unwrap_or(&owner.raw)),
+            Format,
+            "the canvas cannot be transparent: its context was made without premultiplied alpha; \
+             use a new canvas"
+        );
+        let wanted = if format == WindowFormat::DisplayP3 { "display-p3" } else { "srgb" };
+        // Setting it clears the canvas.
+        if color_space.is_some_and(|it| it != wanted) {
+            marked.set_color_space(wanted);
+        }
+        Ok(Self { canvas, painter: painter.map(JsCast::unchecked_into), transparent, window })
     }
 
     pub fn destroy(self, _: &mut Context) {}
 
     /// Returns the size that the surface has. The browser alone decides when to show it.
-    pub fn fit(&mut self, context: &Context, wanted: [u32; 2], _vsync: bool) -> [u32; 2] {
+    pub fn fit(&mut self, context: &Context, wanted: [u32; 2], _: Pace) -> [u32; 2] {
         resize(&self.canvas, wanted);
         let own = || [context.raw.drawing_buffer_width(), context.raw.drawing_buffer_height()];
         if self.painter.is_some() { wanted } else { own().map(i32::cast_unsigned) }
     }
 
+    /// Tells whether the picture went to a page that is on screen.
     pub fn present(
         &self,
         device: &mut Device,
         resources: &mut Resources,
         presenter: &Presenter,
         image: ImageId,
-    ) -> Result<()> {
+        _: [u64; 2],
+    ) -> Result<bool> {
         let (size, mut pixels) = (resources.images[image].desc.size, None);
         if device.context.hidden {
             resize(&device.context.canvas, size);
         }
         if device.context.hidden || self.painter.is_none() {
-            presenter.draw(device, resources, image);
+            presenter.draw(device, resources, image, self.transparent);
         } else {
             // The context's canvas is showing a picture of its own, so this one goes by the CPU.
-            pixels = Some(read_opaque(device, resources, image)?);
+            pixels = Some(read(device, resources, image, self.transparent)?);
         }
-        if let Some(painter) = &self.painter {
-            // A canvas that cannot take the picture is skipped.
-            _ = match pixels {
-                Some(pixels) => js::ImageData::new(Clamped(&pixels), size[0])
-                    .and_then(|data| painter.put_image_data(&data, 0, 0)),
-                None => painter.draw_image(&device.context.canvas, 0, 0),
-            };
-        }
-        Ok(())
+        let painted = self.painter.iter().try_for_each(|painter| match &pixels {
+            Some(pixels) => js::ImageData::new(Clamped(pixels), size[0])
+                .and_then(|data| painter.put_image_data(&data, 0, 0)),
+            None => {
+                painter.clear_rect(0, 0, size[0], size[1]);
+                painter.draw_image(&device.context.canvas, 0, 0)
+            }
+        });
+        Ok(painted.is_ok() && js::get(&js::get(&js_sys::global(), "document"), "hidden") != true)
     }
 }
 
-fn read_opaque(device: &mut Device, resources: &mut Resources, image: ImageId) -> Result<Vec<u8>> {
+/// The pixels as a 2D context takes them, which is not premultiplied.
+fn read(
+    device: &mut Device,
+    resources: &mut Resources,
+    image: ImageId,
+    transparent: bool,
+) -> Result<Vec<u8>> {
     let framebuffer = resources.framebuffer(device, &[first_of(image)])?;
     resources.framebuffers[framebuffer].read_from(&device.api, &mut device.state, 0);
     let [width, height] = resources.images[image].desc.size.map(u32::cast_signed);
@@ -148,6 +182,12 @@ fn read_opaque(device: &mut Device, resources: &mut Resources, image: ImageId) -
     unsafe {
         device.api.gl.read_pixels(0, 0, width, height, glow::RGBA, glow::UNSIGNED_BYTE, into)
     };
-    pixels.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel[3] = u8::MAX);
+    for [color @ .., alpha] in pixels.as_chunks_mut::<4>().0 {
+        if !transparent {
+            *alpha = u8::MAX;
+        } else if let alpha @ 1..255 = u16::from(*alpha) {
+            *color = color.map(|it| ((u16::from(it) * 255 + alpha / 2) / alpha).min(255) as u8);
+        }
+    }
     Ok(pixels)
 }

@@ -18,31 +18,41 @@ void main() {
 const FRAGMENT: &str = "precision highp float;
 uniform highp sampler2D picture;
 uniform bool encode;
+uniform bool transparent;
 in vec2 uv;
 out vec4 color;
 void main() {
-    vec3 c = textureLod(picture, uv, 0.0).rgb;
+    vec4 texel = textureLod(picture, uv, 0.0);
+    vec3 c = texel.rgb;
     if (encode) {
         vec3 curve = 1.055 * pow(c, vec3(1.0 / 2.4)) - 0.055;
         c = mix(curve, c * 12.92, lessThan(c, vec3(0.0031308)));
     }
-    color = vec4(c, 1.0);
+    color = vec4(c, transparent ? texel.a : 1.0);
 }";
 
 pub(crate) struct Presenter {
     pub program: glow::Program,
     encode: Option<glow::UniformLocation>,
+    transparent: Option<glow::UniformLocation>,
 }
 
 impl Presenter {
     pub fn new(api: &Api) -> Result<Self> {
         let program = link::build(api, VERTEX, FRAGMENT)?;
         // SAFETY: the context is current, and the program is linked.
-        Ok(Self { program, encode: unsafe { api.gl.get_uniform_location(program, "encode") } })
+        let find = |name| unsafe { api.gl.get_uniform_location(program, name) };
+        Ok(Self { program, encode: find("encode"), transparent: find("transparent") })
     }
 
     /// Fills the context's own framebuffer with an image whose top row is first.
-    pub fn draw(&self, Device { api, state, .. }: &mut Device, resources: &Resources, id: ImageId) {
+    pub fn draw(
+        &self,
+        Device { api, state, .. }: &mut Device,
+        resources: &Resources,
+        id: ImageId,
+        transparent: bool,
+    ) {
         let image = &resources.images[id];
         state.forget_rectangles();
         state.use_program(api, self.program);
@@ -64,6 +74,7 @@ impl Presenter {
             // Spares a tiling GPU from loading the last frame.
             api.gl.clear_buffer_f32_slice(glow::COLOR, 0, &[0.0, 0.0, 0.0, 1.0]);
             api.gl.uniform_1_i32(self.encode.as_ref(), encode.into());
+            api.gl.uniform_1_i32(self.transparent.as_ref(), transparent.into());
             api.gl.draw_arrays(glow::TRIANGLES, 0, 3);
         }
     }

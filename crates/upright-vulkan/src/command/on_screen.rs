@@ -134,6 +134,7 @@ pub(crate) fn plan(
             continue;
         };
         let is_direct = start.is_some()
+            && !shape.is_swizzled
             && shape.format.color_space() == format.color_space()
             && (shape.format == format || can_reformat(submission, back_buffer));
         first = first.min(start.filter(|_| is_direct).unwrap_or(work));
@@ -228,7 +229,8 @@ pub(crate) fn copy_back_buffers(recording: &mut Recording<'_>, presents: &[Prese
             (recording.resources.images[present.back_buffer].desc, present.shape.format);
         let mut from = site(recording, present.back_buffer);
         // Only a blit swaps red and blue, and it keeps the bytes only between equal encodings.
-        let blits = matches!(format, Format::Bgra8 | Format::Bgra8Srgb);
+        let blits =
+            present.shape.is_swizzled || matches!(format, Format::Bgra8 | Format::Bgra8Srgb);
         if let Some(other) = desc
             .format
             .counterpart()

@@ -16,8 +16,9 @@ const VALIDATION: &CStr = c"VK_LAYER_KHRONOS_validation";
 pub(crate) const API_VERSION: u32 = vk::API_VERSION_1_3;
 
 /// All are enabled where they exist, so that a headless device can be given a window later.
-const SURFACES: [&CStr; 6] = [
+const SURFACES: [&CStr; 7] = [
     khr::surface::NAME,
+    ext::swapchain_colorspace::NAME,
     khr::xlib_surface::NAME,
     khr::xcb_surface::NAME,
     khr::win32_surface::NAME,

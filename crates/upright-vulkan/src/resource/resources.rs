@@ -19,7 +19,7 @@ use crate::resource::variant::{InputLayouts, Parts, Variants};
 use crate::turn::Turn;
 use ash::vk;
 use upright_core::backend::{ImageId, PipelineDesc, PipelineId};
-use upright_core::{ColorSpace, Format, Result, Trim};
+use upright_core::{Format, Result, Trim};
 
 pub(crate) struct Resources {
     pub images: Images,
@@ -88,10 +88,10 @@ impl Resources {
         desc: &PipelineDesc<'_>,
         (format, turn): (Format, Turn),
     ) -> Result<()> {
-        let own = if format.color_space() == ColorSpace::Srgb {
-            Format::Rgba8Srgb
-        } else {
-            Format::Rgba8
+        let own = match format {
+            Format::Bgra8 => Format::Rgba8,
+            Format::Bgra8Srgb => Format::Rgba8Srgb,
+            same => same,
         };
         if !matches!(desc.colors, [only] if only.format == own) {
             return Ok(());

@@ -28,6 +28,8 @@ pub(crate) struct Presents {
     waits: Vec<vk::Semaphore>,
     stages: Vec<Stages>,
     signals: Vec<vk::Semaphore>,
+    /// The serial up to which submissions had finished when the images were acquired.
+    completed: u64,
 }
 
 impl Presents {
@@ -55,6 +57,7 @@ impl Presents {
         completed: u64,
         may_block: bool,
     ) -> Result<bool> {
+        self.completed = completed;
         for present in self.all.iter_mut().filter(|it| it.image.is_none()) {
             if let Some(image) = surfaces[present.surface].acquire(gpu, completed, may_block)? {
                 present.image = Some(image.id);
@@ -86,7 +89,7 @@ impl Presents {
     /// Presents what the submission of this serial, which has just started, draws.
     pub fn show(&mut self, gpu: &Gpu, surfaces: &mut Surfaces, serial: u64) -> Result<()> {
         let mut acquired = self.all.drain(..).filter(|it| it.image.is_some());
-        acquired.try_for_each(|it| surfaces[it.surface].present(gpu, serial))?;
+        acquired.try_for_each(|it| surfaces[it.surface].present(gpu, serial, self.completed))?;
         gpu.usable().map(drop)
     }
 }

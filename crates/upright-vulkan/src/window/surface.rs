@@ -6,12 +6,14 @@
 use crate::device::gpu::Gpu;
 use crate::device::platform;
 use crate::resource::resources::Resources;
+use crate::window::offers;
 use crate::window::swapchain::{Shape, Swapchain, SwapchainImage, Wish};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 use std::rc::Rc;
-use upright_core::backend::{SurfaceId, Window};
+use upright_core::backend::{Pace, SurfaceDesc, SurfaceId, Window};
 use upright_core::{ColorSpace, Error, Format, Result, Slab, ensure};
+use upright_wayland::Vsync;
 
 /// After a frame that could not be drawn turned, the compositor turns the picture until so many in a
 /// row could. Each change makes the swapchain again.
@@ -32,10 +34,21 @@ pub(crate) struct Surface {
     lost: bool,
     /// What went wrong during a submission, for the next frame to report.
     failure: Option<Error>,
+    /// What was asked for. On Wayland the swapchain itself never has vsync.
+    pace: Pace,
+    vsync: Vsync,
+    was_shown: bool,
     window: Rc<dyn Window>,
 }
 
-fn connect(gpu: &Gpu, window: &dyn Window) -> Result<vk::SurfaceKHR> {
+fn limits(gpu: &Gpu, raw: vk::SurfaceKHR) -> Result<vk::SurfaceCapabilitiesKHR> {
+    let api = &gpu.instance.surfaces;
+    // SAFETY: the surface is alive, and the physical device supports it.
+    let limits = unsafe { api.get_physical_device_surface_capabilities(gpu.physical.raw, raw) };
+    gpu.check(limits, "measure the window")
+}
+
+fn connect(gpu: &Gpu, window: &dyn Window, desc: SurfaceDesc) -> Result<vk::SurfaceKHR> {
     let raw = gpu.made(Ok(platform::create_surface(&gpu.instance, window)?), "")?;
     let check = || {
         ensure!(
@@ -45,6 +58,9 @@ fn connect(gpu: &Gpu, window: &dyn Window) -> Result<vk::SurfaceKHR> {
             "GPU \"{}\" cannot show this window; open a device with the window",
             gpu.physical.name()
         );
+        // A window without area gets no swapchain yet, and must be refused now all the same.
+        offers::format(gpu, raw, desc.format, ColorSpace::Srgb)?;
+        offers::alpha(&limits(gpu, raw)?, desc.transparent)?;
         Ok(raw)
     };
     // SAFETY: it was just made.
@@ -60,9 +76,10 @@ fn extent(limits: &vk::SurfaceCapabilitiesKHR, wanted: [u32; 2]) -> [u32; 2] {
 }
 
 impl Surface {
-    pub fn new(gpu: &Gpu, window: Rc<dyn Window>) -> Result<Self> {
-        let raw = connect(gpu, &*window)?;
-        let wish = Wish { size: [0; 2], vsync: true, color_space: ColorSpace::Srgb, turns: true };
+    pub fn new(gpu: &Gpu, window: Rc<dyn Window>, desc: SurfaceDesc) -> Result<Self> {
+        let raw = connect(gpu, &*window, desc)?;
+        let pace = Pace { vsync: true, low_latency: false };
+        let wish = Wish { size: [0; 2], desc, pace, color_space: ColorSpace::Srgb, turns: true };
         Ok(Self {
             raw,
             swapchain: None,
@@ -71,6 +88,9 @@ impl Surface {
             turnable_frames: TURNABLE_FRAMES,
             lost: false,
             failure: None,
+            pace,
+            vsync: Vsync::new(&window),
+            was_shown: false,
             window,
         })
     }
@@ -90,7 +110,7 @@ impl Surface {
         gpu: &Gpu,
         resources: &mut Resources,
         size: [u32; 2],
-        vsync: bool,
+        pace: Pace,
     ) -> Result<[u32; 2]> {
         if let Some(failure) = self.failure.take() {
             return Err(failure);
@@ -98,8 +118,10 @@ impl Surface {
         if size.contains(&0) {
             return Ok([0, 0]);
         }
-        if !self.is_fitted || (size, vsync) != (self.wish.size, self.wish.vsync) {
-            self.refit(gpu, resources, Wish { size, vsync, ..self.wish })?;
+        self.pace = pace;
+        let pace = Pace { vsync: self.vsync.is_left_to_driver(pace), ..pace };
+        if !self.is_fitted || (size, pace) != (self.wish.size, self.wish.pace) {
+            self.refit(gpu, resources, Wish { size, pace, ..self.wish })?;
         }
         Ok(self.fitted().map_or([0, 0], |it| it.shape.picture))
     }
@@ -115,14 +137,9 @@ impl Surface {
             self.disconnect(gpu, resources);
         }
         if self.raw.is_null() {
-            self.raw = connect(gpu, &*self.window)?;
+            self.raw = connect(gpu, &*self.window, wish.desc)?;
         }
-        let api = &gpu.instance.surfaces;
-        // SAFETY: the surface is alive, and the physical device supports it.
-        let limits =
-            unsafe { api.get_physical_device_surface_capabilities(gpu.physical.raw, self.raw) };
-        self.lost = limits.is_err();
-        let limits = gpu.check(limits, "measure the window")?;
+        let limits = limits(gpu, self.raw).inspect_err(|_| self.lost = true)?;
         let size = extent(&limits, wish.size);
         if size.contains(&0) {
             return Ok(());
@@ -203,10 +220,18 @@ impl Surface {
         self.failure = Some(error);
     }
 
-    /// Shows the acquired image, once the submission of this serial has drawn it.
-    pub fn present(&mut self, gpu: &Gpu, serial: u64) -> Result<()> {
-        let outcome = self.swapchain.as_mut().map_or(Ok(false), |it| it.present(gpu, serial));
+    /// Shows the acquired image, once the submission of this serial has drawn it. `completed` is the
+    /// serial up to which submissions have finished.
+    pub fn present(&mut self, gpu: &Gpu, serial: u64, completed: u64) -> Result<()> {
+        let Some(swapchain) = &mut self.swapchain else { return Ok(()) };
+        let present = || swapchain.present(gpu, serial);
+        let (outcome, is_seen) = self.vsync.present(self.pace, [serial, completed], present);
+        self.was_shown = is_seen && outcome.is_ok();
         self.note(gpu, outcome)
+    }
+
+    pub fn take_shown(&mut self) -> bool {
+        std::mem::take(&mut self.was_shown)
     }
 
     /// Acts on the outcome of acquiring or presenting: whether that was suboptimal, or its error.

@@ -6,19 +6,17 @@
 use crate::device::gpu::Gpu;
 use crate::resource::resources::Resources;
 use crate::turn::Turn;
+use crate::window::offers;
 use ash::prelude::VkResult;
-use ash::vk::{
-    self, CompositeAlphaFlagsKHR as Alpha, PresentModeKHR as Mode,
-    SurfaceTransformFlagsKHR as Transform,
-};
+use ash::vk;
 use std::collections::VecDeque;
-use upright_core::backend::ImageId;
-use upright_core::{ColorSpace, Format, ImageDesc, Result, error};
+use std::time::Duration;
+use upright_core::backend::{HIDDEN_AFTER, ImageId, Pace, SurfaceDesc};
+use upright_core::{ColorSpace, Format, ImageDesc, Result, ensure};
 
-/// Of those in one colour space, the first is preferred: it is the back buffer's own.
-const FORMATS: [Format; 4] = [Format::Rgba8, Format::Rgba8Srgb, Format::Bgra8, Format::Bgra8Srgb];
-/// A hidden window may never give an image back. Its frames are skipped after this long.
-const ACQUIRE_NANOSECONDS: u64 = 1_000_000_000;
+/// How long a hidden window is given to return an image. Some drivers look for one only if they
+/// may wait.
+const GLANCE: Duration = Duration::from_millis(1);
 /// Enough to acquire with at the facade's pace. More are made if the GPU lags further.
 const USUAL_SEMAPHORES: usize = 3;
 
@@ -26,7 +24,8 @@ const USUAL_SEMAPHORES: usize = 3;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Wish {
     pub size: [u32; 2],
-    pub vsync: bool,
+    pub desc: SurfaceDesc,
+    pub pace: Pace,
     pub color_space: ColorSpace,
     /// Whether upright turns the picture for a rotated screen, and not the compositor.
     pub turns: bool,
@@ -36,6 +35,8 @@ pub(crate) struct Wish {
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub format: Format,
+    /// Whether red and blue really lie the other way round. Only a blit may fill such images.
+    pub is_swizzled: bool,
     /// The size of the picture, which is the images' before any turn.
     pub picture: [u32; 2],
     pub turn: Turn,
@@ -67,52 +68,32 @@ pub(crate) struct Swapchain {
     available: VecDeque<(vk::Semaphore, u64)>,
     /// An image that is ours, with a signal pending on the first of `available`.
     acquired: Option<u32>,
+    /// The serial of the last submission that was presented.
+    presented: u64,
+    /// Whether the last wait for an image was in vain, as it is while some windows are hidden.
+    is_starved: bool,
     /// The compositor rotates the picture, and so calls every present suboptimal.
     pub is_left_to_compositor: bool,
-}
-
-fn choose_format(
-    gpu: &Gpu,
-    surface: vk::SurfaceKHR,
-    color_space: ColorSpace,
-) -> Result<Option<Format>> {
-    // SAFETY: the surface is alive, and the physical device supports it.
-    let offered = unsafe {
-        gpu.instance.surfaces.get_physical_device_surface_formats(gpu.physical.raw, surface)
-    };
-    let offered = gpu.check(offered, "list the window's formats")?;
-    let is_offered = |&format: &Format| {
-        let (format, color_space) = (gpu.formats.raw(format), vk::ColorSpaceKHR::SRGB_NONLINEAR);
-        offered.contains(&vk::SurfaceFormatKHR { format, color_space })
-    };
-    Ok(FORMATS.into_iter().filter(is_offered).min_by_key(|it| it.color_space() != color_space))
-}
-
-fn choose_mode(gpu: &Gpu, surface: vk::SurfaceKHR, vsync: bool) -> Result<Mode> {
-    // SAFETY: the surface is alive, and the physical device supports it.
-    let offered = unsafe {
-        gpu.instance.surfaces.get_physical_device_surface_present_modes(gpu.physical.raw, surface)
-    };
-    let offered = gpu.check(offered, "list the window's present modes")?;
-    let unsynced =
-        [Mode::MAILBOX, Mode::IMMEDIATE].into_iter().find(|it| !vsync && offered.contains(it));
-    Ok(unsynced.unwrap_or(Mode::FIFO))
-}
-
-/// The transform that the images are said to have, and the quarter turns that make it so.
-fn choose_transform(limits: &vk::SurfaceCapabilitiesKHR, turns: bool) -> (Transform, u32) {
-    let rotations =
-        [Transform::IDENTITY, Transform::ROTATE_90, Transform::ROTATE_180, Transform::ROTATE_270];
-    match rotations.iter().position(|it| *it == limits.current_transform) {
-        Some(quarters) if turns => (limits.current_transform, quarters as u32),
-        _ if limits.supported_transforms.contains(Transform::IDENTITY) => (Transform::IDENTITY, 0),
-        _ => (limits.current_transform, 0),
-    }
 }
 
 fn new_semaphore(gpu: &Gpu) -> Result<vk::Semaphore> {
     // SAFETY: the default description is valid.
     gpu.made(unsafe { gpu.device.create_semaphore(&Default::default(), None) }, "make a semaphore")
+}
+
+/// Waits for the submissions so far. Unlike a wait for the queue, it leaves presents out.
+fn finish_submissions(gpu: &Gpu) -> Result<()> {
+    // SAFETY: only this thread uses the queue, and the fence is destroyed once nothing waits on it.
+    unsafe {
+        let fence = gpu.made(gpu.device.create_fence(&Default::default(), None), "make a fence")?;
+        let waited = (gpu.device.queue_submit(gpu.queue, &[], fence))
+            .and_then(|()| gpu.device.wait_for_fences(&[fence], true, u64::MAX));
+        if waited.is_err() {
+            gpu.wait_idle();
+        }
+        gpu.destroy(fence);
+        gpu.check(waited, "wait for the GPU")
+    }
 }
 
 impl Swapchain {
@@ -125,32 +106,29 @@ impl Swapchain {
         old: Option<&Self>,
     ) -> Result<Self> {
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_DST;
-        let format = choose_format(gpu, surface, wish.color_space)?;
-        let format =
-            format.filter(|_| limits.supported_usage_flags.contains(usage)).ok_or_else(|| {
-                error!(
-                    Surface,
-                    "this window takes no copies of 8-bit sRGB pictures; use the gl backend"
-                )
-            })?;
-        let (transform, quarters) = choose_transform(limits, wish.turns);
-        let shape = Shape { format, picture: wish.size, turn: Turn::new(quarters, wish.size) };
-        let alphas = [Alpha::OPAQUE, Alpha::INHERIT, Alpha::PRE_MULTIPLIED, Alpha::POST_MULTIPLIED];
-        let alpha = alphas.into_iter().find(|&it| limits.supported_composite_alpha.contains(it));
-        let most_images =
-            if limits.max_image_count == 0 { u32::MAX } else { limits.max_image_count };
+        ensure!(
+            limits.supported_usage_flags.contains(usage),
+            Surface,
+            "this window takes no copies of pictures; use the gl backend"
+        );
+        let offer = offers::format(gpu, surface, wish.desc.format, wish.color_space)?;
+        let is_swizzled = offer.raw.format != gpu.formats.raw(offer.format);
+        let (transform, quarters) = offers::transform(limits, wish.turns && !is_swizzled);
+        let turn = Turn::new(quarters, wish.size);
+        let shape = Shape { format: offer.format, is_swizzled, picture: wish.size, turn };
+        let mode = offers::mode(gpu, surface, wish.pace.vsync)?;
         let [width, height] = shape.size();
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(surface)
-            .min_image_count(limits.min_image_count.max(3).min(most_images))
-            .image_format(gpu.formats.raw(format))
-            .image_color_space(vk::ColorSpaceKHR::SRGB_NONLINEAR)
+            .min_image_count(offers::image_count(limits, mode, wish.pace.low_latency))
+            .image_format(offer.raw.format)
+            .image_color_space(offer.raw.color_space)
             .image_extent(vk::Extent2D { width, height })
             .image_array_layers(1)
             .image_usage(usage)
             .pre_transform(transform)
-            .composite_alpha(alpha.unwrap_or(Alpha::OPAQUE))
-            .present_mode(choose_mode(gpu, surface, wish.vsync)?)
+            .composite_alpha(offers::alpha(limits, wish.desc.transparent)?)
+            .present_mode(mode)
             .clipped(true)
             .old_swapchain(old.map(|it| it.raw).unwrap_or_default());
         // SAFETY: every value is one that the surface offers, and `old` is its current swapchain.
@@ -161,6 +139,8 @@ impl Swapchain {
             images: Vec::new(),
             available: VecDeque::new(),
             acquired: None,
+            presented: 0,
+            is_starved: false,
             is_left_to_compositor: transform != limits.current_transform,
         };
         if let Err(error) = new.take_images(gpu, resources) {
@@ -199,15 +179,27 @@ impl Swapchain {
             self.available.push_front((new_semaphore(gpu)?, 0));
         }
         let (api, semaphore, fence) = (gpu.swapchain_api(), self.available[0].0, vk::Fence::null());
-        let timeout = if may_block { ACQUIRE_NANOSECONDS } else { 0 };
-        // SAFETY: the semaphore's last wait has finished, and no other image is held.
-        let outcome = unsafe { api.acquire_next_image(self.raw, timeout, semaphore, fence) };
+        let acquire = |timeout: Duration| {
+            // SAFETY: the semaphore's last wait has finished, and no other image is held.
+            unsafe { api.acquire_next_image(self.raw, timeout.as_nanos() as u64, semaphore, fence) }
+        };
+        let patience = if self.is_starved { GLANCE } else { HIDDEN_AFTER };
+        let mut outcome = acquire(if may_block { patience } else { Duration::ZERO });
+        // It may be the GPU that is slow, and then the frame must not be lost.
+        if outcome == Err(vk::Result::TIMEOUT) && may_block && self.presented > completed {
+            finish_submissions(gpu)?;
+            outcome = acquire(patience);
+        }
+        self.is_starved = outcome.is_err() && (may_block || self.is_starved);
         self.acquired = outcome.ok().map(|(image, _)| image);
-        Ok(outcome.map(|(_, suboptimal)| suboptimal))
+        // Intel's driver for Windows can name an image that is not there.
+        Ok(outcome.and_then(|(_, suboptimal)| {
+            self.acquired().map(|_| suboptimal).ok_or(vk::Result::ERROR_OUT_OF_DATE_KHR)
+        }))
     }
 
     pub fn acquired(&self) -> Option<SwapchainImage> {
-        let (id, drawn) = self.images[self.acquired? as usize];
+        let (id, drawn) = *self.images.get(self.acquired? as usize)?;
         Some(SwapchainImage { id, available: self.available[0].0, drawn })
     }
 
@@ -215,7 +207,7 @@ impl Swapchain {
     /// [`Swapchain::acquire`].
     pub fn present(&mut self, gpu: &Gpu, serial: u64) -> VkResult<bool> {
         let Some(index) = self.acquired.take() else { return Ok(false) };
-        self.available[0].1 = serial;
+        (self.available[0].1, self.presented) = (serial, serial);
         self.available.rotate_left(1);
         let (swapchains, indices, waits) = ([self.raw], [index], [self.images[index as usize].1]);
         let info = vk::PresentInfoKHR::default()

@@ -106,9 +106,9 @@ impl DeviceBuilder {
         self
     }
 
-    /// The back buffer's samples, depth, colour space and vsync.
+    /// The back buffer's samples, depth, format, transparency and vsync.
     pub fn back_buffer(mut self, options: BackBufferOptions) -> Self {
-        self.back_buffer = options;
+        (self.back_buffer, self.options.surface) = (options, options.surface());
         self
     }
 
@@ -149,7 +149,7 @@ impl DeviceBuilder {
     ///
     /// # Errors
     /// `NoDevice` if no GPU fits the options, `Surface` if none can show the window, `Size` for
-    /// a back buffer over the limit, and `Invalid` for an unknown backend or extension.
+    /// a back buffer over the limit, `Format` for one that the window cannot show, and `Invalid` for an unknown backend or extension.
     pub fn build(self) -> Result<Device> {
         self.finish(Self::open_chosen)
     }

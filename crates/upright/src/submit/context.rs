@@ -88,6 +88,10 @@ impl Context {
                 Ok(())
             });
         let kind = self.recorder.commands.open.take();
+        if kind == Some(FrameKind::Frame) {
+            let presents = if result.is_ok() { self.counters.presents } else { 0 };
+            self.windows.note_shown(&mut self.recorder.gpu, presents);
+        }
         let Recorder { gpu, resources, .. } = &mut self.recorder;
         if kind == Some(FrameKind::Frame) || !resources.locals.is_empty() {
             resources.end_locals(gpu);

@@ -5,33 +5,80 @@ use crate::command::{Recorder, resize};
 use crate::gpu::Gpu;
 use crate::handle::target::{RenderTarget, WeakTarget};
 use crate::handle::texture::Texture;
-use upright_core::backend::{Object, SurfaceId};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+use upright_core::backend::{Object, Pace, SurfaceDesc, SurfaceId, Window};
 use upright_core::plan::Op;
-use upright_core::{Result, ensure, error};
+use upright_core::{Capability, Result, ensure, error};
+
+/// Hidden windows hold no frame up, so vsync would stop pacing the program. This stands in for it.
+const UNSEEN_FRAME: Duration = Duration::from_micros(16_667);
 
 pub(crate) struct BackBuffer {
     target: WeakTarget,
-    /// `None` on a headless device.
+    desc: SurfaceDesc,
+    /// `None` on a headless device, and while it is suspended.
     surface: Option<SurfaceId>,
+    is_suspended: bool,
     /// The size that the user asked for. The window may allow only another.
     requested: [u32; 2],
-    pub vsync: bool,
+    pub pace: Pace,
     /// Whether a standalone render has drawn into it since it was last shown.
     unshown: bool,
+    /// By the last frame.
+    pub was_shown: bool,
 }
 
 #[derive(Default)]
-pub(crate) struct Windows(Vec<BackBuffer>);
+pub(crate) struct Windows {
+    all: Vec<BackBuffer>,
+    /// When the last frame ended that no window showed.
+    last_unseen: Option<Instant>,
+}
 
 impl Windows {
-    pub fn add(&mut self, target: &RenderTarget, surface: Option<SurfaceId>, vsync: bool) {
-        let (target, requested) = (target.downgrade(), target.size());
-        self.0.push(BackBuffer { target, surface, requested, vsync, unshown: false });
+    /// Takes a back buffer that has no window yet.
+    pub fn add(&mut self, target: &RenderTarget, desc: SurfaceDesc, vsync: bool) {
+        self.all.push(BackBuffer {
+            target: target.downgrade(),
+            desc,
+            surface: None,
+            is_suspended: false,
+            requested: target.size(),
+            pace: Pace { vsync, low_latency: false },
+            unshown: false,
+            was_shown: false,
+        });
+    }
+
+    /// Gives a window to a back buffer that has none.
+    pub fn connect(
+        &mut self,
+        recorder: &mut Recorder,
+        target: &RenderTarget,
+        window: Rc<dyn Window>,
+        size: [u32; 2],
+    ) -> Result<()> {
+        let known = self.find(&recorder.gpu, target)?;
+        let surface = recorder.gpu.call(|driver| driver.create_surface(window, known.desc))?;
+        (known.surface, known.is_suspended) = (Some(surface), false);
+        known.fit(recorder, target, size).inspect_err(|_| known.disconnect(&mut recorder.gpu))
+    }
+
+    /// No frame is open.
+    pub fn suspend(&mut self, recorder: &mut Recorder, target: &RenderTarget) -> Result<()> {
+        let known = self.find(&recorder.gpu, target)?;
+        known.disconnect(&mut recorder.gpu);
+        if recorder.gpu.is_lost() {
+            target.set_visible(false);
+            return Ok(());
+        }
+        known.fit(recorder, target, known.requested)
     }
 
     pub fn find(&mut self, gpu: &Gpu, target: &RenderTarget) -> Result<&mut BackBuffer> {
         target.check_usable(gpu.shared.id)?;
-        let found = self.0.iter_mut().find(|known| known.target.is(target));
+        let found = self.all.iter_mut().find(|known| known.target.is(target));
         found.ok_or_else(|| error!(Invalid, "target \"{}\" is not a back buffer", target.name()))
     }
 
@@ -46,7 +93,7 @@ impl Windows {
 
     /// Follows the windows, which may have changed their size by themselves.
     pub fn fit_all(&mut self, recorder: &mut Recorder) -> Result<()> {
-        for known in self.0.iter_mut().filter(|known| known.surface.is_some()) {
+        for known in self.all.iter_mut().filter(|known| known.surface.is_some()) {
             if let Some(target) = known.target.upgrade() {
                 known.fit(recorder, &target, known.requested)?;
             }
@@ -61,7 +108,7 @@ impl Windows {
             return;
         }
         for known in
-            self.0.iter().filter(|known| known.unshown || !commands.drawn_back_buffers.is_empty())
+            self.all.iter().filter(|known| known.unshown || !commands.drawn_back_buffers.is_empty())
         {
             let is_due = |target: &RenderTarget| {
                 target.is_visible()
@@ -80,7 +127,7 @@ impl Windows {
 
     pub fn note_submitted(&mut self, recorder: &Recorder) {
         let Recorder { commands, resources, .. } = recorder;
-        for known in &mut self.0 {
+        for known in &mut self.all {
             // A render that kept no picture must not fail the frames that would show it.
             let has_picture = |target: RenderTarget| {
                 let image = target.color_texture().and_then(|texture| recorder.image(texture).ok());
@@ -92,15 +139,44 @@ impl Windows {
         }
     }
 
-    /// Lets go of the windows whose back buffers are gone.
+    /// Ends a frame that has presented so many back buffers, with the waits that they ask for.
+    pub fn note_shown(&mut self, gpu: &mut Gpu, presents: u32) {
+        for known in &mut self.all {
+            let take = |id| gpu.call(|driver| Ok(driver.take_shown(id))) == Ok(true);
+            known.was_shown = known.surface.is_some_and(take);
+        }
+        if presents == 0 || !gpu.driver().caps().has(Capability::BlockingWait) {
+            return;
+        }
+        if self.all.iter().any(|it| it.was_shown && it.pace.low_latency) {
+            // The work has been handed over, so only a loss matters, and that is remembered.
+            _ = gpu.wait(gpu.submitted());
+        }
+        let mut windows = self.all.iter().filter(|it| it.surface.is_some());
+        if windows.all(|it| it.pace.vsync && !it.was_shown) {
+            if let Some(last) = self.last_unseen {
+                std::thread::sleep(UNSEEN_FRAME.saturating_sub(last.elapsed()));
+            }
+            self.last_unseen = Some(Instant::now());
+        }
+    }
+
+    /// Lets go of the windows whose back buffers are gone. No frame is open.
     pub fn close_unused(&mut self, gpu: &mut Gpu) {
-        for closed in self.0.extract_if(.., |known| known.target.upgrade().is_none()) {
-            closed.surface.into_iter().for_each(|surface| gpu.retire(Object::Surface(surface), 0));
+        for mut closed in self.all.extract_if(.., |known| known.target.upgrade().is_none()) {
+            closed.disconnect(gpu);
         }
     }
 }
 
 impl BackBuffer {
+    /// Does not leave that to the deletion queue, since a window can have only one surface, and
+    /// Android takes a window away as soon as the program has been told.
+    fn disconnect(&mut self, gpu: &mut Gpu) {
+        self.surface.take().into_iter().for_each(|surface| gpu.destroy(Object::Surface(surface)));
+        (self.is_suspended, self.unshown) = (true, false);
+    }
+
     fn fit(
         &mut self,
         recorder: &mut Recorder,
@@ -114,9 +190,8 @@ impl BackBuffer {
             "a back buffer of {width}x{height} is over this device's limit of {limit}"
         );
         let size = match self.surface {
-            Some(id) => {
-                recorder.gpu.call(|driver| driver.fit_surface(id, requested, self.vsync))?
-            }
+            Some(id) => recorder.gpu.call(|driver| driver.fit_surface(id, requested, self.pace))?,
+            None if self.is_suspended => [0, 0],
             None => requested,
         };
         let visible = !size.contains(&0);

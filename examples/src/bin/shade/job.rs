@@ -17,6 +17,7 @@ const ORIGINS: &[(&str, Origin)] =
     &[("top", Origin::Top), ("bottom", Origin::Bottom), ("native", Origin::Native)];
 
 /// What the command line asks for.
+#[derive(Clone)]
 pub struct Job {
     pub file: PathBuf,
     size: [u32; 2],

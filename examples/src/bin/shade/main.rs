@@ -29,7 +29,7 @@ fn shade(launch: &Launch) -> Result {
     let job = job::Job::new(launch)?;
     let is_watching = launch.arguments.has("--watch");
     let Some(out) = launch.arguments.path("--out") else {
-        return launch.show_window(|device| watch::Preview::new(device, job, is_watching));
+        return launch.show_window(|device| watch::Preview::new(device, job.clone(), is_watching));
     };
     let output = output::Output::new(out)?;
     let mut device = upright::Device::builder().backend(launch.backend).size(1, 1).build()?;

@@ -7,6 +7,7 @@ mod features;
 mod floor;
 mod host;
 mod kit;
+mod life;
 mod memoryless;
 mod passes;
 mod reported;

@@ -8,27 +8,27 @@ use upright::{
 };
 use upright_vulkan_shim::{self as shim, Disguise, MockWindow, Screen, Shown, Site};
 
-fn window() -> MockWindow {
+pub fn window() -> MockWindow {
     // SAFETY: every device in these tests is opened through the shim.
     unsafe { MockWindow::new() }
 }
 
-fn screen<T>(action: impl FnOnce(&mut Screen) -> T) -> T {
+pub fn screen<T>(action: impl FnOnce(&mut Screen) -> T) -> T {
     shim::with(|shim| action(&mut shim.screen))
 }
 
-fn take_shown() -> Vec<Shown> {
+pub fn take_shown() -> Vec<Shown> {
     screen(|screen| std::mem::take(&mut screen.shown))
 }
 
-fn open_window(size: [u32; 2], set_up: impl FnOnce(&mut Screen)) -> Result<Device> {
+pub fn open_window(size: [u32; 2], set_up: impl FnOnce(&mut Screen)) -> Result<Device> {
     let entry = shim::entry(Disguise::default());
     screen(set_up);
     open_with(builder().window(window()).size(size[0], size[1]), entry)
 }
 
 /// Draws a black frame with its top left quarter red.
-fn draw(device: &mut Device, target: &RenderTarget) -> Result<()> {
+pub fn draw(device: &mut Device, target: &RenderTarget) -> Result<()> {
     let (painter, pass) = (painter().build(device)?, clearing(target)?);
     let mut frame = device.frame();
     frame.run(&pass, |draw| paint(draw, &painter, [0.0, 0.0, 0.5, 0.5], RED, 0.0));
@@ -36,7 +36,7 @@ fn draw(device: &mut Device, target: &RenderTarget) -> Result<()> {
 }
 
 /// Draws so many frames into the back buffer, and returns those that were shown.
-fn run(device: &mut Device, frames: usize) -> Result<Vec<Shown>> {
+pub fn run(device: &mut Device, frames: usize) -> Result<Vec<Shown>> {
     let target = device.back_buffer();
     (0..frames).try_for_each(|_| draw(device, &target))?;
     let shown = take_shown();

@@ -2,20 +2,21 @@
 //!
 //! Other devices and libraries make their contexts current too, so each use first asks the driver.
 
+use super::config;
 #[cfg(any(windows, target_os = "macos"))]
 use super::desktop as system;
 use super::display::{self, Attempt, Candidate, WindowSurface};
 #[cfg(not(any(windows, target_os = "macos")))]
 use super::egl as system;
 use super::extensions::Loader;
-use glutin::config::{Api, ColorBufferType, Config, ConfigSurfaceTypes, ConfigTemplateBuilder};
+use glutin::config::Config;
 use glutin::context::{ContextApi, Robustness, Version};
 use glutin::display::{Display, GetGlDisplay};
 use glutin::prelude::*;
 use glutin::surface::AsRawSurface;
-use raw_window_handle::{RawDisplayHandle, RawWindowHandle};
+use raw_window_handle::RawDisplayHandle;
 use std::{ffi::CStr, num::NonZeroU32, rc::Rc};
-use upright_core::backend::{Options, Window};
+use upright_core::backend::{Options, SurfaceDesc, Window};
 use upright_core::{Result, ensure, error};
 
 /// `None` if the host owns the context, and keeps it current.
@@ -24,9 +25,12 @@ pub struct Context(pub Option<OwnContext>);
 pub struct OwnContext {
     context: system::RawContext,
     config: Config,
+    api: ContextApi,
     /// The surface that the context was last made current with, and whether its swaps wait.
     attached: Option<(glutin::surface::RawSurface, bool)>,
-    /// The first window keeps the connection to the display open, so it goes last.
+    /// The display of the window that it was made for.
+    display: Option<RawDisplayHandle>,
+    /// A window that keeps the connection to that display open, where there is one. It goes last.
     window: Option<Rc<dyn Window>>,
 }
 
@@ -47,7 +51,9 @@ fn wishes() -> impl Iterator<Item = (ContextApi, Robustness)> {
 impl Context {
     /// The displays that can show `options.window`, or else those that need none; software last.
     pub fn candidates(options: &Options) -> Result<Vec<Candidate>> {
-        let Some(window) = &options.window else { return system::headless() };
+        // A WGL context holds on to the window that it was made for, so that is never the user's.
+        let window = options.window.as_ref().filter(|_| !cfg!(windows));
+        let Some(window) = window else { return system::headless() };
         let (display, handle) = display::handles(&**window)?;
         Ok(vec![Candidate::new(display, system::preference(handle), Some(window.clone()))])
     }
@@ -55,7 +61,7 @@ impl Context {
     /// Makes a context current.
     pub fn open(candidate: Candidate, options: &Options) -> Result<(Self, glow::Context)> {
         let Candidate { open, window, .. } = candidate;
-        let own = open().and_then(|display| OwnContext::new(display, window, options.debug));
+        let own = open().and_then(|display| OwnContext::new(display, window, options));
         let own = own.map_err(|why| {
             error!(
                 NoDevice,
@@ -87,22 +93,42 @@ impl Context {
         self.0.as_mut().is_none_or(|own| own.context.is_current() || own.detach().is_ok())
     }
 
+    /// Has this window keep the display open, in place of the one that has so far. A surface has
+    /// been made for it.
+    pub fn keep_display_open(&mut self, window: &Rc<dyn Window>) {
+        if let Some(own) = self.0.as_mut().filter(|own| own.display.is_some_and(is_connection)) {
+            own.window = Some(window.clone());
+        }
+    }
+
     /// Whether another device has drawn with this context. Natively each has its own.
     pub fn changed_hands(&self) -> bool {
         false
     }
 }
 
+/// Whether a display closes with the last of its windows and event loops.
+fn is_connection(display: RawDisplayHandle) -> bool {
+    use RawDisplayHandle::{Android, AppKit, Windows};
+    !matches!(display, Android(_) | AppKit(_) | Windows(_))
+}
+
 impl OwnContext {
-    fn new(display: Display, window: Option<Rc<dyn Window>>, debug: bool) -> Attempt<Self> {
-        let handle = window.as_ref().and_then(|window| Some(window.window_handle().ok()?.as_raw()));
+    fn new(opened: Display, window: Option<Rc<dyn Window>>, options: &Options) -> Attempt<Self> {
+        let (display, handle) = window.as_ref().and_then(|it| display::handles(&**it).ok()).unzip();
+        let window = window.filter(|_| cfg!(windows) || display.is_some_and(is_connection));
         let mut failure = glutin::error::ErrorKind::BadConfig.into();
-        for wish in wishes() {
-            let Some(config) = choose_config(&display, wish.0, handle) else { continue };
-            match system::RawContext::new(&config, wish, debug, handle) {
+        for wish @ (api, _) in wishes() {
+            // What the window lacks is refused when its surface is made.
+            let choose = |desc| config::choose(&opened, api, handle, desc);
+            let Some(config) = choose(options.surface).or_else(|| choose(Default::default()))
+            else {
+                continue;
+            };
+            match system::RawContext::new(&config, wish, options.debug, handle) {
                 Ok(context) => {
                     context.make_current(None)?;
-                    return Ok(Self { context, config, attached: None, window });
+                    return Ok(Self { context, config, api, attached: None, display, window });
                 }
                 Err(error) => failure = error,
             }
@@ -111,19 +137,28 @@ impl OwnContext {
     }
 
     /// The caller keeps the window for the surface's life.
-    pub fn create_surface(&self, window: &dyn Window) -> Result<WindowSurface> {
+    pub fn create_surface(&self, window: &dyn Window, desc: SurfaceDesc) -> Result<WindowSurface> {
         let (display, handle) = display::handles(window)?;
-        let reachable = match &self.window {
-            Some(first) => display::handles(&**first)?.0 == display,
-            None => matches!(display, RawDisplayHandle::Android(_) | RawDisplayHandle::AppKit(_)),
-        };
         ensure!(
-            reachable,
+            self.display.map_or(!is_connection(display), |own| own == display),
             Surface,
             "GL shows only windows of the display that the device was opened for; open the device \
              with this window, or with another from the same event loop"
         );
-        display::surface(&self.config, handle)
+        let choose = |desc| match self.context.takes_any_config() {
+            true => config::choose(&self.config.display(), self.api, Some(handle), desc),
+            false => config::suits(&self.config, desc).then(|| self.config.clone()),
+        };
+        let has = |format| choose(SurfaceDesc { format, transparent: false }).is_some();
+        let config = choose(desc).ok_or_else(|| match has(desc.format) {
+            true => error!(
+                Format,
+                "the window cannot be transparent through GL; make it transparent with its \
+                 windowing crate, and open the device with it"
+            ),
+            false => desc.format.refusal(has),
+        })?;
+        display::surface(&config, handle)
             .map_err(|why| error!(Surface, "GL cannot draw to the window: {why}"))
     }
 
@@ -162,30 +197,4 @@ impl OwnContext {
         self.attached = None;
         self.context.make_current(None)
     }
-}
-
-/// The plainest 8-bit config: windows only ever receive finished pictures.
-fn choose_config(
-    display: &Display,
-    api: ContextApi,
-    window: Option<RawWindowHandle>,
-) -> Option<Config> {
-    let template = ConfigTemplateBuilder::new()
-        .with_api(if matches!(api, ContextApi::Gles(_)) { Api::GLES3 } else { Api::OPENGL })
-        .with_alpha_size(0)
-        .with_depth_size(0)
-        .with_stencil_size(0);
-    let template = match window {
-        None => template.with_surface_type(ConfigSurfaceTypes::empty()),
-        // glutin would match no config to a window that does not name its visual.
-        Some(RawWindowHandle::Xcb(xcb)) if xcb.visual_id.is_none() => template,
-        Some(window) => template.compatible_with_native_window(window),
-    };
-    let bytes = Some(ColorBufferType::Rgb { r_size: 8, g_size: 8, b_size: 8 });
-    // SAFETY: the window, if there is one, is alive.
-    let configs = unsafe { display.find_configs(template.build()) }.ok()?;
-    configs.min_by_key(|config| {
-        let unusual = (!config.hardware_accelerated(), config.color_buffer_type() != bytes);
-        (unusual, [config.num_samples(), config.alpha_size(), config.depth_size()])
-    })
 }

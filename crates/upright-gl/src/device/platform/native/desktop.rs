@@ -69,6 +69,11 @@ impl RawContext {
         Ok(Self { context: context.treat_as_possibly_current(), anchor })
     }
 
+    /// Whether its surfaces may have other configs than its own.
+    pub fn takes_any_config(&self) -> bool {
+        false
+    }
+
     pub fn is_current(&self) -> bool {
         self.context.is_current()
     }

@@ -71,6 +71,7 @@ pub struct RawContext {
     context: *const c_void,
     /// What the context is current with while it shows no window, if that cannot be nothing.
     anchor: Option<Surface<PbufferSurface>>,
+    takes_any_config: bool,
     /// glutin resizes a Wayland surface only when it is shown one of its own contexts.
     token: OnceCell<Option<PossiblyCurrentContext>>,
     /// Keeps the display open.
@@ -134,7 +135,7 @@ impl RawContext {
         config: &Config,
         (api, robustness): (ContextApi, Robustness),
         debug: bool,
-        _: Option<RawWindowHandle>,
+        window: Option<RawWindowHandle>,
     ) -> Attempt<Self> {
         let owner = config.display();
         let Display::Egl(inner) = &owner else { unreachable!("only EGL is opened") };
@@ -151,13 +152,29 @@ impl RawContext {
             unreachable!("only EGL is opened")
         };
         let (egl, (api, attributes)) = (inner.egl(), attributes(api, robustness, debug));
-        // SAFETY: the config is the open display's, and the attributes end with `NONE`.
+        let takes_any_config =
+            window.is_some() && inner.extensions().contains("EGL_KHR_no_config_context");
+        let chosen = if takes_any_config { null() } else { chosen };
+        // SAFETY: any config is the open display's, and the attributes end with `NONE`.
         let context = unsafe {
             check(egl, egl.BindAPI(api) != 0)?;
             egl.CreateContext(display, chosen, null(), attributes.as_ptr())
         };
         check(egl, !context.is_null())?;
-        Ok(Self { egl, display, context, anchor, token: OnceCell::new(), config: config.clone() })
+        Ok(Self {
+            egl,
+            display,
+            context,
+            anchor,
+            takes_any_config,
+            token: OnceCell::new(),
+            config: config.clone(),
+        })
+    }
+
+    /// Whether its surfaces may have other configs than its own.
+    pub fn takes_any_config(&self) -> bool {
+        self.takes_any_config
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Contexts and window surfaces through glutin: EGL, WGL or CGL.
 
+mod config;
 pub mod context;
 #[cfg(any(windows, target_os = "macos"))]
 mod desktop;

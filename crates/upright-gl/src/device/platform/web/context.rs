@@ -26,15 +26,6 @@ pub struct Candidate {
     pub software: bool,
 }
 
-/// A JavaScript object with these properties set to false.
-pub fn all_false(names: &[&str]) -> JsValue {
-    let object = js_sys::Object::new().into();
-    for &name in names {
-        _ = js_sys::Reflect::set(&object, &name.into(), &JsValue::FALSE);
-    }
-    object
-}
-
 pub fn canvas_of(window: &dyn Window) -> Result<js::Canvas> {
     let value = match window.window_handle().map(|handle| handle.as_raw()) {
         Ok(RawWindowHandle::WebCanvas(handle)) => handle.obj,
@@ -57,10 +48,15 @@ impl Context {
             None => js::create_element("canvas")
                 .or_else(|_| js::OffscreenCanvas::new(1, 1).map(JsCast::unchecked_into)),
         };
-        // A canvas that has a context already returns that one, with its own attributes.
-        let attributes = all_false(&["alpha", "antialias", "depth", "stencil"]);
         let power = if options.power == Power::Low { "low-power" } else { "high-performance" };
-        _ = js_sys::Reflect::set(&attributes, &"powerPreference".into(), &power.into());
+        // A canvas that has a context already returns that one, with its own attributes. Alpha stays
+        // on, as some browsers are slow without it; an opaque picture is drawn with an alpha of 1.
+        let attributes = js::object(&[
+            ("antialias", false.into()),
+            ("depth", false.into()),
+            ("stencil", false.into()),
+            ("powerPreference", power.into()),
+        ]);
         let raw = canvas.and_then(|canvas| canvas.get_context("webgl2", &attributes));
         let Some(raw) = raw.ok().filter(JsValue::is_object) else {
             bail!(
@@ -103,6 +99,9 @@ impl Context {
         !self.lost.get() && !self.raw.is_context_lost()
     }
 
+    /// A page has no connection to keep open.
+    pub fn keep_display_open(&mut self, _: &Rc<dyn Window>) {}
+
     /// Whether another device on the same canvas has used the context since this was last asked.
     pub fn changed_hands(&self) -> bool {
         let (marked, us) = (self.raw.unchecked_ref::<js::Marked>(), self.listener.as_ref());
@@ -117,6 +116,11 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         self.canvas.remove_listener(LOST, self.listener.as_ref());
+        // A call can meet the loss before its event comes, and the event still needs its answer.
+        if !self.hidden && !self.lost.get() && self.raw.is_context_lost() {
+            let answer = Closure::once_into_js(|event: js::Event| event.prevent_default());
+            self.canvas.add_listener_with(LOST, &answer, &js::object(&[("once", true.into())]));
+        }
         // A page has few contexts, and the browser would take a live one's place before this.
         if self.hidden
             && let Some(extension) = extensions::enable(&self.raw, "WEBGL_lose_context")

@@ -27,11 +27,18 @@ extern "C" {
     pub fn style(this: &Canvas) -> Style;
     #[wasm_bindgen(method, js_name = addEventListener)]
     pub fn add_listener(this: &Canvas, event: &str, listener: &JsValue);
+    #[wasm_bindgen(method, js_name = addEventListener)]
+    pub fn add_listener_with(this: &Canvas, event: &str, listener: &JsValue, options: &JsValue);
     #[wasm_bindgen(method, js_name = removeEventListener)]
     pub fn remove_listener(this: &Canvas, event: &str, listener: &JsValue);
 
     #[wasm_bindgen(catch, js_namespace = document, js_name = createElement)]
     pub fn create_element(tag: &str) -> Result<Canvas, JsValue>;
+
+    /// A context of any kind.
+    pub type AnyContext;
+    #[wasm_bindgen(method, catch, js_name = getContextAttributes)]
+    pub fn attributes(this: &AnyContext) -> Result<JsValue, JsValue>;
 
     pub type Style;
     #[wasm_bindgen(method, js_name = setProperty)]
@@ -53,9 +60,16 @@ extern "C" {
     pub fn device(this: &Marked) -> JsValue;
     #[wasm_bindgen(method, setter = uprightDevice)]
     pub fn set_device(this: &Marked, device: &JsValue);
+    /// `None` in a browser that has only sRGB.
+    #[wasm_bindgen(method, getter = drawingBufferColorSpace)]
+    pub fn color_space(this: &Marked) -> Option<String>;
+    #[wasm_bindgen(method, setter = drawingBufferColorSpace)]
+    pub fn set_color_space(this: &Marked, name: &str);
 
     /// A 2D context.
     pub type Painter;
+    #[wasm_bindgen(method, js_name = clearRect)]
+    pub fn clear_rect(this: &Painter, x: u32, y: u32, width: u32, height: u32);
     #[wasm_bindgen(method, catch, js_name = drawImage)]
     pub fn draw_image(this: &Painter, from: &Canvas, x: i32, y: i32) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = putImageData)]
@@ -143,4 +157,18 @@ extern "C" {
 
     #[wasm_bindgen(js_name = setTimeout)]
     pub fn set_timeout(callback: &JsValue, milliseconds: u32);
+}
+
+/// An object with these properties.
+pub fn object(properties: &[(&str, JsValue)]) -> JsValue {
+    let object = js_sys::Object::new().into();
+    for (name, value) in properties {
+        _ = js_sys::Reflect::set(&object, &(*name).into(), value);
+    }
+    object
+}
+
+/// A property; `undefined` if there is none, or `of` is no object.
+pub fn get(of: &JsValue, name: &str) -> JsValue {
+    js_sys::Reflect::get(of, &name.into()).unwrap_or_default()
 }
