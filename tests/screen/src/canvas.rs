@@ -5,13 +5,24 @@ use crate::pane::{Pane, called_back, pause};
 use crate::picture::{expect_opaque, expect_resolves, multisampled};
 use crate::screen::{Screen, expect_shown};
 use std::time::Duration;
+use wasm_bindgen::JsValue;
 
 cases![
     a_context_of_the_pages_own_shows_the_same,
     an_adopted_context_draws_to_its_own_canvas,
     a_new_device_draws_after_a_lost_context,
     a_canvas_keeps_its_size_on_a_dense_screen,
+    a_context_is_restored_after_its_device_was_dropped_at_once,
+    a_hidden_page_shows_nothing,
+    a_context_without_alpha_cannot_be_transparent,
+    a_link_that_is_under_way_is_not_waited_for,
 ];
+
+/// Runs JavaScript, in which `it` is the argument.
+fn script(body: &str, argument: &JsValue) -> JsValue {
+    let function = js_sys::Function::new_with_args("it", body);
+    function.call1(&JsValue::NULL, argument).expect("the script runs")
+}
 
 /// Does something, and waits until the event that it causes has been handled.
 async fn cause(pane: &Pane, event: &str, action: impl FnOnce()) {
@@ -91,4 +102,77 @@ async fn a_canvas_keeps_its_size_on_a_dense_screen(cx: &mut Context) -> Outcome 
         assert_eq!((shown(), [canvas.width(), canvas.height()]), ([8, 6], pixels));
     }
     screen.expect_quadrants().await
+}
+
+/// A frame loop meets the loss, and drops the device, before the browser has sent the event.
+async fn a_context_is_restored_after_its_device_was_dropped_at_once(cx: &mut Context) -> Outcome {
+    let mut screen = Screen::open(cx, [4, 4])?;
+    screen.expect_frame(RED, |_, _| {}, &[RED; 16]).await?;
+    let Screen { cx: mut old, pane, size } = screen;
+    let extension = pane.loser().expect("the browser can lose contexts");
+    let lost = called_back(|listener| {
+        _ = pane.canvas.add_event_listener_with_callback("webglcontextlost", listener);
+    });
+    extension.lose_context();
+    expect_error(old.frame().submit(), ErrorKind::DeviceLost, &[])?;
+    drop(old);
+    let event = lost.await;
+    pause(Duration::ZERO).await;
+    assert_eq!(script("return it.defaultPrevented", &event), true, "it would stay lost");
+    cause(&pane, "webglcontextrestored", || extension.restore_context()).await;
+    Screen::on(cx, pane, size, BackBufferOptions::default())?.expect_quadrants().await
+}
+
+async fn a_hidden_page_shows_nothing(cx: &mut Context) -> Outcome {
+    let mut screen = Screen::open(cx, [4, 4])?;
+    for is_hidden in [true, false] {
+        let pose = "Object.defineProperty(document, 'hidden', { value: it, configurable: true })";
+        script(pose, &is_hidden.into());
+        let picture = screen.present(GREEN, |_, _| {}).await;
+        script("delete document.hidden", &JsValue::NULL);
+        picture?.expect_all(GREEN)?;
+        assert_eq!(screen.cx.was_shown(&screen.cx.back_buffer())?, !is_hidden);
+    }
+    Ok(())
+}
+
+async fn a_context_without_alpha_cannot_be_transparent(cx: &mut Context) -> Outcome {
+    for attributes in [r#"{"alpha": false}"#, r#"{"premultipliedAlpha": false}"#] {
+        let pane = Pane::open(0, [4, 4])?;
+        pane.context(attributes).expect("the browser has WebGL2");
+        let options = BackBufferOptions { transparent: true, ..Default::default() };
+        expect_error(Screen::try_on(cx, pane, [4, 4], options), ErrorKind::Format, &["alpha"])?;
+    }
+    Ok(())
+}
+
+/// The context poses as one that links in parallel, and is done when it is told to be.
+async fn a_link_that_is_under_way_is_not_waited_for(cx: &mut Context) -> Outcome {
+    const POSE: &str = "
+        const [name, gl] = ['KHR_parallel_shader_compile', WebGL2RenderingContext.prototype];
+        const COMPLETION_STATUS = 0x91B1;
+        it.getExtension = (asked) => asked == name ? {} : gl.getExtension.call(it, asked);
+        it.getProgramParameter = (program, asked) =>
+            asked == COMPLETION_STATUS ? !it.isLinking : gl.getProgramParameter.call(it, program, asked);
+        for (const query of ['getProgramParameter', 'getShaderParameter', 'getProgramInfoLog',
+            'getShaderInfoLog', 'getUniformLocation', 'getUniformBlockIndex']) {
+            const answer = it[query];
+            it[query] = (object, asked) => {
+                it.waits += it.isLinking && asked != COMPLETION_STATUS;
+                return answer.call(it, object, asked);
+            };
+        }";
+    let pane = Pane::open(0, [4, 4])?;
+    let raw = JsValue::from(pane.context("{}").expect("the browser has WebGL2"));
+    script(POSE, &raw);
+    let mut screen = Screen::on(cx, pane, [4, 4], BackBufferOptions::default())?;
+    let (window, cx) = (screen.cx.back_buffer(), &mut screen.cx);
+    script("it.isLinking = true; it.waits = 0", &raw);
+    let red = cx.quad("@fragment fn f() -> @location(0) vec4f { return vec4f(1, 0, 0, 1); }")?;
+    for _ in 0..3 {
+        assert!(!red.is_ready(cx, &window)?);
+    }
+    assert_eq!(script("it.isLinking = false; return it.waits", &raw), 0);
+    assert!(red.is_ready(cx, &window)?);
+    screen.expect_frame(BLACK, |_, draw| draw.quad(&red), &[RED; 16]).await
 }

@@ -3,7 +3,6 @@
 use crate::kit::{Outcome, Rgba, tabulate};
 use winit::window::Window;
 
-#[allow(dead_code)]
 pub fn is_wayland() -> bool {
     false
 }

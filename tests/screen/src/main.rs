@@ -9,6 +9,12 @@ mod canvas;
 #[cfg_attr(target_os = "linux", path = "desktop_linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "desktop_wine.rs")]
 mod desktop;
+#[cfg(not(target_arch = "wasm32"))]
+mod example_loop;
+mod formats;
+#[cfg(not(target_arch = "wasm32"))]
+mod hidden;
+mod life;
 mod picture;
 mod screen;
 mod window;
@@ -24,6 +30,12 @@ const ALL: &[&[runner::Case]] = &[
     background::CASES,
     #[cfg(target_arch = "wasm32")]
     canvas::CASES,
+    #[cfg(not(target_arch = "wasm32"))]
+    example_loop::CASES,
+    formats::CASES,
+    #[cfg(not(target_arch = "wasm32"))]
+    hidden::CASES,
+    life::CASES,
     picture::CASES,
     window::CASES,
 ];

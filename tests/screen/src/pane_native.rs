@@ -12,11 +12,9 @@ use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::platform::pump_events::EventLoopExtPumpEvents;
 use winit::window::WindowId;
 
-#[allow(unused_imports)]
 pub use desktop::is_wayland;
 
 /// What sway shows where there is no window.
-#[allow(dead_code)]
 pub const BACKDROP: Rgba = [63, 63, 63, 255];
 
 /// A window at the top of the screen, with nothing around it.
@@ -34,7 +32,6 @@ impl Pane {
     }
 
     /// Only sway blends it with [`BACKDROP`].
-    #[allow(dead_code)]
     pub fn open_transparent(left: i16, size: [u32; 2]) -> Outcome<Self> {
         Self::open_with(left, size, true)
     }
@@ -66,12 +63,10 @@ impl Pane {
     }
 
     /// Takes it off the screen as a user would, and tells upright nothing.
-    #[allow(dead_code)]
     pub fn hide(&self) -> Outcome {
         desktop::set_hidden(&self.window, &self.title, true)
     }
 
-    #[allow(dead_code)]
     pub fn show(&self) -> Outcome {
         desktop::set_hidden(&self.window, &self.title, false).map(|()| settle())
     }

@@ -8,6 +8,13 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{HtmlCanvasElement, WebGl2RenderingContext, WebglLoseContext};
 
+/// The page's background.
+pub const BACKDROP: Rgba = [32, 32, 32, 255];
+
+pub fn is_wayland() -> bool {
+    false
+}
+
 /// A canvas at the top of the page. It has no size in CSS, so it shows pixel for pixel.
 pub struct Pane {
     pub canvas: HtmlCanvasElement,
@@ -23,6 +30,11 @@ impl Pane {
         let pane = Self { canvas, left };
         pane.resize(size);
         Ok(pane)
+    }
+
+    /// Any canvas can be.
+    pub fn open_transparent(left: i16, size: [u32; 2]) -> Outcome<Self> {
+        Self::open(left, size)
     }
 
     pub fn window(&self) -> impl Window + use<> {

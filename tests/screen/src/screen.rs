@@ -25,6 +25,15 @@ impl Screen {
         size: [u32; 2],
         options: BackBufferOptions,
     ) -> Outcome<Self> {
+        Ok(Self::try_on(cx, pane, size, options)?)
+    }
+
+    pub fn try_on(
+        cx: &Context,
+        pane: Pane,
+        size: [u32; 2],
+        options: BackBufferOptions,
+    ) -> Result<Self> {
         let [width, height] = size;
         let cx =
             cx.another(|b| b.window(pane.window()).size(width, height).back_buffer(options))?;
@@ -51,6 +60,18 @@ impl Screen {
         Ok(picture.await?)
     }
 
+    /// Presents frames until the device gives this answer about one.
+    pub async fn present_until_shown_is(&mut self, wanted: bool, clear: Rgba) -> Outcome {
+        for _ in 0..LOOKS {
+            self.present(clear, |_, _| {}).await?;
+            if self.cx.was_shown(&self.cx.back_buffer())? == wanted {
+                return Ok(());
+            }
+            pause(BETWEEN_LOOKS).await;
+        }
+        Err(Stop::fail(format_args!("was_shown never became {wanted}")))
+    }
+
     /// Presents a frame of one pass, and expects this picture of its readback and of the screen.
     pub async fn expect_frame(
         &mut self,
@@ -73,14 +94,23 @@ impl Screen {
 
 /// Waits for a pane to show exactly this picture.
 pub async fn expect_shown(pane: &Pane, size: [u32; 2], expected: &[Rgba]) -> Outcome {
+    expect_shown_near(pane, size, expected, 0.0).await
+}
+
+pub async fn expect_shown_near(
+    pane: &Pane,
+    size: [u32; 2],
+    expected: &[Rgba],
+    tolerance: f64,
+) -> Outcome {
     for _ in 1..LOOKS {
-        if pane.screenshot(size).await? == expected {
+        if compare(size[0], &pane.screenshot(size).await?, expected, tolerance).is_ok() {
             return Ok(());
         }
         pause(BETWEEN_LOOKS).await;
     }
     let shown = pane.screenshot(size).await?;
-    compare(size[0], &shown, expected, 0.0).map_err(|stop| stop.during("on screen"))
+    compare(size[0], &shown, expected, tolerance).map_err(|stop| stop.during("on screen"))
 }
 
 /// A picture of one colour, but for a rectangle of another.

@@ -98,6 +98,9 @@ impl Surface {
     /// Destroys its Vulkan objects, and keeps the window.
     pub fn disconnect(&mut self, gpu: &Gpu, resources: &mut Resources) {
         if let Some(swapchain) = self.swapchain.take() {
+            // SwiftShader frees the images' shared memory even if the X server has yet to attach it,
+            // which is an X error. Any question has the server catch up first.
+            _ = limits(gpu, self.raw);
             swapchain.destroy(gpu, resources);
         }
         // SAFETY: its swapchain is gone.
