@@ -113,7 +113,7 @@ fn scene() -> Result {
 /// The shader compiler is left out: it is the same on every system, and slow to check.
 fn other_systems() -> Result {
     let toolchain = Toolchain::with_targets(&OTHER_SYSTEMS)?;
-    let mut clippy = toolchain.cargo("clippy --quiet --jobs 1 -p upright");
+    let mut clippy = toolchain.cargo("clippy --quiet --jobs 1 -p upright -p upright-android");
     // Cargo locks its target folder, so what compiles meanwhile has one of its own.
     clippy.env("CARGO_TARGET_DIR", toolchain.target_dir().join("aside"));
     clippy.args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])).args(DENY).run()

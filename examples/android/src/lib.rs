@@ -1,54 +1,53 @@
-//! Rings that spread from the last touch, as an Android library. docs/windows.md tells how to package
-//! it. The window loop is that of the other examples, and sees to suspending and resuming.
+//! A square that follows the finger, as an Android library. docs/windows.md tells how to package it.
+//! The window loop is that of the other examples, and sees to suspending and resuming.
 #![cfg(target_os = "android")]
 
 #[path = "../../src/runner/window.rs"]
 mod window;
 
-use std::time::Instant;
-use upright::{BackBufferOptions, Device, DeviceBuilder, Pipeline, RenderPass, include_shader};
+use upright::{Color, Device, DeviceBuilder, Rect, RenderPass};
 use window::{App, Loop, Result};
 use winit::platform::android::{EventLoopBuilderExtAndroid, activity::AndroidApp};
 use winit::{event::WindowEvent, event_loop::EventLoop, window::Window};
 
+/// In points, so that it is as large on every screen.
+const SIDE: f64 = 96.0;
+
 /// All of this lives on while the app is in the background.
-struct Ripples {
+struct Square {
     device: Device,
-    pipeline: Pipeline,
     pass: RenderPass,
-    touch: Option<[f32; 2]>,
-    start: Instant,
+    touch: Option<[f64; 2]>,
 }
 
-impl Ripples {
+impl Square {
     fn new(builder: DeviceBuilder) -> Result<Self> {
-        let options = BackBufferOptions { depth: false, ..BackBufferOptions::default() };
-        let device = builder.back_buffer(options).build()?;
-        let pipeline = Pipeline::quad(&include_shader!("ripples.wgsl")?).build(&device)?;
-        let pass = RenderPass::new(&device.back_buffer());
-        Ok(Self { device, pipeline, pass, touch: None, start: Instant::now() })
+        let device = builder.build()?;
+        let pass = RenderPass::new(&device.back_buffer()).clear_color(Color::BLUE);
+        Ok(Self { device, pass, touch: None })
     }
 }
 
-impl App for Ripples {
+impl App for Square {
     fn device(&mut self) -> &mut Device {
         &mut self.device
     }
 
     fn event(&mut self, event: &WindowEvent) {
         if let WindowEvent::Touch(touch) = event {
-            self.touch = Some(touch.location.cast::<f32>().into());
+            self.touch = Some(touch.location.into());
         }
     }
 
     fn draw(&mut self, scale: f64) -> Result {
         let screen = self.device.back_buffer();
-        let middle = [screen.width(), screen.height()].map(|side| side as f32 / 2.0);
-        let [x, y] = self.touch.unwrap_or(middle);
+        let middle = [screen.width(), screen.height()].map(|side| f64::from(side) / 2.0);
+        let side = SIDE * scale;
+        let [left, top] = self.touch.unwrap_or(middle).map(|centre| (centre - side / 2.0) as i32);
         let mut frame = self.device.frame();
         frame.run(&self.pass, |draw| {
-            draw.uniforms(&[x, y, scale as f32, self.start.elapsed().as_secs_f32()]);
-            draw.quad(&self.pipeline);
+            draw.viewport(Rect::new(left, top, side as u32, side as u32));
+            draw.clear_color(Color::WHITE);
         });
         Ok(frame.submit()?)
     }
@@ -56,7 +55,7 @@ impl App for Ripples {
 
 fn run(activity: AndroidApp) -> Result {
     let events = EventLoop::builder().with_android_app(activity).build()?;
-    Loop::new(Window::default_attributes(), Ripples::new).run(events)
+    Loop::new(Window::default_attributes(), Square::new).run(events)
 }
 
 // SAFETY: the activity calls this by its name and with this signature, and nothing else has the name.
