@@ -43,6 +43,8 @@
 //! | ask what a device can do | [`Caps`], [`Capability`] | `capabilities.md` |
 //! | handle errors | [`Error`], [`ErrorKind`], [`limits`] | `errors.md` |
 //!
+//! The crate `upright-egui` adds a frame inspector and a painter for egui; see `docs/egui.md`.
+//!
 //! # Cargo features
 //!
 //! | Feature | Default | Adds |
