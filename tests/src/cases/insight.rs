@@ -71,7 +71,7 @@ dropped "unread": nothing reads what it draws
 #4 "copy": Rgba8 4x2, 32 bytes
 about 292 bytes of traffic on a tiling GPU:
   0 moves 32
-      to save 64: #1 "scene" is stored because step 2 samples it; read it only at the pixel's own position, in the next pass, from a frame-local target
+      to save 64: #1 "scene" is stored because step 2 samples it; a device with TileReads keeps it on the tile if it is frame-local and the next pass reads it only at the pixel's own position
   1 moves 88
   2 moves 76
   3 moves 64

@@ -6,7 +6,7 @@ use super::panel::{Panel, Sources, Tab};
 use super::pictures::{Pictures, Request};
 use super::report::{PassName, Report};
 use crate::Painter;
-use upright::{Device, Frame, MemoryReport, Result};
+use upright::{Device, Frame, MemoryReport, RenderTarget, Result};
 
 /// Shows what a frame does: its passes and how they merged, each attachment after any of them, the
 /// value under the pointer, GPU times, memory and estimated traffic.
@@ -45,21 +45,38 @@ impl Inspector {
     }
 
     /// Inspects what the frame has recorded so far, and draws a window on it over the back buffer.
-    /// Call it last before [`Frame::submit`]. A frame without the call has no inspector.
+    /// Call it last before [`Frame::submit`].
     ///
     /// # Errors
     /// The error that the frame has already met, if any, and `OutOfMemory`.
     pub fn show(&mut self, frame: &mut Frame<'_>) -> Result<()> {
+        self.show_on(frame, &frame.back_buffer())
+    }
+
+    /// Like [`show`](Self::show), over another window's back buffer or a target of yours.
+    ///
+    /// # Errors
+    /// As there, and those of [`Painter::paint`] for a target that it cannot paint.
+    pub fn show_on(&mut self, frame: &mut Frame<'_>, screen: &RenderTarget) -> Result<()> {
         let Self { state, overlay, painter } = self;
-        let screen = frame.back_buffer();
-        if !screen.is_visible() {
+        if !overlay.is_visible || !screen.is_visible() {
             return Ok(());
         }
         state.read(frame)?;
-        let mut output = overlay.run(frame, |ui| state.ui(ui, painter));
+        let mut output = overlay.run(frame, screen, |ui| state.ui(ui, painter));
         // The painter gets the output in any case, as that holds the font's texture.
         let recorded = state.record_pictures(frame);
-        recorded.and(painter.paint(frame, &screen, &overlay.context, &mut output))
+        recorded.and(painter.paint(frame, screen, &overlay.context, &mut output))
+    }
+
+    /// Whether it is shown; it is at first.
+    pub fn is_visible(&self) -> bool {
+        self.overlay.is_visible
+    }
+
+    /// While it is hidden, [`show`](Self::show) does nothing and it does not want the pointer.
+    pub fn set_visible(&mut self, visible: bool) {
+        self.overlay.set_visible(visible);
     }
 
     /// Shows the first pass of this name, and of its attachments the one at this index: its
@@ -89,7 +106,7 @@ impl Inspector {
     /// Whether the pointer is over its window or drags something in it, so that your program
     /// should ignore the pointer.
     pub fn wants_pointer(&self) -> bool {
-        self.overlay.context.egui_wants_pointer_input()
+        self.overlay.wants_pointer()
     }
 
     /// Takes the pointer, wheel, touch and scale factor from an event of the back buffer's window.
@@ -106,6 +123,7 @@ impl Inspector {
 
         self.set_scale_factor(window.scale_factor() as f32);
         let (position, pressed) = (self.overlay.position, self.overlay.is_pressed);
+        let was_wanted = self.wants_pointer();
         match *event {
             WindowEvent::CursorMoved { position, .. } => {
                 self.set_pointer(Some(position.cast::<f32>().into()), pressed);
@@ -129,7 +147,8 @@ impl Inspector {
             }
             _ => return false,
         }
-        self.wants_pointer()
+        // A release goes to whoever had the press.
+        if pressed { was_wanted } else { self.wants_pointer() }
     }
 
     /// For [`ui`](Self::ui): inspects what the frame has recorded so far. Call it once a frame,

@@ -4,7 +4,7 @@
 //! works in a browser.
 
 use egui::{Context, Event, FullOutput, Modifiers, Pos2, RawInput, Ui, vec2};
-use upright::Device;
+use upright::{Device, RenderTarget};
 
 pub(super) struct Overlay {
     pub context: Context,
@@ -15,6 +15,9 @@ pub(super) struct Overlay {
     /// In pixels.
     pub position: Option<[f32; 2]>,
     pub is_pressed: bool,
+    /// Whether the press that is going on began over the window.
+    owns_press: bool,
+    pub is_visible: bool,
     has_run: bool,
 }
 
@@ -33,6 +36,8 @@ impl Overlay {
             events: Vec::new(),
             position: None,
             is_pressed: false,
+            owns_press: false,
+            is_visible: true,
             has_run: false,
         }
     }
@@ -53,7 +58,23 @@ impl Overlay {
                 (point.unwrap_or(Pos2::new(-1.0, -1.0)), egui::PointerButton::Primary);
             self.push(Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE });
         }
-        (self.position, self.is_pressed) = (position, pressed);
+        self.position = position;
+        if !self.is_pressed {
+            self.owns_press = self.is_pointed_at();
+        }
+        self.is_pressed = pressed;
+    }
+
+    /// A drag belongs to whoever it began on, wherever it goes.
+    pub fn wants_pointer(&self) -> bool {
+        self.is_visible && if self.is_pressed { self.owns_press } else { self.is_pointed_at() }
+    }
+
+    /// It does not wait for a frame to see the pointer, as a touch is a move and a press at once.
+    fn is_pointed_at(&self) -> bool {
+        let layer =
+            self.position.and_then(|at| self.context.layer_id_at(Pos2::from(at) / self.scale));
+        layer.is_some_and(|layer| layer.order != egui::Order::Background)
     }
 
     pub fn scroll(&mut self, lines: f32) {
@@ -71,15 +92,34 @@ impl Overlay {
     /// A program may feed the inspector while it does not show it.
     fn push(&mut self, event: Event) {
         const MOST_EVENTS: usize = 256;
+        let is_move = |event: &Event| matches!(event, Event::PointerMoved(_));
+        self.events.pop_if(|last| is_move(last) && is_move(&event));
         if self.events.len() == MOST_EVENTS {
             self.events.drain(..MOST_EVENTS / 2);
         }
         self.events.push(event);
     }
 
-    /// Lays out the window, over the device's back buffer.
-    pub fn run(&mut self, device: &Device, mut contents: impl FnMut(&mut Ui)) -> FullOutput {
-        let screen = device.back_buffer();
+    /// Clicks that the program had while the window was hidden are not the window's.
+    pub fn set_visible(&mut self, visible: bool) {
+        if visible && !self.is_visible {
+            let (position, is_pressed) = (self.position.take(), self.is_pressed);
+            // egui may still think that the button is down.
+            (self.events, self.is_pressed) = (Vec::new(), true);
+            self.set_pointer(None, false);
+            self.set_pointer(position, false);
+            (self.is_pressed, self.owns_press) = (is_pressed, false);
+        }
+        self.is_visible = visible;
+    }
+
+    /// Lays out the window, over a target.
+    pub fn run(
+        &mut self,
+        device: &Device,
+        screen: &RenderTarget,
+        mut contents: impl FnMut(&mut Ui),
+    ) -> FullOutput {
         let size = vec2(screen.width() as f32, screen.height() as f32) / self.scale;
         let mut input = RawInput {
             screen_rect: Some(egui::Rect::from_min_size(Pos2::ZERO, size)),

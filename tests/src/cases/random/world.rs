@@ -116,6 +116,7 @@ impl World {
         &mut self,
         device: &mut Device,
         script: &Script,
+        captures: bool,
     ) -> Outcome<Result<Vec<Pixels>>> {
         let ended = match (script.manner, &script.actions[..]) {
             (Manner::Outside, actions) => {
@@ -128,6 +129,9 @@ impl World {
             (manner, actions) => {
                 let mut frame = device.frame();
                 actions.iter().try_for_each(|action| self.record(&mut frame, action))?;
+                if captures {
+                    capture_a_pass(&mut frame);
+                }
                 match manner {
                     Manner::Dropped => Err(Error::new(ErrorKind::NotSubmitted, "it was dropped")),
                     _ => frame.submit(),
@@ -373,4 +377,15 @@ impl World {
         draw.uniforms(&[bits(corners), bits(color.floats()), source, bits([depth; 4])]);
         draw.draw(0..4);
     }
+}
+
+/// Reads back each attachment of one pass, as an inspector would. That must change nothing.
+fn capture_a_pass(frame: &mut Frame<'_>) {
+    let Ok(plan) = frame.plan() else { return };
+    let passes = plan.physical_passes().flat_map(|step| step.passes.iter().map(move |_| step));
+    // The first of several that merged, if there is one, as that splits them.
+    let chosen = passes.enumerate().min_by_key(|(_, step)| step.passes.len() == 1);
+    let Some((pass, step)) = chosen else { return };
+    let captures = Vec::from_iter((0..step.attachments.len()).map(|at| frame.capture(pass, at)));
+    captures.iter().flatten().for_each(|capture| drop(frame.read(capture)));
 }

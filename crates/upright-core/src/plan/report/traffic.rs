@@ -76,8 +76,8 @@ pub(super) fn savings(plan: &Plan, index: usize) -> Vec<Saving> {
             plan.steps[*later].kind == StepKind::Render && plan.steps[*later].reads.contains(&image)
         })
     };
-    let on_tile =
-        "read it only at the pixel's own position, in the next pass, from a frame-local target";
+    let on_tile = "a device with TileReads keeps it on the tile if it is frame-local and the next \
+                   pass reads it only at the pixel's own position";
     for drawn in &step.attachments {
         let what = format!("{} {}", plane_name(drawn.plane), part_name(plan, drawn.part));
         let mut add =
