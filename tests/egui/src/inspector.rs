@@ -214,15 +214,15 @@ async fn its_window_changes_no_other_pixel(cx: &mut Context) -> Outcome {
 async fn it_takes_only_its_own_drags_and_none_while_hidden(cx: &mut Context) -> Outcome {
     let (target, mut inspector) = (RenderTarget::sized(500, 300).build(cx)?, Inspector::new(cx)?);
     inspector.set_scale_factor(0.5);
-    let mut middle = async |inspector: &mut Inspector, x| {
+    let mut at_title_height = async |inspector: &mut Inspector, x| {
         let mut frame = cx.frame();
         frame.run(&clearing(&target, RED)?, |_| {});
         inspector.show_on(&mut frame, &target)?;
-        let pixel = frame.read(target.rect(Rect::new(x, 150, 1, 1)));
+        let pixel = frame.read(target.rect(Rect::new(x, 14, 1, 1)));
         frame.submit()?;
         pixel.await.map(|pixel| pixel.to_vec::<Rgba>()[0])
     };
-    assert_eq!(middle(&mut inspector, 450).await?, RED);
+    assert_eq!(at_title_height(&mut inspector, 450).await?, RED);
     let (title, outside) = ([100.0, 14.0], [495.0, 295.0]);
     for (at, pressed, is_wanted) in
         [(outside, true, false), (title, true, false), (title, false, true)]
@@ -230,28 +230,28 @@ async fn it_takes_only_its_own_drags_and_none_while_hidden(cx: &mut Context) -> 
         inspector.set_pointer(Some(at), pressed);
         assert_eq!(inspector.wants_pointer(), is_wanted, "{at:?} {pressed}");
     }
-    // The window is dragged to the right by its title. The first move only starts the drag.
+    // The window is dragged to the right by its title.
     for (at, pressed) in
         [(title, false), (title, true), ([110.0, 14.0], true), ([220.0, 14.0], true)]
     {
         inspector.set_pointer(Some(at), pressed);
-        middle(&mut inspector, 0).await?;
+        at_title_height(&mut inspector, 0).await?;
         assert!(inspector.wants_pointer());
     }
-    assert_ne!(middle(&mut inspector, 450).await?, RED);
+    assert_ne!(at_title_height(&mut inspector, 450).await?, RED);
 
     inspector.set_visible(false);
     assert!(!inspector.wants_pointer());
-    assert_eq!(middle(&mut inspector, 450).await?, RED);
+    assert_eq!(at_title_height(&mut inspector, 450).await?, RED);
     // The release that it missed still ends the drag.
     inspector.set_pointer(Some([220.0, 14.0]), false);
     inspector.set_visible(true);
     for _ in 0..2 {
         inspector.set_pointer(Some([20.0, 14.0]), false);
-        assert_ne!(middle(&mut inspector, 450).await?, RED);
+        assert_ne!(at_title_height(&mut inspector, 450).await?, RED);
     }
     inspector.set_visible(false);
-    middle(&mut inspector, 0).await?;
+    at_title_height(&mut inspector, 0).await?;
     assert_eq!((cx.counters().passes, cx.counters().copies), (1, 0));
     Ok(())
 }
