@@ -211,3 +211,23 @@ fn bad_arguments_are_named() {
         folder.assert_refuses(&format!("picking {arguments}"), words);
     }
 }
+
+#[cfg(feature = "egui")]
+#[test]
+fn egui_shows_an_image_and_a_callback_over_the_stage() {
+    let picture = Folder::new("egui").agreed_picture("egui --size 400x400");
+    // From above the red cube is nearest, and for the callback's camera the green one is.
+    assert!(count_in(&picture, is_hue(RED), [120, 150, 170, 195]) > 400);
+    let is_green = |[red, green, _]: [u8; 3]| green.saturating_sub(red) > 50;
+    assert!(count_in(&picture, is_green, [85, 285, 140, 340]) > 400);
+}
+
+#[cfg(feature = "egui")]
+#[test]
+fn the_inspector_shows_the_depth_of_the_scene() {
+    let picture = Folder::new("inspector").picture("inspector --size 480x320 --attachment 1");
+    let is_sky = |pixel: [u8; 3]| pixel == [255; 3];
+    let is_shade = |[r, g, b]: [u8; 3]| r == g && g == b && (100..250).contains(&r);
+    assert!(count_in(&picture, is_sky, [216, 194, 330, 225]) > 500);
+    assert!(count_in(&picture, is_shade, [216, 194, 330, 225]) > 300);
+}
