@@ -12,6 +12,7 @@ cases![
     targets_and_textures_are_images,
     callbacks_draw_in_order_into_the_target_itself,
     a_plain_target_takes_no_pass_of_its_own,
+    an_srgb_target_stores_no_depth_or_samples_for_it,
     mistakes_are_refused_and_lose_no_texture,
 ];
 
@@ -124,6 +125,8 @@ async fn blending_is_on_encoded_values_in_every_kind_of_target(cx: &mut Context)
         let layers = Texture::sized(8, 4).format(format).array(2).levels(2).build(cx)?;
         targets
             .push(RenderTarget::builder().color_buffer(&layers).layer(1).mip_level(1).build(cx)?);
+        let levels = Texture::sized(8, 4).format(format).levels(2).build(cx)?;
+        targets.push(RenderTarget::builder().color_buffer(&levels).mip_level(1).build(cx)?);
         if cx.caps().has(Capability::MultisampledTextures) {
             let samples = Texture::sized(4, 2).format(format).samples(4).build(cx)?;
             targets.push(RenderTarget::builder().color_buffer(&samples).build(cx)?);
@@ -276,6 +279,20 @@ async fn a_plain_target_takes_no_pass_of_its_own(cx: &mut Context) -> Outcome {
     }
     assert_eq!((cx.counters().passes, cx.counters().physical_passes), (2, 1));
     cx.read(&target).await?.expect(&grid("RB"))
+}
+
+async fn an_srgb_target_stores_no_depth_or_samples_for_it(cx: &mut Context) -> Outcome {
+    let mut gui = Gui::new(cx)?;
+    gui.picture(cx, [1, 1], vec![]).await?;
+    let target = RenderTarget::sized(2, 1).format(Format::Rgba8Srgb).samples(4).mipmaps(true);
+    let target = target.transient_color(true).transient_depth(true).build(cx)?;
+    let mut frame = cx.frame();
+    frame.run(&clearing(&target, BLUE)?, |_| {});
+    gui.paint(&mut frame, &target, &[unclipped(fill([0, 0, 1, 1], RED))])?;
+    let [picture, mean] = [0, 1].map(|level| frame.read(target.color(0).level(level)));
+    frame.submit()?;
+    picture.await?.expect(&grid("RB"))?;
+    mean.await?.expect_near(&[[188_u8, 0, 188, 255]], 1.0)
 }
 
 async fn mistakes_are_refused_and_lose_no_texture(cx: &mut Context) -> Outcome {

@@ -63,7 +63,7 @@ impl Inspector {
             return Ok(());
         }
         state.read(frame)?;
-        let mut output = overlay.run(frame, screen, |ui| state.ui(ui, painter));
+        let mut output = overlay.run(screen, |ui| state.ui(ui, painter));
         // The painter gets the output in any case, as that holds the font's texture.
         let recorded = state.record_pictures(frame);
         recorded.and(painter.paint(frame, screen, &overlay.context, &mut output))

@@ -4,7 +4,7 @@
 //! works in a browser.
 
 use egui::{Context, Event, FullOutput, Modifiers, Pos2, RawInput, Ui, vec2};
-use upright::{Device, RenderTarget};
+use upright::RenderTarget;
 
 pub(super) struct Overlay {
     pub context: Context,
@@ -114,16 +114,12 @@ impl Overlay {
     }
 
     /// Lays out the window, over a target.
-    pub fn run(
-        &mut self,
-        device: &Device,
-        screen: &RenderTarget,
-        mut contents: impl FnMut(&mut Ui),
-    ) -> FullOutput {
+    pub fn run(&mut self, screen: &RenderTarget, mut contents: impl FnMut(&mut Ui)) -> FullOutput {
         let size = vec2(screen.width() as f32, screen.height() as f32) / self.scale;
         let mut input = RawInput {
             screen_rect: Some(egui::Rect::from_min_size(Pos2::ZERO, size)),
-            max_texture_side: Some(device.caps().limits.texture_size as usize),
+            // The font's texture is this wide, and every device allows it.
+            max_texture_side: Some(2048),
             ..RawInput::default()
         };
         input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point =

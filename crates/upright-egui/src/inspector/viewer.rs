@@ -58,7 +58,8 @@ impl Viewer {
         ui.horizontal(|ui| self.controls(ui, attachment, reading));
 
         // The picture leaves room for the value and for some lines of details.
-        let below = 5.0 * ui.spacing().interact_size.y;
+        let line = ui.spacing().interact_size.y;
+        let below = (0.28 * ui.available_height()).clamp(1.5 * line, 5.0 * line);
         let room = (ui.available_size() - vec2(0.0, below)).max(Vec2::splat(32.0));
         let size = Vec2::from(attachment.size.map(|side| side as f32));
         let (rect, response) = ui.allocate_exact_size(fitted(size, room), Sense::click_and_drag());
@@ -84,7 +85,7 @@ impl Viewer {
             }
             None => RichText::new("Point to read a value. Scroll to zoom, drag to pan.").weak(),
         };
-        ui.add(Label::new(line).truncate());
+        ui.add(Label::new(line).wrap());
         ScrollArea::vertical().id_salt("details").auto_shrink(false).min_scrolled_height(0.0).show(
             ui,
             |ui| {

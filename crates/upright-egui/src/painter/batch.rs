@@ -33,6 +33,10 @@ impl Item<'_> {
     pub fn is_mesh(&self) -> bool {
         matches!(self.content, Content::Mesh { .. })
     }
+
+    pub fn is_callback(&self) -> bool {
+        matches!(self.content, Content::Callback { .. })
+    }
 }
 
 impl<'a> Batch<'a> {

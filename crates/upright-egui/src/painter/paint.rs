@@ -16,7 +16,7 @@ use egui::{FullOutput, TextureOptions};
 use std::mem::{offset_of, take};
 use upright::{
     Aspects, Blend, Device, Draw, Error, ErrorKind, Format, Frame, Pipeline, RenderPass,
-    RenderTarget, Result, VertexAttribute, VertexFormat, VertexLayout,
+    RenderTarget, Result, Texture, TextureKind, VertexAttribute, VertexFormat, VertexLayout,
 };
 
 /// The name of the painter's passes.
@@ -147,9 +147,11 @@ impl Painter {
         target: &RenderTarget,
         batch: &Batch<'_>,
     ) -> Result<()> {
-        let pass = pass_on(target);
         // A back buffer that no pass has drawn has nothing to copy. After one, this merges.
-        frame.run(&pass, |_| {});
+        frame.run(&pass_on(target), |_| {});
+        let has_callbacks = batch.items.iter().any(Item::is_callback);
+        let flat = if has_callbacks { None } else { color_alone(frame, target)? };
+        let pass = pass_on(flat.as_ref().unwrap_or(target));
         for items in batch.items.chunk_by(|a, b| a.is_mesh() == b.is_mesh()) {
             if !items[0].is_mesh() {
                 frame.run(&pass, |draw| self.draw(draw, batch, items));
@@ -220,6 +222,20 @@ fn needs_layers(target: &RenderTarget) -> Result<bool> {
 
 fn pass_on(target: &RenderTarget) -> RenderPass {
     RenderPass::new(target).named(PASS_NAME)
+}
+
+/// A frame-local target on this one's colour texture, if that is all of its picture. Drawing there
+/// spares storing and loading the depth and samples around the copy.
+fn color_alone(frame: &mut Frame<'_>, target: &RenderTarget) -> Result<Option<RenderTarget>> {
+    let is_plain = |texture: &&Texture| texture.kind() == TextureKind::D2 && texture.samples() == 1;
+    let Some(texture) = target.color_texture().filter(is_plain).filter(|_| target.auto_resolve())
+    else {
+        return Ok(None);
+    };
+    let flat = RenderTarget::builder().color_buffer(texture).depth(false).origin(target.origin());
+    frame
+        .local(target.mip_level().into_iter().fold(flat, |flat, level| flat.mip_level(level)))
+        .map(Some)
 }
 
 /// A frame-local copy of the target's picture, resolved.
