@@ -100,10 +100,12 @@ impl<A: App, F: FnMut(DeviceBuilder) -> Result<A>> ApplicationHandler for Loop<A
         }
     }
 
-    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+    fn window_event(&mut self, events: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
         self.app.iter_mut().for_each(|app| app.event(&event));
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
+            WindowEvent::CloseRequested => events.exit(),
+            // That of a window which `suspended` has dropped is no reason to stop.
+            WindowEvent::Destroyed if self.window.iter().any(|it| it.id() == id) => events.exit(),
             WindowEvent::KeyboardInput { event, .. } if event.logical_key == NamedKey::Escape => {
                 events.exit();
             }

@@ -87,12 +87,13 @@ async fn a_window_is_free_as_soon_as_its_back_buffer_is_dropped(cx: &mut Context
 }
 
 async fn a_frame_says_whether_it_was_shown(cx: &mut Context) -> Outcome {
+    type Step<'a> = &'a dyn Fn(&mut Context) -> Result<()>;
     let mut screen = Screen::open(cx, [8, 6])?;
     let back_buffer = screen.cx.back_buffer();
     assert!(!screen.cx.was_shown(&back_buffer)?);
     let (pass, aside) =
         (clearing(&back_buffer, RED)?, RenderTarget::sized(1, 1).build(&screen.cx)?);
-    let unshown: [&dyn Fn(&mut Context) -> Result<()>; 4] = [
+    let unshown: [Step; 4] = [
         &|cx| cx.frame().submit(),
         &|cx| {
             cx.frame().run(&pass, |_| {});
