@@ -42,6 +42,16 @@ macro_rules! capabilities {
         impl Capability {
             /// Every capability.
             pub const ALL: &[Self] = &[$(Self::$name),+];
+
+            /// False where no device of this platform has it. That is known when compiling, so what
+            /// it guards is left out of a program for the web.
+            #[doc(hidden)]
+            #[inline(always)]
+            pub const fn is_possible(self) -> bool {
+                use Capability::*;
+                !(cfg!(target_arch = "wasm32")
+                    && matches!(self, Compute | MultisampledTextures | FragmentStorageWrites | TileReads))
+            }
         }
     };
 }
@@ -226,8 +236,9 @@ pub struct Caps {
 
 impl Caps {
     /// Whether the device has this capability.
+    #[inline(always)]
     pub fn has(&self, capability: Capability) -> bool {
-        self.capabilities.contains(&capability)
+        capability.is_possible() && self.capabilities.contains(&capability)
     }
 
     /// What the device can do with this format.

@@ -3,7 +3,7 @@
 //! What the last frame used is its working set, and always stays. All else goes once it has been
 //! idle for a few frames, or at once where it is over the pool's budget of bytes.
 
-use rustc_hash::FxHashMap;
+use crate::Map;
 use std::borrow::Borrow;
 use std::hash::Hash;
 
@@ -20,7 +20,7 @@ pub enum Trim {
 #[derive(Debug)]
 pub struct Pool<K, T> {
     /// Each key's values, oldest first, and the frame in which the key was last used.
-    bins: FxHashMap<K, (Vec<Idle<T>>, u64)>,
+    bins: Map<K, (Vec<Idle<T>>, u64)>,
     frames: u64,
     budget: u64,
     bytes: u64,
@@ -39,7 +39,7 @@ struct Idle<T> {
 impl<K: Eq + Hash, T> Pool<K, T> {
     /// A pool that keeps up to `budget` bytes beyond its working set, each for so many frames.
     pub fn new(frames: u32, budget: u64) -> Self {
-        let (bins, frames) = (FxHashMap::default(), frames.into());
+        let (bins, frames) = (Map::default(), frames.into());
         Self { bins, frames, budget, bytes: 0, now: 0, oldest: u64::MAX }
     }
 
@@ -64,7 +64,7 @@ impl<K: Eq + Hash, T> Pool<K, T> {
 
     /// Puts in a value that takes so many bytes.
     pub fn put(&mut self, key: K, value: T, bytes: u64) {
-        let (idle, used) = self.bins.entry(key).or_default();
+        let (idle, used) = self.bins.get_or_insert_with(key, Default::default);
         idle.push(Idle { value, bytes, used: self.now });
         (*used, self.bytes, self.oldest) =
             (self.now, self.bytes + bytes, self.oldest.min(self.now));
@@ -81,7 +81,7 @@ impl<K: Eq + Hash, T> Pool<K, T> {
     fn release(&mut self, trim: Trim, release: &mut dyn FnMut(T)) {
         if trim == Trim::All {
             self.release_older(u64::MAX, release);
-            self.bins = FxHashMap::default();
+            self.bins = Map::default();
             return;
         }
         self.release_older((self.now + 1).saturating_sub(self.frames), release);
@@ -118,7 +118,7 @@ impl<K: Eq + Hash, T> Pool<K, T> {
             since >= frame
         });
         if self.bins.capacity() > 64 + 8 * self.bins.len() {
-            self.bins.shrink_to_fit();
+            self.bins.shrink_to(0);
         }
     }
 }

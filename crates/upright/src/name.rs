@@ -1,8 +1,8 @@
 //! Names of resources and passes. Those that are given again every frame are interned.
 
-use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 use std::cell::RefCell;
+use upright_core::Set;
 
 /// What nameless resources are called.
 pub(crate) const UNTITLED: SmolStr = SmolStr::new_static("Untitled");
@@ -20,9 +20,9 @@ pub(crate) fn recurring(name: &str) -> SmolStr {
 fn shared(name: &str) -> Option<SmolStr> {
     const MOST_KEPT: usize = 1024;
     thread_local! {
-        static KNOWN: RefCell<FxHashSet<SmolStr>> = RefCell::default();
+        static KNOWN: RefCell<Set<SmolStr>> = RefCell::default();
     }
-    let find = |known: &RefCell<FxHashSet<SmolStr>>| {
+    let find = |known: &RefCell<Set<SmolStr>>| {
         let known = &mut *known.borrow_mut();
         known.get(name).cloned().unwrap_or_else(|| {
             if known.len() == MOST_KEPT {

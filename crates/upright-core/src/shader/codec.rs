@@ -28,20 +28,30 @@ impl Module {
 
     /// Opens what [`encode`](Self::encode) made. Other, truncated or damaged bytes are an error.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let refuse = |why: &dyn std::fmt::Display| {
-            error!(Shader, "cannot load a compiled shader: {why}; compile it again")
-        };
-        let version = if stored::version(bytes) == Some(1) { 1 } else { VERSION };
-        let bytes = stored::unseal(MAGIC, version, bytes).map_err(|why| refuse(&why))?;
-        let mut input = Input { bytes, has_sections: version > 1, in_variant: false };
-        let mut module = Self::read(&mut input)
-            .filter(|module| input.bytes.is_empty() && is_in_range(module))
-            .ok_or_else(|| refuse(&"the data is malformed, or needs a later release"))?;
-        if !input.has_sections {
-            module.entry_points.iter_mut().for_each(version_1::upgrade);
+        if stored::version(bytes) != Some(1) {
+            return Self::decode_current(bytes);
         }
+        let mut module = read_version(bytes, 1)?;
+        module.entry_points.iter_mut().for_each(version_1::upgrade);
         Ok(module)
     }
+
+    /// Like [`decode`](Self::decode), for what this release has made. A program that calls only
+    /// this has no code for older ones.
+    pub fn decode_current(bytes: &[u8]) -> Result<Self> {
+        read_version(bytes, VERSION)
+    }
+}
+
+fn read_version(bytes: &[u8], version: u32) -> Result<Module> {
+    let refuse = |why: &dyn std::fmt::Display| {
+        error!(Shader, "cannot load a compiled shader: {why}; compile it again")
+    };
+    let bytes = stored::unseal(MAGIC, version, bytes).map_err(|why| refuse(&why))?;
+    let mut input = Input { bytes, has_sections: version > 1, in_variant: false };
+    Module::read(&mut input)
+        .filter(|module| input.bytes.is_empty() && is_in_range(module))
+        .ok_or_else(|| refuse(&"the data is malformed, or needs a later release"))
 }
 
 /// Whether the numbers that others index with keep the contract.

@@ -3,7 +3,7 @@
 
 use super::module::{EntryPoint, Module};
 use super::overrides::{Measured, Override, OverrideDefault, OverrideType, Size, Word};
-use crate::{Result, bail, ensure, error};
+use crate::{Number, Result, bail, ensure, error};
 
 /// A module with only the entry point at `index`, in which the overrides have these values.
 ///
@@ -67,7 +67,7 @@ fn bits(declared: &Override, value: f64) -> Result<u32> {
             ((value as f32).to_bits(), (value as f32).is_finite(), "a finite f32")
         }
     };
-    ensure!(fits, Invalid, "{} cannot be {value}; it takes {takes}", describe(declared));
+    ensure!(fits, Invalid, "{} cannot be {}; it takes {takes}", describe(declared), Number(value));
     Ok(bits)
 }
 

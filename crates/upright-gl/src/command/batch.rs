@@ -4,19 +4,19 @@
 //! that draws are using. Three buffers take turns, and none ever changes its size.
 
 use super::list::Lists;
+use crate::device::features::NATIVE;
 use crate::device::open::Device;
 use crate::resource::batched_glsl::{Method, Scheme};
 use crate::resource::buffer::Buffer;
 use crate::resource::pipeline::{BATCH_STRIDE, Batched};
 use crate::resource::{memory, resources::Resources};
-use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
 use upright_core::backend::ListId;
 use upright_core::batch::{Batching, Survey};
 use upright_core::command::{Command, Item, Stream};
 use upright_core::step::Submission;
-use upright_core::{Pool, Result, Trim, try_reserve};
+use upright_core::{Map, Pool, Result, Trim, try_reserve};
 
 /// Without parallel compiles each link stalls its frame, so they are spread over frames.
 const LINKS_PER_SUBMISSION: u32 = 2;
@@ -58,7 +58,7 @@ pub(crate) struct Batches {
     /// That of the submission in hand, if it has batches.
     pub buffer: Option<Buffer>,
     /// For the frame's stream, which has no list, and for each list that it runs.
-    places: FxHashMap<Option<ListId>, Place>,
+    places: Map<Option<ListId>, Place>,
     /// By size and turn.
     buffers: Pool<(u32, u64), glow::Buffer>,
     turn: u64,
@@ -185,7 +185,7 @@ impl Batches {
         scheme: Scheme,
         stream_of: impl Fn(Option<ListId>) -> &'a Stream,
     ) -> Result<()> {
-        let is_indirect = matches!(scheme.method, Method::Indirect(_));
+        let is_indirect = NATIVE && matches!(scheme.method, Method::Indirect(_));
         let mut bytes = 0;
         for place in self.places.values_mut() {
             place.first_row = (bytes / 16) as u32;

@@ -1,7 +1,8 @@
 //! Binds a group's resources to the units that a program reads them from.
 
 use crate::convert;
-use crate::device::{api::Api, features::MAX_UNITS, state::State};
+use crate::device::features::{MAX_UNITS, NATIVE};
+use crate::device::{api::Api, state::State};
 use crate::resource::bind_group::{Resource, Texture};
 use crate::resource::glsl::{Place, Role};
 use crate::resource::{image::Images, program::Linked};
@@ -109,7 +110,9 @@ impl Binder<'_> {
                 places.flat_map(|(places, group)| places.iter().map(move |it| (it, group)));
             places.filter_map(|(place, group)| {
                 match (&group[usize::from(place.entry)], place.role) {
-                    (Resource::Texture(it), Role::StorageTexture { .. }) if it.levels_vary => {
+                    (Resource::Texture(it), Role::StorageTexture { .. })
+                        if NATIVE && it.levels_vary =>
+                    {
                         self.images[it.image].storage_view.is_none().then_some(it)
                     }
                     _ => None,

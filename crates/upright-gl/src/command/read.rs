@@ -8,15 +8,14 @@ use crate::resource::readback::Shape;
 use crate::resource::resources::{Resources, first_of};
 use crate::resource::{memory, repack::Layout};
 use glow::{HasContext, PixelPackData};
-use rustc_hash::FxHashMap;
 use upright_core::backend::{BufferId, ReadId};
 use upright_core::step::{Region, Subimage};
-use upright_core::{Format, ImageDesc, Rect, Result};
+use upright_core::{Format, ImageDesc, Map, Rect, Result};
 
 /// Knows which formats the driver reads exactly.
 #[derive(Default)]
 pub(crate) struct Reader {
-    exact: FxHashMap<Format, bool>,
+    exact: Map<Format, bool>,
 }
 
 impl Reader {

@@ -120,6 +120,7 @@ impl Queue {
                     );
                     fence_off_stores(&device.api, resources, render.writes_storage);
                 }
+                Step::Compute(_) if !NATIVE => {}
                 Step::Compute(ref span) => {
                     fence_off_stores(&device.api, resources, true);
                     let stream = &submission.stream;
@@ -260,7 +261,7 @@ impl Queue {
 /// Whether the render step before these has others joined to it.
 #[inline]
 fn starts_chain(submission: &Submission, next: &std::slice::Iter<'_, Step>) -> bool {
-    !submission.inputs.is_empty() && next.as_slice().first().is_some_and(chain::is_joined)
+    NATIVE && !submission.inputs.is_empty() && next.as_slice().first().is_some_and(chain::is_joined)
 }
 
 /// Shaders' stores are ordered against neither earlier reads nor later ones.

@@ -6,11 +6,10 @@ use crate::device::probes::{self, TileResolves};
 use crate::device::{api::Api, features::NATIVE, open::Device, state::State};
 use arrayvec::ArrayVec;
 use glow::HasContext;
-use rustc_hash::{FxHashMap, FxHashSet};
 use std::{cell::Cell, ops::Index};
 use upright_core::backend::ImageId;
 use upright_core::step::Subimage;
-use upright_core::{ColorSpace, MAX_COLOR_BUFFERS, Result, Slab, bail, define_ids};
+use upright_core::{ColorSpace, MAX_COLOR_BUFFERS, Map, Result, Set, Slab, bail, define_ids};
 
 define_ids! { pub(crate) FramebufferId, }
 
@@ -39,8 +38,8 @@ pub(crate) struct Framebuffer {
 #[derive(Default)]
 pub(crate) struct Framebuffers {
     all: Slab<Framebuffer, FramebufferId>,
-    by_attachments: FxHashMap<Attachments, FramebufferId>,
-    by_image: FxHashMap<ImageId, FxHashSet<FramebufferId>>,
+    by_attachments: Map<Attachments, FramebufferId>,
+    by_image: Map<ImageId, Set<FramebufferId>>,
     /// What one that resolves itself gets right, once that has mattered.
     tile_resolves: Option<TileResolves>,
 }
@@ -234,7 +233,7 @@ impl Framebuffers {
         let attachments = framebuffer.attachments.clone();
         let id = self.all.insert(framebuffer);
         for subimage in &attachments {
-            self.by_image.entry(subimage.image).or_default().insert(id);
+            self.by_image.get_or_insert_with(subimage.image, Default::default).insert(id);
         }
         self.by_attachments.insert(attachments, id);
         id
@@ -245,7 +244,9 @@ impl Framebuffers {
         for id in self.by_image.remove(&image).unwrap_or_default() {
             let framebuffer = self.all.remove(id);
             for subimage in &framebuffer.attachments {
-                self.by_image.entry(subimage.image).and_modify(|others| _ = others.remove(&id));
+                if let Some(others) = self.by_image.get_mut(&subimage.image) {
+                    others.remove(&id);
+                }
             }
             self.by_attachments.remove(&framebuffer.attachments);
             framebuffer.delete(device);

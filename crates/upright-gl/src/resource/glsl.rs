@@ -5,6 +5,7 @@
 use super::batched_glsl::{self, Form, Method, Scheme};
 use super::bind_group::BindGroups;
 use crate::device::api::Api;
+use crate::device::features::NATIVE;
 use crate::device::link::version_line;
 use arrayvec::ArrayVec;
 use std::fmt::Write;
@@ -296,7 +297,7 @@ impl Source {
                     )
                 })?;
             }
-            if let (Stage::Fragment, Some(tile)) = (stage, &variant.tile) {
+            if NATIVE && let (Stage::Fragment, Some(tile)) = (stage, &variant.tile) {
                 text = place_on_tile(&text, tile);
             }
             texts.push((kind, text));

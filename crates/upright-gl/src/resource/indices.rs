@@ -9,8 +9,7 @@ use super::memory;
 use crate::device::api::{Api, out_of_memory};
 use crate::device::features::MAX_BUFFER_BYTES;
 use crate::device::{open::Device, state::State};
-use rustc_hash::FxHashMap;
-use upright_core::{IndexFormat, Pool, Result, Topology, Trim, try_with_capacity};
+use upright_core::{IndexFormat, Map, Pool, Result, Topology, Trim, try_with_capacity};
 
 /// The most answers of one kind that a buffer keeps.
 const MOST_ANSWERS: usize = 1 << 17;
@@ -115,8 +114,8 @@ pub(crate) struct IndexShadow {
     bytes: Vec<u8>,
     /// What `load` was last given as the contents' version.
     version: u64,
-    bounds: FxHashMap<IndexRange, Option<Bounds>>,
-    lists: FxHashMap<(IndexRange, Rewrite), IndexList>,
+    bounds: Map<IndexRange, Option<Bounds>>,
+    lists: Map<(IndexRange, Rewrite), IndexList>,
     /// The buffer that holds those lists, how many indices fit in it, and how many are in use.
     output: Option<(glow::Buffer, u32)>,
     used: u32,

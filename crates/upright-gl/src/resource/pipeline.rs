@@ -10,12 +10,12 @@ use crate::device::features::NATIVE;
 use crate::device::state::{Output, State, switch};
 use crate::device::vertex_array::{ARGUMENTS_SLOT, Attribute};
 use crate::device::{api::Api, open::Device, probes};
-use rustc_hash::FxHashMap;
 use std::{ops::Index, rc::Rc};
 use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramId};
 use upright_core::shader::DrawValue;
 use upright_core::{
-    Cull, Depth, Format, FreeList, FrontFace, RasterState, Result, Table, Topology, VertexFormat,
+    Cull, Depth, Format, FreeList, FrontFace, Map, RasterState, Result, Table, Topology,
+    VertexFormat,
 };
 
 /// Bits for the work that waits for the next draw or dispatch.
@@ -264,11 +264,11 @@ impl Pipeline {
 pub(crate) struct Pipelines {
     ids: FreeList,
     ready: Table<Pipeline, PipelineId>,
-    linking: FxHashMap<PipelineId, Setup>,
+    linking: Map<PipelineId, Setup>,
     /// What takes a pipeline's place in each layout of a chain.
-    derived: FxHashMap<PipelineId, Vec<(TileLayout, Pipeline)>>,
+    derived: Map<PipelineId, Vec<(TileLayout, Pipeline)>>,
     /// What each depth format's steps of bias are multiplied by.
-    bias_scales: FxHashMap<Format, f32>,
+    bias_scales: Map<Format, f32>,
     /// Whether the driver has each fault of `CORRECTIONS`, once a shader has cared.
     faults: [Option<bool>; 2],
     /// Whether any has ever reordered indices.
@@ -391,7 +391,7 @@ impl Pipelines {
         id: PipelineId,
         layout: &TileLayout,
     ) -> Result<bool> {
-        let derived = self.derived.entry(id).or_default();
+        let derived = self.derived.get_or_insert_with(id, Default::default);
         if derived.iter().all(|(known, _)| known != layout) {
             let setup = self.ready[id].setup.on_tile(layout);
             let linked = programs.link(device, setup.program, &setup.variant, !setup.background)?;

@@ -2,11 +2,11 @@
 
 use crate::device::api::Api;
 use glow::HasContext;
-use rustc_hash::FxHashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use upright_core::Map;
 
 #[derive(Default)]
-pub(crate) struct Binaries(FxHashMap<u64, glow::ProgramBinary>);
+pub(crate) struct Binaries(Map<u64, glow::ProgramBinary>);
 
 pub(crate) fn key(texts: &[(u32, String)]) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -42,7 +42,7 @@ impl Binaries {
 
     fn serialize(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        for (key, binary) in &self.0 {
+        for (key, binary) in self.0.iter() {
             bytes.extend(key.to_le_bytes());
             bytes.extend(binary.format.to_le_bytes());
             bytes.extend((binary.buffer.len() as u32).to_le_bytes());

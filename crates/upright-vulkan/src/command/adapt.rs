@@ -8,12 +8,11 @@ use crate::resource::pipeline_state::Variation;
 use crate::resource::resources::Resources;
 use crate::resource::variant::InputLayouts;
 use ash::vk;
-use rustc_hash::FxHashMap;
 use upright_core::backend::{GroupId, LayoutId};
 use upright_core::command::Command;
 use upright_core::shader::Slot;
 use upright_core::step::MAX_TILE_INPUTS;
-use upright_core::{Result, try_reserve};
+use upright_core::{Map, Result, try_reserve};
 
 /// What a pass's draws must be adapted to. The default is nothing.
 #[derive(Clone, Copy, Default)]
@@ -27,7 +26,7 @@ pub(crate) struct Adaptation {
 pub(crate) struct Adapter {
     commands: Vec<Command>,
     /// The copies of groups that the open subpass has.
-    copies: FxHashMap<(GroupId, LayoutId), GroupId>,
+    copies: Map<(GroupId, LayoutId), GroupId>,
     /// Every copy that the submission being recorded has made.
     pub groups: Vec<GroupId>,
 }

@@ -6,10 +6,9 @@
 //! largest gap. Only memory is shared: each resource keeps a Vulkan object of exactly its own range.
 
 use gpu_allocator::vulkan::Allocation;
-use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::hash::Hash;
-use upright_core::{Pool, Slab, Trim, define_ids};
+use upright_core::{Map, Pool, Slab, Trim, define_ids};
 
 pub(crate) const BLOCK_BYTES: u64 = 2 << 20;
 /// The most that a resource in a block takes, or is aligned to.
@@ -37,7 +36,7 @@ pub(crate) struct Piece {
 /// Blocks by their class `C`, which holds all that resources must agree on to be neighbours.
 pub(crate) struct Blocks<C> {
     used: Slab<Block<C>, BlockId>,
-    by_largest_gap: FxHashMap<C, BTreeSet<(u32, BlockId)>>,
+    by_largest_gap: Map<C, BTreeSet<(u32, BlockId)>>,
     empty: Pool<C, Block<C>>,
 }
 
@@ -50,7 +49,7 @@ impl<C: Copy + Eq + Hash> Blocks<C> {
     /// Finds room for so many units, and gives its block and its first unit. `None` asks for
     /// [`Blocks::add`].
     pub fn allocate(&mut self, class: C, units: u32) -> Option<(Piece, &Allocation, u64)> {
-        let order = self.by_largest_gap.entry(class).or_default();
+        let order = self.by_largest_gap.get_or_insert_with(class, Default::default);
         let id = match order.range((units, BlockId(0))..).next() {
             Some(&(_, id)) => id,
             None => self.used.insert(self.empty.take(&class)?),
@@ -78,7 +77,7 @@ impl<C: Copy + Eq + Hash> Blocks<C> {
 
     pub fn free(&mut self, Piece { block: id, range }: Piece) {
         let block = &mut self.used[id];
-        let order = self.by_largest_gap.entry(block.class).or_default();
+        let order = self.by_largest_gap.get_or_insert_with(block.class, Default::default);
         order.remove(&(block.largest_gap, id));
         block.gaps.free(range);
         block.pieces -= 1;

@@ -63,8 +63,12 @@ pub(crate) fn candidates(instance: &Instance, options: &Options) -> Result<Vec<P
         );
         all.retain(|it| it.name() == *wanted);
     }
-    all.sort_by_key(|it| options.power.rank(it.kind()));
-    Ok(all)
+    // The standard sort would add 10 KB to every program, for a handful of GPUs.
+    let (mut ranked, rank) = (Vec::new(), |it: &Physical| options.power.rank(it.kind()));
+    for next in all {
+        ranked.insert(ranked.partition_point(|it| rank(it) <= rank(&next)), next);
+    }
+    Ok(ranked)
 }
 
 fn require(physical: &Physical, features: &Features) -> Result<()> {

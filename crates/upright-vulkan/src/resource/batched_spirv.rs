@@ -6,7 +6,7 @@
 //! fragment shader in one flat varying.
 
 use crate::resource::spirv::{HEADER_WORDS, decoration::*, instructions, op, pointee, write};
-use rustc_hash::FxHashSet;
+use upright_core::Set;
 
 /// The varying has the draw in so many bits, and the material above them.
 const DRAW_BITS: u32 = 18;
@@ -214,7 +214,7 @@ pub(crate) fn derive(module: &[u32], is_vertex: bool, form: Form) -> Vec<u32> {
     }
 
     // The type of a pointer to each handle, and the values that differ from draw to draw.
-    let (mut pointers, mut varying, mut is_in_main) = (Vec::new(), FxHashSet::default(), false);
+    let (mut pointers, mut varying, mut is_in_main) = (Vec::new(), Set::default(), false);
     for (opcode, operands) in rest {
         let is_preamble = matches!(opcode, op::FUNCTION_PARAMETER | op::LABEL | op::VARIABLE);
         if let Some(output) = output.take_if(|_| is_in_main && !is_preamble) {

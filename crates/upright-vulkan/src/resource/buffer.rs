@@ -8,16 +8,15 @@ use crate::device::memory::Purpose;
 use crate::resource::mapped::Buffer;
 use crate::resource::staging::Staging;
 use ash::vk::{self, BufferUsageFlags as Usage};
-use rustc_hash::FxHashMap;
 use std::ops::Index;
 use upright_core::backend::{BufferId, Staged};
-use upright_core::{BufferUsage, Result, Table};
+use upright_core::{BufferUsage, Map, Result, Table};
 
 #[derive(Default)]
 pub(crate) struct Buffers {
     all: Table<Buffer, BufferId>,
     /// Those that no submission has filled yet, with what comes before their zeros.
-    fresh: FxHashMap<BufferId, Option<Staged>>,
+    fresh: Map<BufferId, Option<Staged>>,
 }
 
 impl Index<BufferId> for Buffers {
@@ -75,7 +74,6 @@ impl Buffers {
     /// Notes that a submission which fills them has started.
     pub fn clear_fresh(&mut self) {
         self.fresh.clear();
-        // Walking a table takes as long as it is roomy.
         self.fresh.shrink_to(1024);
     }
 

@@ -6,8 +6,8 @@
 use crate::resource::pipeline_state::PipelineState;
 use ash::prelude::VkResult;
 use ash::vk;
-use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
 enum Progress {
@@ -59,8 +59,23 @@ impl Job {
     }
 }
 
+/// The jobs in their order; `None` ends the thread. A channel would add 30 KB to every program.
 #[derive(Default)]
-pub(crate) struct Compiler(Option<(Sender<Job>, JoinHandle<()>)>);
+struct Queue(Mutex<VecDeque<Option<Job>>>, Condvar);
+
+impl Queue {
+    fn push(&self, job: Option<Job>) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push_back(job);
+        self.1.notify_one();
+    }
+
+    fn wait(&self) -> Option<Job> {
+        self.1.wait_while(self.0.lock().ok()?, |jobs| jobs.is_empty()).ok()?.pop_front()?
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Compiler(Option<(Arc<Queue>, JoinHandle<()>)>);
 
 impl Compiler {
     /// Every job of one compiler has the same device and cache.
@@ -71,25 +86,37 @@ impl Compiler {
         state: PipelineState,
     ) -> Job {
         if self.0.is_none() {
-            let ((sender, jobs), device) = (mpsc::channel::<Job>(), device.clone());
-            let work = move || jobs.into_iter().for_each(|job| _ = job.finish(&device, cache));
+            let queue = Arc::<Queue>::default();
+            let (jobs, device) = (queue.clone(), device.clone());
+            let work = move || {
+                while let Some(job) = jobs.wait() {
+                    job.finish(&device, cache);
+                }
+            };
             let thread = std::thread::Builder::new().name("upright compiler".into()).spawn(work);
-            self.0 = thread.ok().map(|thread| (sender, thread));
+            self.0 = thread.ok().map(|thread| (queue, thread));
         }
         let job = Job(Arc::new(Mutex::new(Progress::Waiting(Box::new(state)))));
-        if self.0.as_ref().is_none_or(|(sender, _)| sender.send(job.clone()).is_err()) {
+        match &self.0 {
+            Some((queue, thread)) if !thread.is_finished() => queue.push(Some(job.clone())),
             // Where no thread can run, the pipeline is still made.
-            job.finish(device, cache);
+            _ => _ = job.finish(device, cache),
         }
         job
     }
 
     /// Ends the thread, once it has gone through its jobs.
     pub fn stop(&mut self) {
-        if let Some((sender, thread)) = self.0.take() {
-            drop(sender);
+        if let Some((queue, thread)) = self.0.take() {
+            queue.push(None);
             // A panic there has been reported, and its job was left to this thread.
             _ = thread.join();
         }
+    }
+}
+
+impl Drop for Compiler {
+    fn drop(&mut self) {
+        self.stop();
     }
 }

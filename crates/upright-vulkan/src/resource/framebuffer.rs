@@ -7,10 +7,9 @@ use crate::device::gpu::Gpu;
 use crate::resource::image::Images;
 use crate::resource::render_pass::{Attachment, Ops, RenderPasses, Role};
 use ash::vk::{self, Handle};
-use rustc_hash::{FxHashMap, FxHashSet};
 use upright_core::backend::ImageId;
 use upright_core::step::Subimage;
-use upright_core::{Result, Slab, define_ids};
+use upright_core::{Map, Result, Set, Slab, define_ids};
 
 define_ids! { FramebufferId, }
 
@@ -72,9 +71,9 @@ impl Entry {
 
 #[derive(Default)]
 pub(crate) struct Framebuffers {
-    by_layers: FxHashMap<Box<[Layers]>, Entry>,
+    by_layers: Map<Box<[Layers]>, Entry>,
     keys: Slab<Box<[Layers]>, FramebufferId>,
-    by_image: FxHashMap<ImageId, FxHashSet<FramebufferId>>,
+    by_image: Map<ImageId, Set<FramebufferId>>,
 }
 
 impl Framebuffers {
@@ -129,7 +128,7 @@ impl Framebuffers {
             self.by_layers.insert(layers.into(), Entry::default());
             let id = self.keys.insert(layers.into());
             for it in layers {
-                self.by_image.entry(it.first().image).or_default().insert(id);
+                self.by_image.get_or_insert_with(it.first().image, Default::default).insert(id);
             }
         }
         self.by_layers.get_mut(layers).expect("it is there now")
@@ -143,7 +142,9 @@ impl Framebuffers {
         for id in self.by_image.remove(&image).unwrap_or_default() {
             let key = self.keys.remove(id);
             for it in &key {
-                self.by_image.entry(it.first().image).and_modify(|others| _ = others.remove(&id));
+                if let Some(others) = self.by_image.get_mut(&it.first().image) {
+                    others.remove(&id);
+                }
             }
             let entry = self.by_layers.remove(&key).expect("each key has its entry");
             // SAFETY: a submission that used it used the image too.

@@ -13,11 +13,12 @@ use ash::vk::{
     self, ImageAspectFlags as Aspect, ImageCreateFlags as Flags, ImageLayout,
     ImageUsageFlags as Usage,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::{Index, IndexMut};
 use upright_core::backend::{ImageId, View};
 use upright_core::step::Subimage;
-use upright_core::{Format, ImageDesc, ImageUsage, Result, Slab, TextureKind, bail, ensure};
+use upright_core::{
+    Format, ImageDesc, ImageUsage, Map, Result, Set, Slab, TextureKind, bail, ensure,
+};
 
 /// All that tells one view of an image from another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,7 +40,7 @@ pub(crate) struct Image {
     format: vk::Format,
     /// The layout of every subresource between steps.
     pub rest: ImageLayout,
-    views: FxHashMap<ViewKey, vk::ImageView>,
+    views: Map<ViewKey, vk::ImageView>,
 }
 
 impl Image {
@@ -251,7 +252,7 @@ fn check(gpu: &Gpu, desc: &ImageDesc, info: &vk::ImageCreateInfo<'_>) -> Result<
 pub(crate) struct Images {
     all: Slab<Image, ImageId>,
     /// Those that no submission has brought into their resting layout yet.
-    fresh: FxHashSet<ImageId>,
+    fresh: Set<ImageId>,
 }
 
 impl Index<ImageId> for Images {
@@ -316,7 +317,7 @@ impl Images {
         desc: &ImageDesc,
         rest: ImageLayout,
     ) -> ImageId {
-        let (format, views) = (gpu.formats.raw(desc.format), FxHashMap::default());
+        let (format, views) = (gpu.formats.raw(desc.format), Map::default());
         self.all.insert(Image { raw, memory: None, desc: *desc, format, rest, views })
     }
 
@@ -327,7 +328,6 @@ impl Images {
     /// Notes that a submission which gives them their layouts has started.
     pub fn clear_fresh(&mut self) {
         self.fresh.clear();
-        // Walking a table takes as long as it is roomy.
         self.fresh.shrink_to(1024);
     }
 

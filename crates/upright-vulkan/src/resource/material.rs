@@ -8,9 +8,8 @@ use crate::device::gpu::Gpu;
 use crate::resource::batched_spirv::MOST_MATERIALS;
 use crate::resource::descriptor::{self, Binding, Descriptors, Set};
 use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType};
-use rustc_hash::FxHashMap;
 use upright_core::backend::{GroupId, LayoutId};
-use upright_core::{FreeList, Result};
+use upright_core::{FreeList, Map, Result};
 
 /// Shorter arrays would end most batches at a page's edge.
 const LEAST_MATERIALS: u32 = 8;
@@ -35,7 +34,7 @@ pub(crate) struct Element {
 #[derive(Default)]
 pub(crate) struct Materials {
     /// By the groups' own layout.
-    tables: FxHashMap<LayoutId, Table>,
+    tables: Map<LayoutId, Table>,
     /// By group.
     elements: Vec<Element>,
     /// What each binding has, for the groups that can be materials.

@@ -10,15 +10,14 @@ use crate::resource::pipeline_state::PipelineState;
 use crate::resource::program::Interface;
 use ash::prelude::VkResult;
 use ash::vk;
-use rustc_hash::FxHashMap;
 use upright_core::backend::PipelineId;
-use upright_core::{Result, Slab};
+use upright_core::{Map, Result, Slab};
 
 #[derive(Default)]
 pub(crate) struct Pipelines {
     all: Slab<(vk::Pipeline, Interface), PipelineId>,
     /// Those whose handle is still null, with their names. One that has failed stays here.
-    pending: FxHashMap<PipelineId, (Job, String)>,
+    pending: Map<PipelineId, (Job, String)>,
     compiler: Compiler,
     /// Null until it is loaded; the probe does without.
     cache: vk::PipelineCache,

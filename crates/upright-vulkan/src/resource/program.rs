@@ -12,13 +12,12 @@ use crate::resource::bind_group::BindGroups;
 use crate::resource::stage::{code, free_set};
 use arrayvec::ArrayVec;
 use ash::vk::{self, DescriptorType, ShaderStageFlags as Stages};
-use rustc_hash::FxHashMap;
 
 use std::rc::Rc;
 use upright_core::backend::{LayoutId, ProgramDesc, ProgramId};
 
 use upright_core::shader::{BindingKind, DrawValue, EntryPoint, Slot, Stage};
-use upright_core::{MAX_GROUPS, Result, Slab, ensure};
+use upright_core::{MAX_GROUPS, Map, Result, Slab, ensure};
 
 /// How a program receives its groups and per-draw uniforms.
 #[derive(Clone, Copy, Default)]
@@ -113,7 +112,7 @@ pub(crate) struct Program {
 pub(crate) struct Programs {
     all: Slab<Program, ProgramId>,
     /// Each with the number of programs that have it.
-    layouts: FxHashMap<LayoutKey, (vk::PipelineLayout, u32)>,
+    layouts: Map<LayoutKey, (vk::PipelineLayout, u32)>,
     /// Fills a gap among a program's groups.
     empty_layout: LayoutId,
     /// For one draw's uniforms, and for a batch's.
@@ -122,7 +121,7 @@ pub(crate) struct Programs {
 
 impl Programs {
     pub fn new(empty_layout: LayoutId, ring_layouts: [vk::DescriptorSetLayout; 2]) -> Self {
-        Self { all: Slab::default(), layouts: FxHashMap::default(), empty_layout, ring_layouts }
+        Self { all: Slab::default(), layouts: Map::default(), empty_layout, ring_layouts }
     }
 
     pub fn get(&self, id: ProgramId) -> &Program {

@@ -9,9 +9,8 @@ use crate::resource::image::attachment_layout;
 use crate::resource::subpass::{self, Subpass};
 use arrayvec::ArrayVec;
 use ash::vk::{self, ImageLayout};
-use rustc_hash::FxHashMap;
 use upright_core::step::Load;
-use upright_core::{DepthResolveMode, Format, MAX_COLOR_BUFFERS, Result};
+use upright_core::{DepthResolveMode, Format, MAX_COLOR_BUFFERS, Map, Result};
 
 /// A value for each attachment of a pass. A resolve attachment follows its source.
 pub(crate) type PerAttachment<T> = ArrayVec<T, { 2 * MAX_COLOR_BUFFERS + 2 }>;
@@ -201,9 +200,9 @@ fn create(
 #[derive(Default)]
 pub(crate) struct RenderPasses {
     /// By their attachments and views.
-    single: FxHashMap<(PerAttachment<Attachment>, u32), vk::RenderPass>,
+    single: Map<(PerAttachment<Attachment>, u32), vk::RenderPass>,
     /// Each with the one pass that stands for all that are compatible with it.
-    chains: FxHashMap<ChainDesc, (vk::RenderPass, vk::RenderPass)>,
+    chains: Map<ChainDesc, (vk::RenderPass, vk::RenderPass)>,
 }
 
 impl RenderPasses {
@@ -255,7 +254,7 @@ impl RenderPasses {
             .for_each(|it| *it = Attachment::bare(it.role, it.format, it.samples));
         let compatible = if bare == *desc { None } else { Some(self.for_chain(gpu, &bare)?.0) };
         let raw = create(gpu, &desc.attachments, &desc.references, 1)?;
-        Ok(*self.chains.entry(desc.clone()).or_insert((raw, compatible.unwrap_or(raw))))
+        Ok(*self.chains.get_or_insert_with(desc.clone(), || (raw, compatible.unwrap_or(raw))))
     }
 
     pub fn destroy_all(&mut self, gpu: &Gpu) {

@@ -14,10 +14,9 @@ use crate::resource::pipeline::Pipelines;
 use crate::resource::pipeline_state::{PipelineState, Variation};
 use crate::resource::program::{Programs, Traits};
 use arrayvec::ArrayVec;
-use rustc_hash::FxHashMap;
 use upright_core::backend::{LayoutId, PipelineId, ProgramDesc, ProgramId};
 use upright_core::shader::{EntryPoint, Slot, Spirv};
-use upright_core::{MAX_GROUPS, Result, Table};
+use upright_core::{MAX_GROUPS, Map, Result, Table};
 
 /// By group, the layout that takes its place where some of its bindings are inputs.
 pub(crate) type InputLayouts = [Option<LayoutId>; MAX_GROUPS];
@@ -53,7 +52,7 @@ pub(crate) struct Variants {
     /// How many of them read images in their vertex shader.
     vertex_readers: usize,
     /// What each variant is of.
-    origins: FxHashMap<PipelineId, (PipelineId, Variation)>,
+    origins: Map<PipelineId, (PipelineId, Variation)>,
 }
 
 impl Variants {

@@ -9,14 +9,13 @@ use crate::handle::pipeline::{ComputePipeline, Pipeline};
 use crate::handle::pipeline_key::{Entry, PipelineKey};
 use crate::handle::shader::Shader;
 use crate::handle::target::RenderTarget;
-use crate::number::Number;
 use smol_str::SmolStr;
 use std::sync::Arc;
 use upright_core::shader::Stage;
 use upright_core::{
     Blend, BlendFactor, Capability, Caps, ColorMask, Cull, Depth, Error, FrontFace,
-    MAX_COLOR_BUFFERS, RasterState, Result, Stencil, Topology, VertexAttribute, VertexFormat,
-    VertexLayout, ensure, error,
+    MAX_COLOR_BUFFERS, Number, RasterState, Result, Stencil, Topology, VertexAttribute,
+    VertexFormat, VertexLayout, ensure, error,
 };
 
 impl Pipeline {

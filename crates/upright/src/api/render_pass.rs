@@ -5,10 +5,9 @@ use crate::command::pass::{Ops, PassOps};
 use crate::handle::color::{Color, check_depth};
 use crate::handle::target::{Purpose, RenderTarget, Signature, WeakTarget};
 use crate::handle::texture::Texture;
-use crate::number::Number;
 use smol_str::SmolStr;
 use std::panic::Location;
-use upright_core::{Error, Result, bail, ensure, error};
+use upright_core::{Error, Number, Result, bail, ensure, error};
 
 const NAMELESS: &str = "RenderPass";
 

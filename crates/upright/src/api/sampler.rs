@@ -2,9 +2,10 @@
 
 use super::device::Device;
 use crate::handle::sampler::{self, Sampler};
-use crate::number::Number;
 use std::ops::RangeInclusive;
-use upright_core::{BorderColor, Capability, Compare, Filter, Result, SamplerDesc, Wrap, ensure};
+use upright_core::{
+    BorderColor, Capability, Compare, Filter, Number, Result, SamplerDesc, Wrap, ensure,
+};
 
 impl Sampler {
     /// Starts a sampler that interpolates texels and levels, and clamps to the edge.

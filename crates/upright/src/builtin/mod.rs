@@ -20,7 +20,7 @@ impl File {
 }
 
 pub(crate) fn load(file: File, backend: Backend) -> Result<Shader> {
-    Module::decode(code(file, backend)).map(Shader::new)
+    Module::decode_current(code(file, backend)).map(Shader::new)
 }
 
 fn code(file: File, backend: Backend) -> &'static [u8] {

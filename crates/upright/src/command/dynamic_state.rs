@@ -3,10 +3,9 @@
 use super::shape::Shape;
 use crate::handle::color::{Color, check_depth};
 use crate::handle::target::Signature;
-use crate::number::Number;
 use upright_core::command::{ClearColor, ClearValue, Command, Stream};
 use upright_core::plan::Effects;
-use upright_core::{Format, Rect, Result, ensure};
+use upright_core::{Format, Number, Rect, Result, ensure};
 
 /// Rectangles count stored rows.
 pub(super) struct DynamicState {

@@ -64,6 +64,8 @@ struct Tally {
     not_draws: u32,
 }
 
+type PlaceNames<'a> = fn(&mut Encoder<'a>, PipelineIndex) -> Result<()>;
+
 pub(crate) struct Encoder<'a> {
     pub(super) recorder: &'a mut Recorder,
     pub(super) shape: Shape,
@@ -86,6 +88,8 @@ pub(crate) struct Encoder<'a> {
     binder: Binder,
     /// `None` until something is set by name.
     names: Option<Box<Names>>,
+    /// Reached through a pointer, so that a program which sets no name has none of that code.
+    place_names: Option<PlaceNames<'a>>,
     dynamic: DynamicState,
     uniforms_at: u32,
     /// Those that the last `Uniforms` named, while they are set.
@@ -115,6 +119,7 @@ impl<'a> Encoder<'a> {
             pipeline: None,
             binder: Binder::new(&mut recorder.resources.groups, shape.signature.is_none()),
             names: None,
+            place_names: None,
             dynamic: DynamicState::new(shape.size),
             uniforms_at: 0,
             emitted_uniforms: None,
@@ -231,12 +236,12 @@ impl<'a> Encoder<'a> {
         let spare = &mut self.recorder.spare_names;
         let names = self.names.get_or_insert_with(|| spare.take().unwrap_or_default());
         let result = names.set(name, resource, site);
+        self.place_names = Some(Self::place_names);
         self.dirty |= NAMES;
         self.attempt(result, site);
     }
 
     /// Sets by number what has been set by name, as the pipeline numbers it.
-    #[inline(never)]
     fn place_names(&mut self, pipeline: PipelineIndex) -> Result<()> {
         let Some(mut names) = self.names.take() else { return Ok(()) };
         match names.place(&self.recorder.resources.pipelines, pipeline) {
@@ -539,8 +544,10 @@ impl<'a> Encoder<'a> {
         if self.dirty & PIPELINE != 0 {
             self.emit_pipeline(index)?;
         }
-        if self.names.is_some() && self.dirty & (PIPELINE | NAMES) != 0 {
-            self.place_names(index)?;
+        if let Some(place) = self.place_names
+            && self.dirty & (PIPELINE | NAMES) != 0
+        {
+            place(self, index)?;
         }
         if self.dirty & BUFFERS != 0 {
             self.emit_buffers(index, pooled)?;

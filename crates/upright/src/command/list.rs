@@ -10,11 +10,10 @@ use crate::resource::Resources;
 use crate::resource::layouts::Group;
 use crate::resource::lists::Encoding;
 use crate::resource::textures::Dependent;
-use rustc_hash::FxHashSet;
 use upright_core::backend::{ListDesc, ListId};
 use upright_core::command::Command;
 use upright_core::plan::{Effects, part_of};
-use upright_core::{Error, Result, bail, ensure};
+use upright_core::{Error, Result, Set, bail, ensure};
 
 pub(crate) fn run(encoder: &mut Encoder<'_>, list: &DrawList, site: CallSite) {
     let ran = encoder.check().and_then(|()| push_list(encoder, &list.0));
@@ -59,8 +58,7 @@ fn encode(recorder: &mut Recorder, list: &ListBody, shape: &Shape) -> Result<()>
 
     let span = span?;
 
-    let (mut accesses, mut seen) =
-        (std::mem::take(&mut own.recording.accesses), FxHashSet::default());
+    let (mut accesses, mut seen) = (std::mem::take(&mut own.recording.accesses), Set::default());
     accesses.retain(|it| seen.insert(it.clone()));
     accesses.shrink_to_fit();
     for image in accesses.iter().map(|access| &recorder.resources.images.contents[access.image]) {
@@ -107,7 +105,7 @@ fn replay(encoder: &mut Encoder<'_>, call: &Call, uniforms: &[u8], site: CallSit
 fn register(recorder: &mut Recorder, list: &ListBody) {
     let Recorder { gpu, resources, .. } = recorder;
     if !resources.lists.contains(list.id) {
-        let textures: FxHashSet<_> = list.textures().map(|texture| texture.id()).collect();
+        let textures: Set<_> = list.textures().map(|texture| texture.id()).collect();
         textures
             .iter()
             .for_each(|id| resources.textures.add_dependent(*id, Dependent::List(list.id)));

@@ -4,16 +4,17 @@
 //! change to a resource can make an entry stale, and the planner has heard of each access.
 
 use crate::handle::resource::{Bound, BoundSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::ops::Range;
+use upright_core::Map;
 use upright_core::backend::{GroupId, LayoutId};
 use upright_core::plan::part_of;
 
 #[derive(Default)]
 pub(crate) struct LooseGroups {
     /// By the hash of the set, with its part of `sets`.
-    groups: FxHashMap<(u64, LayoutId), (Range<u32>, GroupId)>,
+    groups: Map<(u64, LayoutId), (Range<u32>, GroupId)>,
     sets: Vec<(u32, Bound)>,
     /// The number of the pass that they are of.
     pass: u64,

@@ -1,7 +1,6 @@
 //! Clear values.
 
-use crate::number::Number;
-use upright_core::{Format, Result, Scalar, ensure};
+use upright_core::{Format, Number, Result, Scalar, ensure};
 
 /// A clear colour: what a fragment shader would output. It is linear for sRGB formats, and whole
 /// numbers for integer ones.

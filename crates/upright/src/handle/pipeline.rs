@@ -4,10 +4,9 @@ use super::link::{self, Interface};
 use super::pipeline_key::{Entry, PipelineKey};
 use crate::debug::debug_as;
 use crate::gpu::{DeviceId, DropGuard, Dropped, PipelineIndex, Shared, check_device, lock};
-use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, Weak};
 use upright_core::shader::{Block, COMBINED_SAMPLER, EntryPoint, Slot};
-use upright_core::{Caps, Error, Result, VertexLayout, error};
+use upright_core::{Caps, Error, Map, Result, VertexLayout, error};
 
 /// Shaders and state to draw with, on any target that the fragment shader's outputs suit.
 ///
@@ -134,7 +133,7 @@ impl PipelineInfo {
 
 /// The live pipelines of a device, by the hash of their keys.
 #[derive(Default)]
-pub(crate) struct PipelineCache(Mutex<FxHashMap<u64, Vec<Weak<PipelineInner>>>>);
+pub(crate) struct PipelineCache(Mutex<Map<u64, Vec<Weak<PipelineInner>>>>);
 
 impl PipelineCache {
     pub fn find_or_make(&self, shared: &Arc<Shared>, key: PipelineKey) -> Result<Pipeline> {
@@ -144,7 +143,7 @@ impl PipelineCache {
             return Ok(Pipeline::of(equal));
         }
         let pipeline = Pipeline::new(shared, &shared.caps, key)?;
-        cache.entry(hash).or_default().push(Arc::downgrade(&pipeline.inner));
+        cache.get_or_insert_with(hash, Default::default).push(Arc::downgrade(&pipeline.inner));
         Ok(pipeline)
     }
 

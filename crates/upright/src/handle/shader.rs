@@ -52,6 +52,16 @@ impl Shader {
         Module::decode(bytes).map(Self::new)
     }
 
+    /// For `include_shader!`, whose bytes are of this release.
+    ///
+    /// # Safety
+    /// As for [`from_compiled`](Self::from_compiled).
+    #[doc(hidden)]
+    #[allow(unsafe_code)]
+    pub unsafe fn from_build_script(bytes: &[u8]) -> Result<Self> {
+        Module::decode_current(bytes).map(Self::new)
+    }
+
     pub(crate) fn new(module: Module) -> Self {
         let code = |entry: &EntryPoint| {
             let (spirv, glsl) = (entry.spirv.as_ref(), entry.glsl.as_ref());
@@ -231,6 +241,6 @@ macro_rules! include_shader {
     ($file_name:literal) => {{
         let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/upright/", $file_name, ".shader"));
         // SAFETY: the package's own build script made these bytes.
-        unsafe { $crate::Shader::from_compiled(bytes) }
+        unsafe { $crate::Shader::from_build_script(bytes) }
     }};
 }

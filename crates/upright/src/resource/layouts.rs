@@ -2,11 +2,10 @@
 
 use crate::gpu::Gpu;
 use crate::handle::link::Interface;
-use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use upright_core::backend::{Entry, GroupId, LayoutId, Object};
 use upright_core::shader::{Binding, BindingKind};
-use upright_core::{Capability, Result, Table};
+use upright_core::{Capability, Map, Result, Table};
 
 /// All that decides whether a set of resources suits a group of a pipeline.
 #[derive(PartialEq, Eq, Hash)]
@@ -38,7 +37,7 @@ pub(crate) struct Group {
 #[derive(Default)]
 pub(crate) struct Layouts {
     table: Table<Layout, LayoutId>,
-    by_key: FxHashMap<Rc<LayoutKey>, LayoutId>,
+    by_key: Map<Rc<LayoutKey>, LayoutId>,
 }
 
 impl Layouts {

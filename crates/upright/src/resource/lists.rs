@@ -6,10 +6,9 @@
 use super::layouts::{Group, Layouts};
 use crate::gpu::{DrawListId, Gpu, SignatureId, TextureId};
 use crate::limits;
-use rustc_hash::FxHashMap;
-use upright_core::Trim;
 use upright_core::backend::{ListId, Object};
 use upright_core::plan::{Access, Effects};
+use upright_core::{Map, Trim};
 
 pub(crate) struct Encoding {
     pub target: (Option<SignatureId>, [u32; 2]),
@@ -38,7 +37,7 @@ struct ListSlot {
 
 #[derive(Default)]
 pub(crate) struct Lists {
-    slots: FxHashMap<DrawListId, ListSlot>,
+    slots: Map<DrawListId, ListSlot>,
     frame: u64,
 }
 
@@ -93,7 +92,7 @@ impl Lists {
         if trim == Trim::All {
             let encodings = self.slots.values_mut().flat_map(|slot| slot.encodings.drain(..));
             encodings.for_each(|encoding| encoding.retire(gpu, layouts));
-            self.slots.shrink_to_fit();
+            self.slots.shrink_to(0);
         }
     }
 }

@@ -11,12 +11,11 @@ use super::pipelines::VertexNeed;
 use crate::gpu::Gpu;
 use crate::limits::POOLED_BUFFER_BYTES;
 use arrayvec::ArrayVec;
-use rustc_hash::FxHashMap;
 use upright_core::backend::BufferId;
 use upright_core::batch::Batching;
 use upright_core::command::{Command, Stream};
 use upright_core::step::{RegionCopy, Step, Upload};
-use upright_core::{BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Result, Trim};
+use upright_core::{BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Map, Result, Trim};
 
 /// A frame must switch meshes so often before the first arena is made.
 const LEAST_SWITCHES: u32 = 64;
@@ -68,7 +67,7 @@ pub(crate) struct MeshPool {
     requests: Vec<Request>,
     switches: u32,
     /// Where the driver has no base vertex, the indices, for their copy to have it added.
-    indices: FxHashMap<BufferId, Box<[u8]>>,
+    indices: Map<BufferId, Box<[u8]>>,
 }
 
 fn values(bytes: &[u8], stride: u16) -> impl Iterator<Item = u32> {

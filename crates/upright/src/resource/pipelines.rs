@@ -8,7 +8,6 @@ use crate::gpu::{Gpu, PipelineIndex, SignatureId};
 use crate::handle::pipeline::PipelineInfo;
 use crate::handle::pipeline_key::Entry;
 use crate::handle::target::Signature;
-use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Arc;
 use upright_core::backend::{LayoutId, Object, PipelineId, ProgramDesc, ProgramId};
@@ -16,7 +15,7 @@ use upright_core::command::{Command, Item, Stream};
 use upright_core::plan::Effects;
 use upright_core::shader::{Binding, BindingKind, DrawValue, EntryPoint, Slot, Stage};
 use upright_core::{
-    Error, MAX_GROUPS, Result, Stencil, StencilFace, StencilOp, Table, VertexLayout, error,
+    Error, MAX_GROUPS, Map, Result, Stencil, StencilFace, StencilOp, Table, VertexLayout, error,
 };
 
 /// What a draw needs of one vertex buffer slot.
@@ -62,13 +61,13 @@ struct Variant {
 pub(crate) struct Pipelines {
     pub slots: Table<PipelineSlot, PipelineIndex>,
     /// Those from loaders that the driver has refused.
-    failed: FxHashMap<PipelineIndex, Error>,
+    failed: Map<PipelineIndex, Error>,
     /// For each of the driver's pipelines, what [`PipelineKey::covers`] says.
     ///
     /// [`PipelineKey::covers`]: crate::handle::pipeline_key::PipelineKey::covers
     covers: Table<u8, PipelineId>,
     signatures: Vec<Signature>,
-    signature_ids: FxHashMap<Signature, SignatureId>,
+    signature_ids: Map<Signature, SignatureId>,
 }
 
 impl Pipelines {

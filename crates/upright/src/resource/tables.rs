@@ -149,7 +149,7 @@ impl Resources {
     }
 
     fn invalidate_dependents(&mut self, gpu: &mut Gpu, id: TextureId) {
-        for dependent in &self.textures.slots[id].dependents {
+        for dependent in self.textures.slots[id].dependents.iter() {
             match *dependent {
                 Dependent::Bindings(id) => self.groups.invalidate(gpu, id),
                 Dependent::List(id) => self.lists.invalidate(gpu, &mut self.groups.layouts, id),

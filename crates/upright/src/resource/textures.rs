@@ -2,12 +2,11 @@
 
 use crate::gpu::{BindingsId, DrawListId, TextureId};
 use crate::handle::texture::{Backing, Texture, TextureInner, destroyed};
-use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 use upright_core::plan::ImageKey;
-use upright_core::{Result, RowOrder, Table};
+use upright_core::{Map, Result, RowOrder, Set, Table};
 
 pub(crate) struct TextureSlot {
     /// `None` once destroyed.
@@ -19,7 +18,7 @@ pub(crate) struct TextureSlot {
     pub tracked: bool,
     /// Whether what makes an untracked texture readable has been recorded.
     pub initialized: bool,
-    pub dependents: FxHashSet<Dependent>,
+    pub dependents: Set<Dependent>,
     /// For hidden samples that targets may share, the key of their first layer.
     pub samples_key: Option<SamplesKey>,
     /// Whether another texture has taken its image over, and will retire that.
@@ -57,7 +56,7 @@ pub(crate) struct SamplesKey {
 pub(crate) struct Textures {
     pub slots: Table<TextureSlot, TextureId>,
     /// For each layer, its samples and the layer of those. Only targets keep samples alive.
-    samples: FxHashMap<SamplesKey, (TextureId, Weak<TextureInner>, u16)>,
+    samples: Map<SamplesKey, (TextureId, Weak<TextureInner>, u16)>,
 }
 
 impl Textures {

@@ -11,10 +11,9 @@ use super::windows::Windows;
 use crate::command::buffer::{CommandBuffer, FrameKind};
 use crate::command::{Recorder, jobs};
 use crate::gpu::Gpu;
-use rustc_hash::FxHashSet;
 use upright_core::backend::Object;
 use upright_core::plan::{Contents, Op, Recording, Schedule};
-use upright_core::{ErrorKind, Result, Trim, error};
+use upright_core::{ErrorKind, Result, Set, Trim, error};
 
 /// So many standalone renders and flushes age pools as one frame does. A few of them between two
 /// frames then do not age out what the frames use.
@@ -252,8 +251,8 @@ impl Context {
             {
                 return;
             }
-            let (objects, images): (FxHashSet<_>, FxHashSet<_>) =
-                (objects.collect(), images.iter().collect());
+            let (objects, images): (Set<_>, Set<_>) =
+                (objects.collect(), images.iter().copied().collect());
             ops.retain(|op| match op {
                 Op::WriteBuffer(id, ..) => !objects.contains(&Object::Buffer(*id)),
                 Op::WriteImage(key, ..) | Op::Mipmaps(key) | Op::Initialize(key) => {

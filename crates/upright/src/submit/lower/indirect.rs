@@ -24,7 +24,7 @@ const NO_COUNT: u32 = u32::MAX;
 pub(super) fn reserve(cx: &mut Lowering<'_>) -> Result<()> {
     let words: u32 =
         cx.commands.indirect.iter().map(|call| CALL_WORDS + call.draws * call.words).sum();
-    if words > 0 {
+    if Capability::Compute.is_possible() && words > 0 {
         let most = cx.gpu.caps().limits.storage_block_bytes;
         ensure!(
             4 * (1 + words) <= most,
@@ -41,7 +41,8 @@ pub(super) fn reserve(cx: &mut Lowering<'_>) -> Result<()> {
 }
 
 fn checks_first_instance(cx: &Lowering<'_>) -> bool {
-    !cx.gpu.caps().has(Capability::IndirectFirstInstance)
+    Capability::Compute.is_possible()
+        && !cx.gpu.caps().has(Capability::IndirectFirstInstance)
         && cx.commands.indirect.iter().any(|call| call.words > 3)
 }
 

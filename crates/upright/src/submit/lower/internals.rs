@@ -9,11 +9,10 @@ use crate::handle::sampler;
 use crate::handle::shader::Shader;
 use crate::limits;
 use crate::resource::Resources;
-use rustc_hash::FxHashMap;
 use upright_core::backend::{BufferId, Object, SamplerId};
 use upright_core::shader::Stage;
 use upright_core::{
-    Blend, BufferUsage, Compare, Depth, Filter, Pool, Result, Stencil, StencilOp, Trim,
+    Blend, BufferUsage, Compare, Depth, Filter, Map, Pool, Result, Stencil, StencilOp, Trim,
 };
 
 /// A built-in pipeline.
@@ -46,7 +45,7 @@ pub(super) type Scratch = (BufferId, u32);
 
 pub(crate) struct Internals {
     shaders: [Option<Shader>; File::COUNT],
-    pipelines: FxHashMap<Builtin, Pipeline>,
+    pipelines: Map<Builtin, Pipeline>,
     nearest: Option<SamplerId>,
     buffers: Pool<u32, Scratch>,
     /// Reused for the entries of each bind group that is looked up.
@@ -58,7 +57,7 @@ impl Default for Internals {
         let buffers = Pool::new(limits::CACHE_FRAMES, limits::CACHE_BYTES);
         Self {
             shaders: Default::default(),
-            pipelines: FxHashMap::default(),
+            pipelines: Map::default(),
             nearest: None,
             buffers,
             entries: Vec::new(),
@@ -120,7 +119,7 @@ impl Internals {
             &pipeline.inner.info,
             false,
         )?;
-        Ok(self.pipelines.entry(builtin).or_insert(pipeline).id)
+        Ok(self.pipelines.get_or_insert_with(builtin, || pipeline).id)
     }
 
     pub(super) fn nearest_sampler(&mut self, gpu: &mut Gpu) -> Result<SamplerId> {

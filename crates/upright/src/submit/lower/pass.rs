@@ -13,7 +13,7 @@ use std::ops::Range;
 use upright_core::command::ClearColor;
 use upright_core::plan::{Effects, Pass, Plane, Run, Slot, Start, part_of};
 use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Step, TileInput};
-use upright_core::{Format, MAX_COLOR_BUFFERS, Result};
+use upright_core::{Capability, Format, MAX_COLOR_BUFFERS, Result};
 
 /// Resolves that a shader does after the pass, from and to.
 type ShaderResolves = ArrayVec<(Subresource, Subresource), { MAX_COLOR_BUFFERS + 1 }>;
@@ -33,7 +33,7 @@ pub(super) fn run(cx: &mut Lowering<'_>, runs: &[Run]) -> Result<()> {
         )
     });
     let slots = part_of(&schedule.slots, &(run.slots.start..last.slots.end));
-    if runs.len() > 1 {
+    if Capability::TileReads.is_possible() && runs.len() > 1 {
         chain(cx, runs, slots)?;
     } else {
         let (first, commands) = prepare(cx, run)?;

@@ -3,8 +3,8 @@
 use super::indirect;
 use super::lowering::Lowering;
 use std::ops::Range;
-use upright_core::Result;
 use upright_core::command::Command;
+use upright_core::{Capability, Result};
 
 /// Spans come in the order of their recording, but for those of dropped passes.
 #[inline(always)]
@@ -20,7 +20,7 @@ pub(super) fn bind<'a>(
 
 #[inline(always)]
 pub(super) fn clamp(cx: &mut Lowering<'_>, commands: &Range<u32>) -> Result<()> {
-    if cx.next_indirect < cx.commands.indirect.len() {
+    if Capability::Compute.is_possible() && cx.next_indirect < cx.commands.indirect.len() {
         indirect::clamp(cx, commands)
     } else {
         Ok(())

@@ -39,8 +39,9 @@ pub fn headless() -> Result<Vec<Candidate>> {
         open: Box::new(move || display_of(device.as_ref())),
         window: None,
     };
-    let mut candidates: Vec<_> = devices.into_iter().map(candidate).collect();
-    candidates.sort_by_key(|candidate| candidate.software);
+    let (mut software, mut candidates): (Vec<_>, Vec<_>) =
+        devices.into_iter().map(candidate).partition(|it| it.software);
+    candidates.append(&mut software);
     Ok(candidates)
 }
 
