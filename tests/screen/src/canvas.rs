@@ -76,7 +76,7 @@ async fn a_new_device_draws_after_a_lost_context(cx: &mut Context) -> Outcome {
     cause(&pane, "webglcontextlost", || extension.lose_context()).await;
     expect_error(pending.await, ErrorKind::DeviceLost, &[])?;
     expect_error(pass.render(&mut old, |_| {}), ErrorKind::DeviceLost, &[])?;
-    let too_early = cx.another(|builder| builder.window(pane.window()));
+    let too_early = Device::windowed(pane.window(), 4, 4);
     expect_error(too_early, ErrorKind::DeviceLost, &["webglcontextrestored"])?;
 
     cause(&pane, "webglcontextrestored", || extension.restore_context()).await;

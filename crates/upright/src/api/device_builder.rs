@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use upright_core::backend::{Driver, Options, Window};
 use upright_core::batch::Batching;
-use upright_core::{Adapter, Backend, Power, Result, bail, error};
+use upright_core::{Adapter, Backend, ErrorKind, Power, Result, bail, error};
 
 impl Device {
     /// Opens the best GPU, with no display and an off-screen back buffer of 1280x720.
@@ -193,8 +193,10 @@ impl DeviceBuilder {
             Ok(vulkan) => {
                 Ok(self.open(Backend::Gl).ok().filter(|gl| !gl.caps().software).unwrap_or(vulkan))
             }
-            Err(vulkan) => self.open(Backend::Gl).map_err(|gl| {
-                error!(NoDevice, "no backend works here. Vulkan: {vulkan}. GL: {gl}")
+            Err(vulkan) => self.open(Backend::Gl).map_err(|gl| match gl.kind() {
+                // A canvas's context comes back, so the caller must know to try again.
+                ErrorKind::DeviceLost => gl,
+                _ => error!(NoDevice, "no backend works here. Vulkan: {vulkan}. GL: {gl}"),
             }),
         }
     }
