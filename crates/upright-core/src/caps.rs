@@ -210,6 +210,8 @@ pub struct Native {
     pub base_vertex: bool,
     /// The GPU draws in tiles. It is at its best with uniforms that are the same for a whole draw.
     pub tiles: bool,
+    /// What the driver has and portable mode has taken away. Backends leave it empty.
+    pub withheld: Vec<Capability>,
 }
 
 /// What a device is and what it can do.
@@ -262,11 +264,14 @@ impl Caps {
         if self.has(capability) {
             return Ok(());
         }
+        let why = match self.native.withheld.contains(&capability) {
+            true => "portable mode leaves out, as browsers may lack it",
+            false => "this device lacks",
+        };
         Err(Error::from_arguments(
             ErrorKind::Unsupported(capability),
             format_args!(
-                "{what} needs the capability {capability:?}, which this device lacks; \
-                 ask caps().has(..) first"
+                "{what} needs the capability {capability:?}, which {why}; ask caps().has(..) first"
             ),
         ))
     }

@@ -1,4 +1,5 @@
-//! Passes in one expression, contexts that live for one frame, and structs of indirect arguments.
+//! Passes in one expression, contexts that live for one frame, structs of indirect arguments, and
+//! what errors name.
 
 use crate::kit::*;
 
@@ -7,6 +8,7 @@ cases![
     a_value_that_an_expression_refuses_fails_the_frame,
     passes_borrow_a_context_that_lives_for_one_frame,
     indirect_draws_read_the_structs_of_arguments,
+    errors_name_a_sampler_and_portable_mode,
 ];
 
 async fn a_pass_in_one_expression_clears_and_stores(cx: &mut Context) -> Outcome {
@@ -82,8 +84,10 @@ async fn passes_borrow_a_context_that_lives_for_one_frame(cx: &mut Context) -> O
     step.viewport = Some(Rect::new(1, 0, 1, 1));
     let mut graph = FrameGraph::new();
     graph.add(Node::on(&target, Sky)?);
-    graph.add(Node::on(&target, forward)?).on_after =
-        Some(Box::new(|_, context| Ok(context.with(|scene| scene.log.push("drawn")))));
+    graph.add(Node::on(&target, forward)?).on_after = Some(Box::new(|_, context| {
+        context.with(|scene| scene.log.push("drawn"));
+        Ok(())
+    }));
     for letters in ["RG", "BY"] {
         let (inks, mut log) = (grid(letters), Vec::new());
         graph.render(cx, Lent::new(&mut Scene { inks: &inks, log: &mut log }))?;
@@ -124,4 +128,14 @@ async fn indirect_draws_read_the_structs_of_arguments(cx: &mut Context) -> Outco
         draw.draw_indexed_indirect(&indexed, 0);
     });
     drawn.await?.expect(&grid("W.WW W..."))
+}
+
+async fn errors_name_a_sampler_and_portable_mode(cx: &mut Context) -> Outcome {
+    let tiles = || Sampler::linear().name("tiles");
+    expect_error(tiles().anisotropy(0).build(cx), ErrorKind::Invalid, &["sampler \"tiles\""])?;
+    let portable = cx.another(|device| device.portable(true))?;
+    let foreign = Bindings::group(0).set(0, &tiles().build(cx)?).build(&portable);
+    expect_error(foreign, ErrorKind::WrongDevice, &["\"tiles\""])?;
+    let why = if cfg!(target_arch = "wasm32") { "this device lacks" } else { "portable mode" };
+    expect_error(portable.wait_idle(), ErrorKind::Unsupported(Capability::BlockingWait), &[why])
 }

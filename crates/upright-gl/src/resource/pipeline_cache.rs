@@ -99,7 +99,8 @@ mod tests {
         let binary = glow::ProgramBinary { buffer: vec![1, 2, 3], format: 7 };
         let bytes = Binaries([(9, binary)].into_iter().collect()).serialize();
         let loaded = Binaries::parse(&bytes);
-        assert_eq!((&loaded.0[&9].buffer[..], loaded.0[&9].format), (&[1, 2, 3][..], 7));
+        let loaded = loaded.0.get(&9).unwrap();
+        assert_eq!((&loaded.buffer[..], loaded.format), (&[1, 2, 3][..], 7));
         assert!((0..bytes.len()).all(|length| Binaries::parse(&bytes[..length]).0.is_empty()));
     }
 }

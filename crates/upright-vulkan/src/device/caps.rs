@@ -38,6 +38,7 @@ pub(crate) fn caps(gpu: &Gpu, resolves_encoded_srgb: bool) -> Caps {
             misreads_level_ranges: gpu.workarounds.misreads_level_ranges,
             multiview: gpu.draws_views_at_once(),
             base_vertex: true,
+            withheld: Vec::new(),
             tiles: gpu.tiles,
         },
     }

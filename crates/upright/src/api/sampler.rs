@@ -2,6 +2,8 @@
 
 use super::device::Device;
 use crate::handle::sampler::{self, Sampler};
+use crate::name::UNTITLED;
+use smol_str::SmolStr;
 use std::ops::RangeInclusive;
 use upright_core::{
     BorderColor, Capability, Compare, Filter, Number, Result, SamplerDesc, Wrap, ensure,
@@ -26,11 +28,12 @@ pub struct SamplerBuilder {
     desc: SamplerDesc,
     border: Option<BorderColor>,
     has_wrap: bool,
+    name: SmolStr,
 }
 
 impl SamplerBuilder {
     fn new(filter: Filter) -> Self {
-        Self { desc: sampler::plain(filter), border: None, has_wrap: false }
+        Self { desc: sampler::plain(filter), border: None, has_wrap: false, name: UNTITLED }
     }
 
     /// The filters when magnified, when minified and between levels.
@@ -70,12 +73,21 @@ impl SamplerBuilder {
         Self { desc: SamplerDesc { anisotropy, ..self.desc }, ..self }
     }
 
+    /// The name in errors.
+    pub fn name(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
     /// Makes the sampler.
     ///
     /// # Errors
     /// `Invalid` if its options conflict, and `Unsupported` for anisotropy or a border that the
     /// device lacks.
     pub fn build(self, device: &Device) -> Result<Sampler> {
+        self.make(device).map_err(|error| error.within("sampler", &self.name))
+    }
+
+    fn make(&self, device: &Device) -> Result<Sampler> {
         let mut desc = SamplerDesc { border: self.border.unwrap_or_default(), ..self.desc };
         if desc.wrap.contains(&Wrap::Border) {
             device.caps().require(Capability::BorderColors, "a sampler with a border")?;
@@ -108,6 +120,6 @@ impl SamplerBuilder {
         }
         let id =
             device.context().allocating(|context| context.recorder.gpu.create_sampler(&desc))?;
-        Ok(Sampler::new(&device.shared, id, &desc))
+        Ok(Sampler::new(&device.shared, id, &desc, self.name.clone()))
     }
 }

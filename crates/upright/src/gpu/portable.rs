@@ -88,7 +88,7 @@ pub(crate) fn restrict(caps: &mut Caps, extensions: &[String]) -> Result<()> {
         );
     }
     let is_asked = |name: &str| extensions.iter().any(|asked| asked == name);
-    caps.capabilities.retain(|capability| {
+    (caps.capabilities, caps.native.withheld) = caps.capabilities.iter().partition(|&capability| {
         CORE.contains(capability)
             || CAPABILITY_EXTENSIONS.iter().any(|(name, it)| it == capability && is_asked(name))
     });

@@ -5,7 +5,7 @@ use super::sampler::{Sampler, SamplerTraits};
 use super::target::RenderTarget;
 use super::texture::Texture;
 use super::texture_part::{Selection, TexturePart};
-use crate::gpu::{Shared, TextureId, check_device};
+use crate::gpu::{Shared, TextureId, wrong_device};
 use std::ops::Range;
 use upright_core::backend::BufferId;
 use upright_core::shader::COMBINED_SAMPLER;
@@ -189,7 +189,9 @@ impl Resource<'_> {
         }
         check_length(samplers.len())?;
         for sampler in samplers {
-            check_device(sampler.device, shared.id, "sampler", "Untitled")?;
+            if sampler.device != shared.id {
+                return Err(wrong_device("sampler", sampler.name()));
+            }
             set.push((binding, Bound::Sampler(sampler.traits)));
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use crate::debug::debug_as;
 use crate::gpu::{DeviceId, DropGuard, Dropped, Shared};
+use smol_str::SmolStr;
 use std::sync::Arc;
 use upright_core::backend::SamplerId;
 use upright_core::{BorderColor, Filter, SamplerDesc, Wrap};
@@ -19,7 +20,7 @@ use upright_core::{BorderColor, Filter, SamplerDesc, Wrap};
 pub struct Sampler {
     pub(crate) traits: SamplerTraits,
     pub(crate) device: DeviceId,
-    _guard: Arc<DropGuard>,
+    rest: Arc<(SmolStr, DropGuard)>,
 }
 
 /// A sampler with all that decides which shaders and textures it suits.
@@ -32,19 +33,29 @@ pub(crate) struct SamplerTraits {
 }
 
 impl Sampler {
-    pub(crate) fn new(shared: &Arc<Shared>, id: SamplerId, desc: &SamplerDesc) -> Self {
+    pub(crate) fn new(
+        shared: &Arc<Shared>,
+        id: SamplerId,
+        desc: &SamplerDesc,
+        name: SmolStr,
+    ) -> Self {
         let traits = SamplerTraits {
             id,
             filters: [desc.mag, desc.min, desc.mip].contains(&Filter::Linear),
             compares: desc.compare.is_some(),
             has_border: desc.wrap.contains(&Wrap::Border),
         };
-        let guard = Arc::new(DropGuard::new(shared, Dropped::Sampler(id)));
-        Self { traits, device: shared.id, _guard: guard }
+        let rest = Arc::new((name, DropGuard::new(shared, Dropped::Sampler(id))));
+        Self { traits, device: shared.id, rest }
+    }
+
+    /// Its name in errors.
+    pub fn name(&self) -> &str {
+        &self.rest.0
     }
 }
 
-debug_as!(Sampler, |sampler| sampler.traits.id.0);
+debug_as!(Sampler, |sampler| sampler.name());
 
 /// One filter throughout, clamped to the edge.
 pub(crate) fn plain(filter: Filter) -> SamplerDesc {
