@@ -192,21 +192,21 @@ impl Part<'_> {
                 if let TypeInner::Struct { members, .. } = self.inner(argument.ty) {
                     let inputs =
                         members.iter().filter_map(|it| attribute(&it.name, it.ty, &it.binding));
-                    self.add_vertex(self.name(argument.ty), inputs.collect(), all);
+                    self.add_vertex(&entry.name, self.name(argument.ty), inputs.collect(), all);
                 }
             }
             let loose = self.parsed.attributes.clone().unwrap_or(loose);
             let (instance, vertex) =
                 loose.into_iter().partition(|it| it.name.starts_with("instance"));
-            self.add_vertex("Vertex".into(), vertex, all);
-            self.add_vertex("Instance".into(), instance, all);
+            self.add_vertex(&entry.name, "Vertex".into(), vertex, all);
+            self.add_vertex(&entry.name, "Instance".into(), instance, all);
         }
     }
 
-    fn add_vertex(&self, name: String, inputs: Vec<Attribute>, all: &mut Structs) {
+    fn add_vertex(&self, entry: &str, name: String, inputs: Vec<Attribute>, all: &mut Structs) {
         if !inputs.is_empty() {
             match self.vertex(&name, &inputs) {
-                Some(vertex) => all.vertices.push(Arc::new(vertex)),
+                Some(vertex) => all.vertices.push((entry.into(), Arc::new(vertex))),
                 None => all.left_out.push(name),
             }
         }

@@ -108,8 +108,8 @@ pub struct Structs {
     /// The type of each block, and of the items of each array without a length. The name is for a
     /// type that is no struct.
     pub blocks: Vec<(String, Type)>,
-    /// Tightly packed.
-    pub vertices: Vec<Arc<Struct>>,
+    /// Tightly packed, each with the name of its entry point.
+    pub vertices: Vec<(String, Arc<Struct>)>,
     /// The names of what Rust cannot lay out.
     pub left_out: Vec<String>,
 }

@@ -111,16 +111,16 @@ struct Scope<'a> {
 impl Scope<'_> {
     fn add_all(&mut self, structs: &Structs, in_blocks: &[Arc<Struct>]) {
         for (block, ty) in &structs.blocks {
-            ty.held().inspect(|held| each_struct(held, &mut |it| self.name(it, Some(block))));
+            ty.held().inspect(|held| each_struct(held, &mut |it| self.name(it, block)));
         }
-        for packed in &structs.vertices {
+        for (entry, packed) in &structs.vertices {
             // A buffer that one shader writes is drawn from by another, so they must agree.
             let inputs = |it: &Struct| {
                 Vec::from_iter(it.attributes.iter().map(|it| (it.location, it.format)))
             };
             let is_same =
                 |it: &&Arc<Struct>| it.name == packed.name && inputs(it) == inputs(packed);
-            self.name(in_blocks.iter().find(is_same).unwrap_or(packed), None);
+            self.name(in_blocks.iter().find(is_same).unwrap_or(packed), entry);
         }
         for (inner, name) in self.named.clone() {
             self.declare(&inner, &name);
@@ -142,14 +142,13 @@ impl Scope<'_> {
         name
     }
 
-    fn name(&mut self, inner: &Arc<Struct>, block: Option<&str>) {
+    /// `place` is the block or entry point that has it.
+    fn name(&mut self, inner: &Arc<Struct>, place: &str) {
         if self.named.iter().all(|(other, _)| other != inner) {
-            let name = match (type_name(&inner.name), block) {
-                (_, Some(block)) if inner.name.is_empty() => type_name(block),
-                (name, Some(block)) if self.taken.contains(&name) => {
-                    type_name(&format!("{name} in {block}"))
-                }
-                (name, _) => name,
+            let name = match type_name(&inner.name) {
+                _ if inner.name.is_empty() => type_name(place),
+                name if self.taken.contains(&name) => type_name(&format!("{name} in {place}")),
+                name => name,
             };
             let name = self.take(name);
             self.named.push((inner.clone(), name));

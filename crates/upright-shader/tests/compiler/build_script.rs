@@ -149,6 +149,19 @@ fn halves_are_their_bits_in_blocks_and_floats_in_vertices() {
 }
 
 #[test]
+fn entry_points_with_other_inputs_name_their_vertices() {
+    let entry = |name, ty| {
+        let result = "-> @builtin(position) vec4f { return vec4f(); }";
+        format!("@vertex fn {name}(@location(0) at: {ty}) {result}")
+    };
+    let source =
+        [entry("lit", "vec3f"), entry("same", "vec3f"), entry("flat_map", "vec2f")].concat();
+    let text = build_files(&[("a.wgsl", &source)], None).unwrap();
+    expect_lines(&text, &["pub struct Vertex {", "pub struct VertexInFlatMap {"]);
+    assert_eq!(text.matches("pub struct").count(), 2, "{text}");
+}
+
+#[test]
 fn what_rust_cannot_lay_out_fails_no_build() {
     let source = "#version 450
         layout(location = 0) in vec2 a;

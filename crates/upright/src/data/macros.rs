@@ -54,6 +54,7 @@
 /// | other vertex inputs | likewise `Vertex`, or `Instance` if their names start with `instance` |
 /// | a field `type`; a field `self` | `r#type`; `self_` |
 /// | `Light` in a second layout, in a block `Scene` | `LightInScene` |
+/// | other inputs, of a second entry point `shadow` | `VertexInShadow` |
 ///
 /// A vertex struct is tightly packed, unless a block holds it too. It then has the block's layout,
 /// so that one buffer serves both.
