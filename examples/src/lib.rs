@@ -25,10 +25,6 @@ use upright::{Color, RenderPass, RenderTarget};
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// A pass that first clears colour to zero and depth to the far plane.
-pub fn clearing_pass(name: &str, target: &RenderTarget) -> Result<RenderPass> {
-    let mut pass = RenderPass::new(target);
-    pass.set_name(name);
-    pass.set_clear_color(Color::TRANSPARENT)?;
-    pass.set_clear_depth(1.0)?;
-    Ok(pass)
+pub fn clearing_pass(name: &str, target: &RenderTarget) -> RenderPass {
+    RenderPass::new(target).named(name).clear_color(Color::TRANSPARENT).clear_depth(1.0)
 }

@@ -25,8 +25,8 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let spokes = Pipeline::builder(&shader).fragment_entry("glare").build(device)?;
     let hardware = Pipeline::quad(&shader).fragment_entry("map_the_average").build(device)?;
     let custom = Pipeline::quad(&shader).fragment_entry("average_the_mapped").build(device)?;
-    let draw_pass = clearing_pass("spokes", &target)?;
-    let show_pass = clearing_pass("compare", &device.back_buffer())?;
+    let draw_pass = clearing_pass("spokes", &target);
+    let show_pass = clearing_pass("compare", &device.back_buffer());
 
     Ok(move |frame: &mut Frame, input: &Input| {
         let (half, height) =

@@ -30,8 +30,8 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let fill = fill.depth(Depth::write(Compare::Less)).cull(Cull::Back).build(device)?;
     let light = Pipeline::quad(&shader).fragment_entry("light").build(device)?;
     let viewer = Viewer::new(device, Sampler::linear())?;
-    let fill_pass = clearing_pass("surfaces", &surfaces)?;
-    let light_pass = clearing_pass("lamps", &device.back_buffer())?;
+    let fill_pass = clearing_pass("surfaces", &surfaces);
+    let light_pass = clearing_pass("lamps", &device.back_buffer());
 
     Ok(move |frame: &mut Frame, &Input { time, .. }: &Input| {
         let (width, height) = (frame.back_buffer().width(), frame.back_buffer().height());

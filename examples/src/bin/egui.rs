@@ -41,9 +41,9 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         last = *input;
 
         let above = Camera::orbit(&map, glam::Vec3::ZERO, 5.5, 6.0, turn * 0.15);
-        frame.run(&clearing_pass("map", &map)?, |draw| stage.draw(draw, &above, time));
+        frame.run(&clearing_pass("map", &map), |draw| stage.draw(draw, &above, time));
         let eye = Stage::camera(&screen, time);
-        frame.run(&clearing_pass("scene", &screen)?, |draw| stage.draw(draw, &eye, time));
+        frame.run(&clearing_pass("scene", &screen), |draw| stage.draw(draw, &eye, time));
         Ok(painter.paint(frame, &screen, &context, &mut output)?)
     })
 }

@@ -51,7 +51,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let usage = BufferUsage::STORAGE | BufferUsage::VERTEX;
     let visible = Buffer::zeroed(usage, 3 * SIDE * SIDE * size_of::<Instance>() as u32);
     let visible = visible.name("visible").build(device)?;
-    let pass = clearing_pass("forest", &device.back_buffer())?.clear_color([0.62, 0.66, 0.72, 1.0]);
+    let pass = clearing_pass("forest", &device.back_buffer()).clear_color([0.62, 0.66, 0.72, 1.0]);
 
     Ok(move |frame: &mut Frame, input: &Input| {
         let screen = frame.back_buffer();

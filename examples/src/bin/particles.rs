@@ -30,8 +30,8 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let usage = BufferUsage::STORAGE | BufferUsage::VERTEX;
     let sparks = Buffer::zeroed(usage, SPARKS * size_of::<Spark>() as u32).build(device)?;
     let light = RenderTarget::sized(1, 1).format(Format::Rgba16F).depth(false).build(device)?;
-    let spark_pass = clearing_pass("sparks", &light)?;
-    let expose_pass = clearing_pass("expose", &device.back_buffer())?;
+    let spark_pass = clearing_pass("sparks", &light);
+    let expose_pass = clearing_pass("expose", &device.back_buffer());
 
     let mut done = 0;
     Ok(move |frame: &mut Frame, input: &Input| {

@@ -17,8 +17,8 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let ids = RenderTarget::sized(1, 1).name("ids").format(Format::R32Uint).build(device)?;
     let tag = Pipeline::builder(&include_shader!("picking.wgsl")?).vertices(Vertex::LAYOUT);
     let tag = tag.depth(Depth::write(Compare::Less)).build(device)?;
-    let id_pass = clearing_pass("ids", &ids)?;
-    let scene_pass = clearing_pass("scene", &device.back_buffer())?;
+    let id_pass = clearing_pass("ids", &ids);
+    let scene_pass = clearing_pass("scene", &device.back_buffer());
     let stage = Stage::new(device)?;
 
     let (mut asked, mut picked) = (VecDeque::<Readback>::new(), 0);

@@ -26,7 +26,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     for lamp in 0..3 {
         let target = RenderTarget::builder().depth_buffer(&shadows).views(6 * lamp..6 * lamp + 6);
         let target = target.build(device)?;
-        cubes.push((clearing_pass(&format!("lamp {lamp}"), &target)?, target));
+        cubes.push((clearing_pass(&format!("lamp {lamp}"), &target), target));
     }
 
     let stage = Stage::new(device)?;
@@ -40,7 +40,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let lit = solid("place").cull(Cull::Back).constant("near", Camera::NEAR);
     let lit = lit.constant("far", Camera::FAR).build(device)?;
     let nearer = Sampler::linear().compare(Compare::Less).build(device)?;
-    let scene_pass = clearing_pass("scene", &device.back_buffer())?;
+    let scene_pass = clearing_pass("scene", &device.back_buffer());
 
     Ok(move |frame: &mut Frame, &Input { time, .. }: &Input| {
         let places: [Vec3; 3] = array::from_fn(|lamp| {

@@ -66,12 +66,12 @@ fn main() -> ExitCode {
 fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let screen = device.back_buffer();
     let scene = RenderTarget::sized(1, 1).format(Format::Rgba8Srgb).samples(4).build(device)?;
-    let scene_pass = clearing_pass("scene", &scene)?.follow(ResizeSource::BackBuffer, 1.0);
+    let scene_pass = clearing_pass("scene", &scene).follow(ResizeSource::BackBuffer, 1.0);
     let (stage, viewer) = (Stage::new(device)?, Viewer::new(device, Sampler::nearest())?);
     let effect = TiltShift::node(device, &scene, &screen)?;
 
     let mut graph = FrameGraph::<f32>::new();
-    let show_pass = clearing_pass("show", &screen)?;
+    let show_pass = clearing_pass("show", &screen);
     graph.add(Node::draw(scene_pass, move |draw, &mut time| {
         stage.draw(draw, &Stage::camera(&screen, time), time);
     }));

@@ -30,7 +30,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     })?;
 
     let viewer = Viewer::new(device, Sampler::linear())?;
-    let pass = clearing_pass("show", &device.back_buffer())?;
+    let pass = clearing_pass("show", &device.back_buffer());
     Ok(move |frame: &mut Frame, input: &Input| {
         let (width, height) = (frame.back_buffer().width(), frame.back_buffer().height());
         frame.run(&pass, |draw| {

@@ -24,7 +24,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let mut faces = Vec::new();
     for face in CubeFace::ALL {
         let target = RenderTarget::builder().color_buffer(&cube).face(face).build(device)?;
-        let pass = clearing_pass(&format!("{face:?}"), &target)?;
+        let pass = clearing_pass(&format!("{face:?}"), &target);
         faces.push((Camera::cube_face(face, PROBE), pass, target));
     }
 
@@ -33,7 +33,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         Pipeline::builder(&include_shader!("reflection-probe.wgsl")?).vertices(Vertex::LAYOUT);
     let metal = metal.depth(Depth::write(Compare::Less)).cull(Cull::Back).build(device)?;
     let sampler = Sampler::linear().build(device)?;
-    let scene_pass = clearing_pass("scene", &device.back_buffer())?;
+    let scene_pass = clearing_pass("scene", &device.back_buffer());
 
     Ok(move |frame: &mut Frame, &Input { time, .. }: &Input| {
         for (camera, pass, _) in &faces {

@@ -28,9 +28,9 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     };
     let (screen, mirror) = (panel("screen")?, panel("mirror")?);
     let sampler = Sampler::linear().build(device)?;
-    let feed_pass = clearing_pass("feed", &feed)?;
-    let mirror_pass = clearing_pass("reflection", &reflection)?;
-    let scene_pass = clearing_pass("scene", &device.back_buffer())?;
+    let feed_pass = clearing_pass("feed", &feed);
+    let mirror_pass = clearing_pass("reflection", &reflection);
+    let scene_pass = clearing_pass("scene", &device.back_buffer());
 
     let stand = |x: f32| {
         let turn = Quat::from_rotation_y(-0.13 * x);

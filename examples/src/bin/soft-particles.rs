@@ -24,9 +24,9 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     // A pass that writes no depth may sample it.
     let smoke = Pipeline::builder(&shader).depth(Depth::test(Compare::Less));
     let smoke = smoke.blend(Blend::ALPHA).build(device)?;
-    let scene_pass = clearing_pass("scene", &scene)?;
+    let scene_pass = clearing_pass("scene", &scene);
     let smoke_pass = RenderPass::new(&scene);
-    let show_pass = clearing_pass("show", &device.back_buffer())?;
+    let show_pass = clearing_pass("show", &device.back_buffer());
 
     Ok(move |frame: &mut Frame, &Input { time, .. }: &Input| {
         let (width, height) = (frame.back_buffer().width(), frame.back_buffer().height());

@@ -19,9 +19,8 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
         view("right player", 1).samples(4).build(device)?,
         view("map", 512).mipmaps(true).build(device)?,
     ];
-    let passes = targets.iter().map(|target| clearing_pass(&target.name(), target));
-    let passes = passes.collect::<Result<Vec<_>>>()?;
-    let screen_pass = clearing_pass("screen", &device.back_buffer())?;
+    let passes = targets.each_ref().map(|target| clearing_pass(&target.name(), target));
+    let screen_pass = clearing_pass("screen", &device.back_buffer());
     let (stage, viewer) = (Stage::new(device)?, Viewer::new(device, Sampler::linear())?);
 
     Ok(move |frame: &mut Frame, &Input { time, .. }: &Input| {

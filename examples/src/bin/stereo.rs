@@ -31,8 +31,8 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let solid = solid.depth(Depth::write(Compare::Less)).cull(Cull::Back).build(device)?;
     let pair = Pipeline::quad(&shader).fragment_entry("side_by_side").build(device)?;
     let anaglyph = Pipeline::quad(&shader).fragment_entry("anaglyph").build(device)?;
-    let eyes_pass = clearing_pass("eyes", &both)?;
-    let show_pass = clearing_pass("show", &device.back_buffer())?;
+    let eyes_pass = clearing_pass("eyes", &both);
+    let show_pass = clearing_pass("show", &device.back_buffer());
 
     Ok(move |frame: &mut Frame, &Input { time, clicks, .. }: &Input| {
         let (show, columns) = if clicks % 2 == 0 { (&pair, 2) } else { (&anaglyph, 1) };

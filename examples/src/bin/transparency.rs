@@ -27,7 +27,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let blend = Pipeline::quad(&shader).fragment_entry("blend").blend(Blend::PREMULTIPLIED);
     let blend = blend.build(device)?;
     let (stage, ring) = (Stage::new(device)?, Geometry::ring(0.2).upload(device)?);
-    let gather_pass = clearing_pass("gather", &device.back_buffer())?;
+    let gather_pass = clearing_pass("gather", &device.back_buffer());
     let blend_pass = RenderPass::new(&device.back_buffer());
 
     let (mut room, [mut heads, mut fragments]) = (1, lists(device, 1)?);

@@ -29,7 +29,7 @@ fn setup(device: &mut Device) -> Result<impl Example + use<>> {
     let march = Pipeline::quad(&shader).fragment_entry("march").blend(Blend::PREMULTIPLIED);
     let march = march.build(device)?;
     let (stage, sampler) = (Stage::new(device)?, Sampler::linear().build(device)?);
-    let scene_pass = clearing_pass("scene", &device.back_buffer())?;
+    let scene_pass = clearing_pass("scene", &device.back_buffer());
 
     Ok(move |frame: &mut Frame, &Input { time, .. }: &Input| {
         for (w, pass, _) in &slices {

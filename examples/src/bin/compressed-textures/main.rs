@@ -53,7 +53,7 @@ fn setup(device: &mut Device, arguments: &Arguments) -> Result<impl Example + us
     print(format_args!("{format:?}: {levels} levels in {} bytes", texture.byte_length()));
 
     let viewer = Viewer::new(device, Sampler::nearest())?;
-    let pass = clearing_pass("levels", &device.back_buffer())?;
+    let pass = clearing_pass("levels", &device.back_buffer());
     Ok(move |frame: &mut Frame, _: &Input| {
         // The levels' widths add up to almost twice the first.
         let screen = frame.back_buffer();

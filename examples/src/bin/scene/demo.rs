@@ -31,15 +31,15 @@ pub fn setup(device: &mut Device, arguments: &Arguments) -> Result<impl Example 
     let bloom = Bloom::new(device, &post, &scene)?;
     let pipeline = Pipeline::quad(&post).fragment_entry("tone_map").build(device)?;
     let mut tone_map = QuadPass::new(&pipeline);
-    tone_map.set(0, 0, &scene)?;
-    tone_map.set(0, 1, &Sampler::linear().build(device)?)?;
-    tone_map.set(0, 2, bloom.glow())?;
+    tone_map.set_named("source", &scene)?;
+    tone_map.set_named("filtering", &Sampler::linear().build(device)?)?;
+    tone_map.set_named("glow", bloom.glow())?;
 
     // No pass says what it needs from another: that follows from what each one samples.
     let mut graph = FrameGraph::<Renderer>::new();
-    graph.add(Node::draw(clearing_pass("shadow", &shadow)?, Renderer::draws(View::Sun)));
-    graph.add(Node::draw(screen_pass("mirror", &mirror, 0.5)?, Renderer::draws(View::Mirror)));
-    graph.add(Node::draw(screen_pass("scene", &scene, 1.0)?, Renderer::draws(View::Eye)));
+    graph.add(Node::draw(clearing_pass("shadow", &shadow), Renderer::draws(View::Sun)));
+    graph.add(Node::draw(screen_pass("mirror", &mirror, 0.5), Renderer::draws(View::Mirror)));
+    graph.add(Node::draw(screen_pass("scene", &scene, 1.0), Renderer::draws(View::Eye)));
     graph.add(bloom.into_node()?);
     graph.add(Node::on(&device.back_buffer(), tone_map)?.named("tone map"));
 
@@ -57,9 +57,6 @@ pub fn setup(device: &mut Device, arguments: &Arguments) -> Result<impl Example 
 }
 
 /// A pass whose target follows the back buffer's size.
-fn screen_pass(name: &str, target: &RenderTarget, scale: f64) -> Result<RenderPass> {
-    let mut pass = clearing_pass(name, target)?;
-    pass.set_resize_source(ResizeSource::BackBuffer);
-    pass.set_scale(scale, scale)?;
-    Ok(pass)
+fn screen_pass(name: &str, target: &RenderTarget, scale: f64) -> RenderPass {
+    clearing_pass(name, target).follow(ResizeSource::BackBuffer, scale)
 }

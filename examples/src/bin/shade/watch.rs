@@ -76,7 +76,7 @@ impl Preview {
             (None, picture(device, &job, &ShaderCompiler::new())?)
         };
         let viewer = Viewer::new(device, Sampler::nearest())?;
-        let pass = clearing_pass("preview", &device.back_buffer())?;
+        let pass = clearing_pass("preview", &device.back_buffer());
         Ok(Self { job, watcher, picture, viewer, pass })
     }
 }
