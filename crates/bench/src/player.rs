@@ -1,6 +1,7 @@
 //! What the benchmark asks of each library.
 
 use crate::scene::{Op, Scene};
+use std::hash::{DefaultHasher, Hasher};
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -20,6 +21,10 @@ pub trait Player {
     fn submit(&mut self, ops: &[Op]) -> Result<()>;
     /// Waits for every frame, and returns what the last read back: pixels, or a byte a query.
     fn finish(&mut self) -> Result<Option<Vec<u8>>>;
+    /// Like `finish`, for a browser, which cannot wait: the pixels, if they have arrived.
+    fn poll(&mut self) -> Result<Option<Vec<u8>>> {
+        self.finish()
+    }
     /// Waits until at most [`FRAMES_IN_FLIGHT`] are left; false if it plays only one at a time.
     fn pace(&mut self) -> Result<bool> {
         Ok(false)
@@ -32,6 +37,17 @@ pub trait Player {
     fn gpu_bytes(&self) -> Option<u64> {
         None
     }
+}
+
+/// A hash of both frames' pictures, which must show something, and of what else they read back.
+pub fn checksum(pictures: &[Vec<u8>], read: &[Vec<u8>]) -> Result<String> {
+    let blank = |bytes: &Vec<u8>| bytes.chunks(4).all(|pixel| pixel == &bytes[..4]);
+    if pictures.iter().any(blank) || matches!(pictures, [even, odd] if even == odd) {
+        return Err("a picture is blank, or the same in both frames".into());
+    }
+    let mut hasher = DefaultHasher::new();
+    pictures.iter().chain(read).for_each(|bytes| hasher.write(bytes));
+    Ok(format!("{:016x}", hasher.finish()))
 }
 
 /// The error for an operation that no workload asks of a library.

@@ -1,12 +1,10 @@
 //! The libraries under test, each written in its own idiom.
 
+#[cfg(all(feature = "peers", not(target_arch = "wasm32")))]
+pub mod blade;
+pub mod raw_gl;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod raw_vulkan;
+pub mod upright;
 #[cfg(feature = "peers")]
-mod blade;
-mod contenders;
-mod raw_gl;
-mod raw_vulkan;
-mod upright;
-#[cfg(feature = "peers")]
-mod wgpu;
-
-pub use contenders::{CONTENDERS, Contender};
+pub mod wgpu;

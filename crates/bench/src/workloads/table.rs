@@ -89,7 +89,7 @@ pub const WORKLOADS: &[Workload] = &[
     workload("texel-copies", &[16, 256, 4_096], WGPU, texel_copies),
     workload("buffer-copies", &[16, 256, 4_096], WGPU, buffer_copies),
     workload("loaders", &[4, 64, 256], WGPU, loaders),
-    workload(PIPELINES, &[200], &["wgpu offsets"], pipelines),
+    workload(PIPELINES, &[8, 200], &["wgpu offsets"], pipelines),
     workload("resting-lists", CROWDS, &[], |n| resting(&[Kind::Lists], n)),
     workload("resting-pipelines", CROWDS, &[], |n| resting(&[Kind::Pipelines], n)),
     workload("resting-bindings", CROWDS, &[], |n| resting(&[Kind::Bindings], n)),

@@ -209,6 +209,12 @@ impl Player for Loaded<'_> {
         Ok(self.readback.take().map(Readback::wait).transpose()?.map(|read| read.into_bytes()))
     }
 
+    fn poll(&mut self) -> Result<Option<Vec<u8>>> {
+        let arrived = self.readback.as_mut().and_then(Readback::poll);
+        self.readback.take_if(|_| arrived.is_some());
+        Ok(arrived.transpose()?.map(|read| read.into_bytes()))
+    }
+
     /// Its submit does that.
     fn pace(&mut self) -> Result<bool> {
         Ok(true)

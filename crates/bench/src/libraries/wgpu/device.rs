@@ -22,6 +22,8 @@ pub struct Wgpu {
     pub device: Device,
     pub queue: Queue,
     pub style: Style,
+    /// Whether it was given an ES context, in place of making its own.
+    pub is_external: bool,
 }
 
 fn ready<T>(future: impl Future<Output = T>) -> T {
@@ -29,6 +31,14 @@ fn ready<T>(future: impl Future<Output = T>) -> T {
         Poll::Ready(value) => value,
         Poll::Pending => unreachable!("only WebGPU makes it wait"),
     }
+}
+
+fn instance(backends: Backends) -> Instance {
+    Instance::new(InstanceDescriptor {
+        backends,
+        flags: InstanceFlags::DISCARD_HAL_LABELS,
+        ..InstanceDescriptor::new_without_display_handle()
+    })
 }
 
 pub fn square(side: u32) -> Extent3d {
@@ -45,26 +55,59 @@ pub fn texels_at(texture: &Texture, [x, y]: [u32; 2]) -> TexelCopyTextureInfo<'_
 
 impl Wgpu {
     pub fn open(backends: Backends, style: Style) -> Result<Self> {
-        let instance = Instance::new(InstanceDescriptor {
-            backends,
-            flags: InstanceFlags::DISCARD_HAL_LABELS,
-            ..InstanceDescriptor::new_without_display_handle()
-        });
+        Self::open_for(backends, style, None)
+    }
+
+    /// WebGL2 needs a canvas.
+    pub fn open_for(
+        backends: Backends,
+        style: Style,
+        canvas: Option<SurfaceTarget<'_>>,
+    ) -> Result<Self> {
+        let instance = instance(backends);
+        let surface = canvas.map(|canvas| instance.create_surface(canvas)).transpose()?;
         let adapter = ready(instance.request_adapter(&RequestAdapterOptions {
             power_preference: PowerPreference::HighPerformance,
+            compatible_surface: surface.as_ref(),
             ..Default::default()
         }))?;
+        Self::on(&adapter, style)
+    }
+
+    /// On an ES context like upright's; see [`Self::misbinds`].
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn open_es(style: Style) -> Result<Self> {
+        let loader = crate::libraries::raw_gl::robust_context()?;
+        // SAFETY: the context is current for the rest of the process, and no scene that is played
+        // on it starts a thread.
+        let adapter = unsafe {
+            let exposed = hal::gles::Adapter::new_external(loader, Default::default());
+            instance(Backends::empty()).create_adapter_from_hal(exposed.ok_or("wgpu refuses ES")?)
+        };
+        Ok(Self { is_external: true, ..Self::on(&adapter, style)? })
+    }
+
+    /// wgpu 31 asks for OpenGL 3.3, and NVIDIA gives just that. It then neither writes bindings
+    /// into GLSL nor sets them, so that every texture and block is read from unit 0.
+    pub fn misbinds(&self) -> bool {
+        let info = self.device.adapter_info();
+        info.backend == Backend::Gl && info.driver_info.starts_with("3.3")
+    }
+
+    fn on(adapter: &Adapter, style: Style) -> Result<Self> {
         let mut wanted = Features::TIMESTAMP_QUERY;
         // Its native GL backend may offer multiview, but attaches no views.
-        wanted
-            .set(Features::MULTIVIEW | Features::INDIRECT_FIRST_INSTANCE, backends != Backends::GL);
+        wanted.set(
+            Features::MULTIVIEW | Features::INDIRECT_FIRST_INSTANCE,
+            adapter.get_info().backend != Backend::Gl,
+        );
         wanted.set(Features::IMMEDIATES, style == Style::Immediates);
         let (device, queue) = ready(adapter.request_device(&DeviceDescriptor {
             required_features: wanted & adapter.features(),
             required_limits: adapter.limits(),
             ..Default::default()
         }))?;
-        Ok(Self { device, queue, style })
+        Ok(Self { device, queue, style, is_external: false })
     }
 
     pub fn has(&self, features: Features) -> bool {

@@ -4,9 +4,8 @@ use super::assets::{Assets, Cursor, Uniforms};
 use super::device::{Style, Wgpu, rows, square, texels_at};
 use super::resources::Surface;
 use crate::player::{FRAMES_IN_FLIGHT, Library, Player, Result, unplayed};
-use crate::scene::{self, Image, Op, Scene};
+use crate::scene::{self, Group, Image, Op, Resource, Scene};
 use std::collections::VecDeque;
-use std::ops::Range;
 use wgpu::util::StagingBelt;
 use wgpu::*;
 
@@ -30,6 +29,18 @@ enum Reading {
     Queries(u32),
 }
 
+/// Whether a shader may have a second texture or block, or has storage.
+fn needs_bindings(scene: &Scene) -> bool {
+    let count =
+        |group: &Group, kind: fn(&&Resource) -> bool| group.resources.iter().filter(kind).count();
+    let is_wide = |group| {
+        count(group, |it| matches!(it, Resource::Image(_))) > 1
+            || count(group, |it| matches!(it, Resource::Buffer(_))) > 0
+                && scene.most_uniform_bytes() > 0
+    };
+    scene.groups.iter().any(is_wide) || scene.pipelines.iter().any(|pipeline| pipeline.batched)
+}
+
 impl Library for Wgpu {
     fn device_name(&self) -> String {
         self.device.adapter_info().name
@@ -38,6 +49,11 @@ impl Library for Wgpu {
     fn load<'a>(&'a mut self, scene: &'a Scene) -> Result<Option<Box<dyn Player + 'a>>> {
         let room = self.device.limits().max_immediate_size;
         if self.style == Style::Immediates && scene.most_uniform_bytes() > room {
+            return Ok(None);
+        }
+        // The ES context stands in only for the scenes that its own may draw wrongly.
+        let declines = if needs_bindings(scene) { self.misbinds() } else { self.is_external };
+        if declines {
             return Ok(None);
         }
         let side = scene.output.map_or(1, |output| u64::from(scene.images[output].side));
@@ -81,14 +97,15 @@ impl Loaded<'_> {
 
     /// Makes a range of textures on each thread, with their groups.
     #[cfg(not(target_arch = "wasm32"))]
-    fn load(&mut self, ranges: &[Range<usize>]) -> Result<()> {
+    fn load(&mut self, ranges: &[std::ops::Range<usize>]) -> Result<()> {
         let Self { gpu, scene, assets, .. } = &*self;
         let make = |image: usize| {
             let surface = Surface::new(gpu, &scene.images[image]);
             (image, assets.group(image, std::slice::from_ref(&surface), image), surface)
         };
         let made = std::thread::scope(|scope| {
-            let start = |range: Range<usize>| scope.spawn(|| range.map(make).collect::<Vec<_>>());
+            let start =
+                |range: std::ops::Range<usize>| scope.spawn(|| range.map(make).collect::<Vec<_>>());
             let threads: Vec<_> = ranges.iter().cloned().map(start).collect();
             threads.into_iter().map(|thread| thread.join().ok()).collect::<Option<Vec<_>>>()
         });
@@ -187,6 +204,10 @@ impl Loaded<'_> {
     /// Waits for the GPU, and returns what was read.
     fn drain(&mut self) -> Result<Option<Vec<u8>>> {
         self.gpu.device.poll(PollType::wait_indefinitely())?;
+        self.take_read()
+    }
+
+    fn take_read(&mut self) -> Result<Option<Vec<u8>>> {
         self.in_flight.clear();
         let Some(reading) = self.reading.take() else { return Ok(None) };
         let bytes = self.readback.get_mapped_range(..reading.bytes())?.to_vec();
@@ -217,6 +238,12 @@ impl Player for Loaded<'_> {
         let are_queries = matches!(self.reading, Some(Reading::Queries(_)));
         let seen = |bytes: Vec<u8>| bytes.chunks(8).map(|count| (count != [0; 8]).into()).collect();
         Ok(self.drain()?.map(|bytes| if are_queries { seen(bytes) } else { bytes }))
+    }
+
+    fn poll(&mut self) -> Result<Option<Vec<u8>>> {
+        self.gpu.device.poll(PollType::Poll)?;
+        let is_mapped = |it: Reading| self.readback.get_mapped_range(..it.bytes()).is_ok();
+        if self.reading.is_some_and(is_mapped) { self.take_read() } else { Ok(None) }
     }
 
     fn pace(&mut self) -> Result<bool> {

@@ -1,8 +1,8 @@
 //! Results as a table and as JSON.
 
-use crate::player::Result;
-use crate::workloads::{DIRECT, INDIRECT};
 use serde_json::{Value, json};
+use upright_bench::player::Result;
+use upright_bench::workloads::{DIRECT, INDIRECT};
 
 macro_rules! row {
     ($($(#[$doc:meta])* $field:ident: $kind:ty,)+) => {
@@ -76,7 +76,7 @@ const COLUMNS: [Column; 4] = [
 
 pub fn print(rows: &[Row]) {
     println!("Medians per frame, in microseconds. A ratio above 1 means that upright is faster.");
-    let headings: String = COLUMNS.iter().map(|(name, ..)| format!("{name:>10}  ratio")).collect();
+    let headings: String = COLUMNS.iter().map(|(name, ..)| format!("{name:>11}  ratio")).collect();
     println!(
         "workload            size backend library      variant       {headings}  allocs  GPU KiB"
     );
@@ -89,7 +89,7 @@ pub fn print(rows: &[Row]) {
                     false => format!("{:.2}", other / own),
                 });
                 let figure = of(row).map_or("-".into(), |figure| format!("{figure:.1}"));
-                format!("{figure:>10} {:>6}", ratio.unwrap_or_default())
+                format!("{figure:>11} {:>6}", ratio.unwrap_or_default())
             });
             let Row { workload, size, backend, library, variant, allocations, .. } = row;
             let memory = row.gpu_bytes.map_or("-".into(), |bytes| (bytes / 1024).to_string());
@@ -150,5 +150,6 @@ fn baseline<'a>(rows: &'a [Row], row: &Row) -> Option<&'a Row> {
         (workload, _) => (workload, 0),
     };
     rows.iter()
+        .filter(|other| other.library == "upright" && row.library == "upright")
         .find(|other| (&*other.workload, other.size) == wanted && other.backend == row.backend)
 }

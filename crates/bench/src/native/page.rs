@@ -1,7 +1,7 @@
 //! Results as a Markdown table inside a page of the manual.
 
-use crate::player::Result;
 use crate::report::Row;
+use upright_bench::player::Result;
 
 const START: &str = "<!-- results -->\n";
 const END: &str = "<!-- end of results -->";

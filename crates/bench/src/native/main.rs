@@ -1,26 +1,21 @@
 //! Times upright against wgpu, blade and raw ash and glow, and checks that all draw the same.
 
-mod by_hand;
 mod chart;
-mod libraries;
+mod contenders;
 mod options;
 mod page;
-mod player;
 mod report;
 mod rounds;
-mod scene;
 mod stopwatch;
-mod wgsl;
 mod worker;
-mod workloads;
 
-use libraries::CONTENDERS;
+use contenders::CONTENDERS;
 use options::{Options, USAGE};
-use player::Result;
 use rounds::Bench;
 use std::process::ExitCode;
 use std::time::Instant;
-use workloads::WORKLOADS;
+use upright_bench::player::Result;
+use upright_bench::workloads::WORKLOADS;
 
 fn write(path: &Option<String>, text: impl Fn(&str) -> Result<String>) -> Result<()> {
     let Some(path) = path else { return Ok(()) };

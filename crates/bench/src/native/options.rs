@@ -1,8 +1,8 @@
 //! The command line.
 
-use crate::libraries::CONTENDERS;
-use crate::player::Result;
-use crate::workloads::{WORKLOADS, Workload};
+use crate::contenders::CONTENDERS;
+use upright_bench::player::Result;
+use upright_bench::workloads::{WORKLOADS, Workload};
 
 pub const USAGE: &str = "\
 usage: upright-bench [OPTION VALUE]...
@@ -15,6 +15,7 @@ usage: upright-bench [OPTION VALUE]...
   --frames N       frames to time in each cell, instead of a fixed time
   --settle MS      how long upright plays before it is timed on many draws (default 300)
   --seconds N      starts no cell after so long
+  --patience N     ends the run if a library is silent for so many seconds (default 30)
   --json FILE      writes the results
   --chart FILE     writes the headline figures as SVG
   --page FILE      replaces the table of results in a Markdown page
@@ -51,6 +52,8 @@ pub struct Options {
     pub columns: Filter,
     /// In milliseconds.
     pub settle: u32,
+    /// In seconds.
+    pub patience: u32,
     pub seconds: Option<u32>,
     pub rounds: u32,
     pub frames: Option<u32>,
@@ -63,7 +66,7 @@ pub struct Options {
 impl Options {
     /// Reads pairs of an option and its value.
     pub fn parse(args: &[&str]) -> Result<Self> {
-        let mut options = Self { rounds: 5, settle: 300, ..Self::default() };
+        let mut options = Self { rounds: 5, settle: 300, patience: 30, ..Self::default() };
         for pair in args.chunks(2) {
             let [option, value] = pair else {
                 return Err(format!("{} needs a value\n{USAGE}", pair[0]).into());
@@ -91,6 +94,7 @@ impl Options {
             }
             "--column" => self.columns = Filter::parse(value, ["cpu", "gpu", "fps"].into_iter())?,
             "--settle" => self.settle = value.parse()?,
+            "--patience" => self.patience = count()?,
             "--seconds" => self.seconds = Some(count()?),
             "--rounds" => self.rounds = count()?,
             "--frames" => self.frames = Some(count()?),

@@ -1,13 +1,12 @@
 //! The process that holds one contender's device, and answers each line of words with JSON.
 
-use crate::libraries::Contender;
-use crate::player::{FRAMES_IN_FLIGHT, Player, Result};
-use crate::scene::{self, Draws, Op, Scene};
+use crate::contenders::Contender;
 use crate::stopwatch::Stopwatch;
-use crate::workloads::{STARTUP, WORKLOADS};
 use serde_json::{Value, json};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
+use upright_bench::player::{self, FRAMES_IN_FLIGHT, Player, Result};
+use upright_bench::scene::{self, Draws, Op, Scene};
+use upright_bench::workloads::{STARTUP, WORKLOADS};
 
 /// Frames that are not timed: so many, or as many as start within so long.
 const WARM_UP_FRAMES: usize = 6;
@@ -24,22 +23,16 @@ fn picture(player: &mut dyn Player, output: usize) -> Result<Vec<u8>> {
     Ok(player.finish()?.ok_or("the readback gave nothing")?)
 }
 
-/// A hash of both frames' pictures, which must show something, and of their queries.
 fn checksum(player: &mut dyn Player, scene: &Scene) -> Result<String> {
-    let (mut pictures, mut hasher) = (Vec::new(), DefaultHasher::new());
+    let (mut pictures, mut read) = (Vec::new(), Vec::new());
     if let Some(output) = scene.output {
         for ops in &scene.frames {
             player.submit(ops)?;
-            player.finish()?.hash(&mut hasher);
+            read.extend(player.finish()?);
             pictures.push(picture(player, output)?);
         }
-        let blank = |bytes: &Vec<u8>| bytes.chunks(4).all(|pixel| pixel == &bytes[..4]);
-        if pictures[0] == pictures[1] || pictures.iter().any(blank) {
-            return Err("a picture is blank, or the same in both frames".into());
-        }
     }
-    pictures.hash(&mut hasher);
-    Ok(format!("{:016x}", hasher.finish()))
+    player::checksum(&pictures, &read)
 }
 
 /// Whether a frame is nothing but a few passes and their uploads, which every library times alike.

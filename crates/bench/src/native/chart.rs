@@ -1,8 +1,8 @@
 //! The headline workloads as an SVG bar chart.
 
-use crate::player::Result;
 use crate::report::{Row, cells};
 use std::fmt::Write;
+use upright_bench::player::Result;
 
 const SHOWN: [(&str, u32, &str); 4] = [
     ("draws", 10_000, "10,000 draws"),

@@ -3,17 +3,17 @@
 //! A turn is a new process that plays every cell, so only one device is ever open. That keeps
 //! GL contexts, heaps and crashes apart, and other contexts' work out of the completion times.
 
-use crate::libraries::{CONTENDERS, Contender};
+use crate::contenders::{CONTENDERS, Contender};
 use crate::options::Options;
-use crate::player::Result;
 use crate::report::Row;
 use crate::stopwatch::Sample;
-use crate::workloads::{PIPELINES, STARTUP, Workload};
 use serde_json::{Value, from_value};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
+use upright_bench::player::Result;
+use upright_bench::workloads::{PIPELINES, STARTUP, Workload};
 
 const TURN_MILLISECONDS: u32 = 25;
 /// A contender sits out a round of a cell that has taken it this long for each round so far.
@@ -23,7 +23,6 @@ const SLOW_FRAME: f64 = 150_000.0;
 /// What keeps drivers from loading shaders that an earlier process compiled.
 const NO_SHADER_CACHE: [(&str, &str); 2] =
     [("__GL_SHADER_DISK_CACHE", "0"), ("MESA_SHADER_CACHE_DISABLE", "true")];
-const PATIENCE: Duration = Duration::from_secs(30);
 /// A variant that is this much slower than another of its library plays no further round.
 const HOPELESS: f64 = 1.3;
 const CPU: usize = 0;
@@ -33,10 +32,11 @@ const ALLOCATIONS: usize = 2;
 struct Worker {
     process: Child,
     replies: Receiver<Value>,
+    patience: Duration,
 }
 
 impl Worker {
-    fn start(contender: &Contender, environment: &[(&str, &str)]) -> Result<Self> {
+    fn start(contender: &Contender, environment: &[(&str, &str)], patience: u32) -> Result<Self> {
         let mut process = Command::new(std::env::current_exe()?)
             .args(["--worker", contender.backend, contender.library, contender.variant])
             .envs(environment.iter().copied().chain(contender.environment()))
@@ -49,13 +49,13 @@ impl Worker {
         let parse = |line: String| line.parse::<Value>().map_err(|_| eprintln!("{line}"));
         let mut parsed = lines.map_while(|line| line.ok()).flat_map(parse);
         std::thread::spawn(move || parsed.try_for_each(|reply| sender.send(reply)));
-        Ok(Self { process, replies })
+        Ok(Self { process, replies, patience: Duration::from_secs(patience.into()) })
     }
 
     fn ask(&mut self, request: &str) -> Result<Value> {
         let input = self.process.stdin.as_mut().ok_or("no pipe")?;
         input.write_all(format!("{request}\n").as_bytes())?;
-        match self.replies.recv_timeout(PATIENCE) {
+        match self.replies.recv_timeout(self.patience) {
             Err(RecvTimeoutError::Disconnected) => {
                 Err(format!("its process ended ({})", self.process.wait()?).into())
             }
@@ -101,8 +101,9 @@ impl Entry {
             *slot = None;
         }
         let environment = if is_cold { &NO_SHADER_CACHE[..] } else { &[] };
-        let mut worker =
-            slot.take().map_or_else(|| Worker::start(self.contender, environment), Ok)?;
+        let mut worker = slot
+            .take()
+            .map_or_else(|| Worker::start(self.contender, environment, options.patience), Ok)?;
         let mut loaded = worker.ask(&format!("load {} {}", self.workload.name, self.size))?;
         self.playing = !loaded.is_null();
         if self.playing {
@@ -222,7 +223,12 @@ impl<'a> Bench<'a> {
             }
             if let Err(error) = entry.play(&mut worker, self.options) {
                 if error.is::<RecvTimeoutError>() {
-                    return Err(format!("{}: no answer in {PATIENCE:?}", entry.name()).into());
+                    return Err(format!(
+                        "{}: no answer in {} s",
+                        entry.name(),
+                        self.options.patience
+                    )
+                    .into());
                 }
                 eprintln!("error: {}: {error}", entry.name());
                 (entry.playing, self.failures) = (false, self.failures + 1);

@@ -1,10 +1,10 @@
 //! Times frames, and counts the heap allocations in them.
 
-use crate::player::{Player, Result};
-use crate::scene::Op;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::time::Instant;
+use upright_bench::player::{Player, Result};
+use upright_bench::scene::Op;
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };

@@ -1,17 +1,17 @@
 //! Every way in which a library is used.
 
-use super::raw_gl::RawGl;
-use super::raw_vulkan::RawVulkan;
-use super::upright::Upright;
-use crate::by_hand::{Runs, batched};
-use crate::player::{Library, Result};
-use crate::scene::Scene;
-use crate::wgsl::Form;
 use upright::{Backend, Device};
+use upright_bench::by_hand::{Runs, batched};
+use upright_bench::libraries::raw_gl::{RawGl, robust_context};
+use upright_bench::libraries::raw_vulkan::RawVulkan;
+use upright_bench::libraries::upright::Upright;
+use upright_bench::player::{Library, Result};
+use upright_bench::scene::Scene;
+use upright_bench::wgsl::Form;
 #[cfg(feature = "peers")]
 use {
-    super::blade::Blade,
-    super::wgpu::{Style, Wgpu},
+    upright_bench::libraries::blade::Blade,
+    upright_bench::libraries::wgpu::{Style, Wgpu},
     wgpu::Backends,
 };
 
@@ -61,14 +61,26 @@ contenders! {
     "gl" "wgpu" "offsets" => Wgpu::open(Backends::GL, Style::Offsets),
     #[cfg(feature = "peers")]
     "gl" "wgpu" "belt" => Wgpu::open(Backends::GL, Style::Belt),
-    "gl" "raw" "uniforms" => RawGl::open(false),
-    "gl" "raw" "ranges" => RawGl::open(true),
     #[cfg(feature = "peers")]
-    "gl" "wgpu-batched" "belt" => Wgpu::open(Backends::GL, Style::Belt),
+    "gl" "wgpu" "es-immediates" => Wgpu::open_es(Style::Immediates),
+    #[cfg(feature = "peers")]
+    "gl" "wgpu" "es-offsets" => Wgpu::open_es(Style::Offsets),
+    #[cfg(feature = "peers")]
+    "gl" "wgpu" "es-belt" => Wgpu::open_es(Style::Belt),
+    "gl" "raw" "uniforms" => open_raw_gl(false),
+    "gl" "raw" "ranges" => open_raw_gl(true),
+    #[cfg(feature = "peers")]
+    "gl" "wgpu-batched" "es-belt" => Wgpu::open_es(Style::Belt),
 }
 
 fn open_upright(backend: Backend) -> upright::Result<Upright> {
     Device::builder().backend(backend).debug(false).build().map(Upright)
+}
+
+fn open_raw_gl(buffer_ranges: bool) -> Result<RawGl> {
+    let loader = robust_context()?;
+    // SAFETY: the context is current for the rest of the process.
+    Ok(RawGl { gl: unsafe { glow::Context::from_loader_function(loader) }, buffer_ranges })
 }
 
 impl Contender {
