@@ -57,3 +57,8 @@ fn plain_vertex(in: Vertex) -> Varyings {
 fn busy_fragment(in: Varyings) -> @location(0) vec4<f32> {
     return stir(floor(in.position.xy), 6) / 255.0;
 }
+
+@fragment
+fn light_fragment(in: Varyings) -> @location(0) vec4<f32> {
+    return stir(floor(in.position.xy), 1) / 255.0;
+}

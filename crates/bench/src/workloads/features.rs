@@ -61,7 +61,7 @@ pub fn pipelines(count: u32) -> Scene {
     let pipeline = |i: u32| Pipeline {
         shade: Some((i / 4).into()),
         mask: MASKS[i as usize % 4],
-        ..heavy_pipeline("plain_vertex", "busy_fragment")
+        ..heavy_pipeline("plain_vertex", "light_fragment")
     };
     heavy(count, &[quad([0, 0], 0)], 4.0, (0..count).map(pipeline).collect())
 }
