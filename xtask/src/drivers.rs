@@ -198,7 +198,9 @@ usr=${0%/*}/usr
 libraries=$(echo "$usr"/lib/*-linux-gnu)
 export __EGL_VENDOR_LIBRARY_FILENAMES="$usr/share/glvnd/egl_vendor.d/50_mesa.json"
 export VK_DRIVER_FILES="$usr/share/vulkan/icd.d/lvp_icd.json" NODEVICE_SELECT=1
-export LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=zink
+export LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=zink EGL_LOG_LEVEL=fatal
+# Another Mesa would cut the cache's index short while this one has it mapped.
+export MESA_SHADER_CACHE_DIR="${0%/*}/shaders"
 exec "$libraries"/ld-linux*.so.? --library-path "$libraries" "$@"
 "#;
     let file = unpacked::MESA.root()?.join("on-zink");

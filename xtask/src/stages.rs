@@ -31,7 +31,7 @@ const THEN: &[Stage] = &[
     ("package", package_test::run),
     ("features", features),
     ("rustdoc", rustdoc),
-    ("bench", || lint_workspace(BENCH, &["--no-default-features"])),
+    ("bench", bench),
     ("traffic", traffic::check_on_zink),
     ("windows", || suite(&SCREEN, |it| it.backend != "webgl" && it.name != "portable")),
     // Building egui for the browser is left to `cargo xtask platforms`.
@@ -119,7 +119,8 @@ fn other_systems() -> Result {
     clippy.args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])).args(DENY).run()
 }
 
-/// It shares the target folder, and so most of its dependencies.
-fn lint_workspace(folder: &str, options: &[&str]) -> Result {
-    cargo("clippy --bins --tests").args(options).args(DENY).current_dir(root().join(folder)).run()
+/// The peers are left out. The rest shares the target folder, and so most of its dependencies.
+fn bench() -> Result {
+    let mut clippy = cargo("clippy --bins --tests --no-default-features");
+    clippy.args(DENY).current_dir(root().join(BENCH)).run()
 }

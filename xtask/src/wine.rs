@@ -39,8 +39,9 @@ fn under_wine(prefix: &Path, program: &Command) -> Result<Session> {
     shell.args(["-c", r#"wine "$@"; status=$?; wineserver --wait; exit $status"#, "wine"]);
     let mut command = wrap(shell, program);
     command.env("WINEPREFIX", prefix).env("WINEDEBUG", "-all");
-    // Else it offers to download .NET and a browser, and adds to the user's menus.
-    command.env("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=");
+    // Else it offers to download .NET and a browser, adds to the user's menus, and holds a
+    // crashed program in a debugger.
+    command.env("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=");
     let folders = [runtime_folder("libstdc++-6.dll")?, runtime_folder("libwinpthread-1.dll")?];
     command.env("WINEPATH", folders.map(|folder| folder.display().to_string()).join(";"));
     Session::x11(&command)

@@ -72,7 +72,9 @@ impl Pane {
     }
 
     pub async fn screenshot(&self, size: [u32; 2]) -> Outcome<Vec<Rgba>> {
-        with_event_loop(|_| ());
+        if !cfg!(windows) {
+            with_event_loop(|_| ());
+        }
         // A compositor's word on the size may have crossed ours.
         if self.window.inner_size() != self.size.get().into() {
             self.resize(self.size.get());
@@ -81,12 +83,14 @@ impl Pane {
     }
 }
 
-/// Wine paints a window black when it hears that the window is exposed. A program would then draw
-/// again, but a case draws once, so it lets that happen first.
+/// Some time after a window is exposed or gets a Vulkan surface, Wine's event loop paints it black.
+/// A program would draw again, but a case draws once. So there the loop turns only here, before frames.
 fn settle() {
-    for _ in 0..if cfg!(windows) { 10 } else { 0 } {
-        std::thread::sleep(Duration::from_millis(20));
-        with_event_loop(|_| ());
+    if cfg!(windows) {
+        for _ in 0..10 {
+            std::thread::sleep(Duration::from_millis(20));
+            with_event_loop(|_| ());
+        }
     }
 }
 

@@ -126,12 +126,25 @@ async fn small_levels_and_layers_take_whole_blocks(cx: &mut Context) -> Outcome 
     let layers = Probe::new(cx, "2d_array<f32>", layers)?;
     let faces = Probe::new(cx, "cube<f32>", "textureSampleLevel(image, filtering, at.xyz, at.w)")?;
     let nearest = Sampler::nearest().build(cx)?;
+    // Other browsers add their name.
+    let is_firefox = cx.caps().driver == "WebGL 2.0";
     for format in formats(cx, false)? {
         let (bytes, most, marked) = block(format);
         let zero = if format.channels() == 4 { ZERO } else { BLACK };
         let expected = [marked, most, most, zero.floats()];
 
-        let array = Texture::sized(12, 4).format(format).array(2).mipmaps().build(cx)?;
+        let cube = Texture::sized(4, 4).format(format).cube().levels(2).build(cx)?;
+        cube.level(1).write(cx, &bytes.repeat(6))?;
+        let points =
+            [[0.5, 0.5, 1., 1.], [-0.5, -0.5, 1., 1.], [1., 0.5, 0.5, 1.], [1., 0., 0., 0.]];
+        faces.at(cx, &cube, &nearest, &points).await?.expect_near(&expected, 0.01).round(format)?;
+
+        let array = Texture::sized(12, 4).format(format).array(2).mipmaps().build(cx);
+        if is_firefox && matches!(format, Bc4 | Bc5 | Bc4Snorm | Bc5Snorm) {
+            expect_error(array, ErrorKind::Format, &["Array", "2D"])?;
+            continue;
+        }
+        let array = array?;
         array.level(1).layer(1).write(cx, &bytes.repeat(2))?;
         array.level(3).layer(1).write(cx, &bytes)?;
         let points =
@@ -141,12 +154,6 @@ async fn small_levels_and_layers_take_whole_blocks(cx: &mut Context) -> Outcome 
             .await?
             .expect_near(&expected, 0.01)
             .round(format)?;
-
-        let cube = Texture::sized(4, 4).format(format).cube().levels(2).build(cx)?;
-        cube.level(1).write(cx, &bytes.repeat(6))?;
-        let points =
-            [[0.5, 0.5, 1., 1.], [-0.5, -0.5, 1., 1.], [1., 0.5, 0.5, 1.], [1., 0., 0., 0.]];
-        faces.at(cx, &cube, &nearest, &points).await?.expect_near(&expected, 0.01).round(format)?;
     }
     Ok(())
 }

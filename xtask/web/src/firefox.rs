@@ -6,9 +6,9 @@ use crate::Result;
 use crate::browser::{Browser, Event, PATIENCE, new_profile};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, PipeWriter, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 use std::{env, fs, path::PathBuf};
@@ -55,7 +55,7 @@ struct Process {
 }
 
 impl Process {
-    fn start([width, height]: [u32; 2]) -> Result<Self> {
+    fn start([width, height]: [u32; 2], output: PipeWriter) -> Result<Self> {
         let profile = new_profile()?;
         fs::write(profile.join("user.js"), PREFERENCES)?;
         let child = Command::new(env::var_os("UPRIGHT_FIREFOX").unwrap_or("firefox".into()))
@@ -63,8 +63,9 @@ impl Process {
             .arg(&profile)
             .args([format!("--width={width}"), format!("--height={height}")])
             .env("MOZ_CRASHREPORTER_DISABLE", "1")
-            .stdout(Stdio::piped())
-            .stderr(fs::File::create(profile.join("log"))?)
+            .env("MOZ_LOG", "PageMessages:5")
+            .stdout(output.try_clone()?)
+            .stderr(output)
             .spawn()?;
         Ok(Self { child, profile })
     }
@@ -98,13 +99,17 @@ impl Drop for Process {
 
 impl Instance {
     fn start(size: [u32; 2]) -> Result<Self> {
-        let mut process = Process::start(size)?;
-        let printed = BufReader::new(process.child.stdout.take().ok_or("the browser has no pipe")?);
-        let (sender, events) = channel();
+        let ((printed, output), (sender, events)) = (std::io::pipe()?, channel());
+        let mut process = Process::start(size, output)?;
+        let mut log = fs::File::create(process.profile.join("log"))?;
         std::thread::spawn(move || {
-            let lines = printed.split(b'\n').map_while(|line| line.ok());
-            let mut parsed = lines.filter_map(|line| serde_json::from_slice(&line).ok());
-            parsed.try_for_each(|event| sender.send(event))
+            let lines = BufReader::new(printed).split(b'\n').map_while(|line| line.ok());
+            for line in lines.map(|line| String::from_utf8_lossy(&line).into_owned()) {
+                match event_in(&line) {
+                    Some(event) => _ = sender.send(event),
+                    None => _ = writeln!(log, "{line}"),
+                }
+            }
         });
         let marionette = BufReader::new(process.connect()?);
         let mut instance = Self { process, marionette, events };
@@ -131,6 +136,14 @@ impl Instance {
         let length = String::from_utf8(length)?.parse()?;
         Ok(serde_json::from_reader(self.marionette.by_ref().take(length))?)
     }
+}
+
+/// WebGL's warnings go to no console that the page can see, but twice to the browser's log.
+fn event_in(line: &str) -> Option<(String, String)> {
+    let is_wanted = !line.ends_with(']') && !line.contains("extra overhead");
+    let warning = line.find("WebGL warning").filter(|_| is_wanted);
+    let warning = warning.map(|at| ("log".into(), format!("browser: {}", &line[at..])));
+    serde_json::from_str(line).ok().or(warning)
 }
 
 impl Firefox {

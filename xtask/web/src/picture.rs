@@ -56,7 +56,11 @@ pub fn compare(url: &str, file: &Path) -> Result {
         if let Some(Event::Crashed(why)) = browser.next_event(Duration::from_secs(1))? {
             return Err(why.into());
         }
-        let shown = Picture::decode(&browser.screenshot()?)?;
+        let shown = match browser.screenshot() {
+            // It has none while it goes from the blank page to ours.
+            Err(_) if start.elapsed() < PATIENCE => continue,
+            png => Picture::decode(&png?)?,
+        };
         let share = shown.share_unlike(&expected);
         // A page that has not drawn yet has next to nothing right.
         if share < 0.5 || start.elapsed() > PATIENCE {

@@ -86,7 +86,8 @@ impl Copier<'_> {
 
     fn buffer_to_image(&mut self, from: BufferRows, to: ImageId, region: Region) -> Result<()> {
         let BufferRows { buffer, offset, pitch } = from;
-        if !convert::is_bgra(self.format(to)) && !self.is_set_apart(buffer) {
+        let is_kept = self.resources.images[to].kept_blocks.is_some();
+        if !convert::is_bgra(self.format(to)) && !self.is_set_apart(buffer) && !is_kept {
             let rows = Rows::Buffer(self.resources.buffers[buffer].raw, offset, pitch);
             upload::unpack(self.device, &self.resources.images, to, region, rows);
             return Ok(());

@@ -93,7 +93,14 @@ pub(crate) fn write_image(
     region: Region,
     bytes: &[u8],
 ) -> Result<()> {
-    let format = resources.images[id].desc.format;
+    let image = &resources.images[id];
+    if let Some(kept) = &image.kept_blocks {
+        let mut kept = kept.borrow_mut();
+        let (whole, bytes) = kept.widen(&image.desc, region, bytes)?;
+        unpack(device, &resources.images, id, whole, Rows::Packed(bytes));
+        return Ok(());
+    }
+    let format = image.desc.format;
     let mut words: Vec<u32>;
     let mut bytes = bytes;
     // WebGL takes texels as a typed array, which cannot start at just any byte.

@@ -38,6 +38,11 @@ pub(crate) struct Workarounds {
     /// Firefox (153) makes 16-bit depth renderbuffers 24 bits deep but not such textures, so a
     /// resolve between the two fails.
     pub depth16_as_depth24: bool,
+    /// Firefox (153) drops what follows a discard that it can tell is certain, and Mesa then refuses
+    /// a function that is left without a return.
+    pub hide_discards: bool,
+    /// Firefox (153) refuses a write to part of a layer of ASTC.
+    pub write_whole_astc_layers: bool,
     /// ANGLE on Direct3D 11 resolves stencil on the CPU, which waits for the GPU.
     pub spare_stencil_resolves: bool,
     /// Adreno's driver is reported to apply clip control only when the depth range next changes
@@ -56,6 +61,7 @@ pub(crate) struct Workarounds {
     /// (crbug.com/496807874).
     pub split_buffer_uploads: bool,
     /// On macOS, AMD's driver is reported to leave the base vertex out of `gl_VertexID`.
+    #[cfg_attr(target_arch = "wasm32", allow(dead_code))]
     pub distrust_base_vertex: bool,
 }
 
@@ -65,6 +71,7 @@ impl Workarounds {
         let angle = !NATIVE || renderer.contains("ANGLE");
         let swiftshader = renderer.contains("SwiftShader");
         let nvidia = NATIVE && version.contains("NVIDIA");
+        let firefox = !NATIVE && vendor == "Mozilla";
         let zink = NATIVE && renderer.starts_with("zink");
         // Mesa's drivers for these GPUs name other vendors.
         let [adreno, mali, powervr] =
@@ -81,7 +88,9 @@ impl Workarounds {
             unbind_program_between_steps: nvidia && debug,
             flush_after_blend_constant: zink,
             flush_before_layer_writes: zink,
-            depth16_as_depth24: vendor == "Mozilla",
+            depth16_as_depth24: firefox,
+            hide_discards: firefox,
+            write_whole_astc_layers: firefox,
             spare_stencil_resolves: renderer.contains("Direct3D11"),
             jog_depth_range: adreno,
             mutable_compressed_arrays: adreno,

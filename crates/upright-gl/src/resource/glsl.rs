@@ -297,6 +297,9 @@ impl Source {
                     )
                 })?;
             }
+            if api.workarounds.hide_discards {
+                text = text.replace("\ndiscard;", "\nif (gl_FragCoord.x > -1.0) { discard; }");
+            }
             if NATIVE && let (Stage::Fragment, Some(tile)) = (stage, &variant.tile) {
                 text = place_on_tile(&text, tile);
             }

@@ -3,7 +3,7 @@
 //! GL has no views of levels, so a texture's base and max level are set as it is bound. A host that
 //! shares a texture finds its own two back whenever it has the context.
 
-use super::memory;
+use super::{kept_blocks::KeptBlocks, memory};
 use crate::convert;
 use crate::device::api::{Api, LARGE, out_of_memory};
 use crate::device::debug::label;
@@ -39,6 +39,8 @@ pub(crate) struct Image {
     levels: [Cell<Option<[u8; 2]>>; 2],
     /// The base and max level that a host expects to find, if it sees the texture.
     hosts_levels: Option<[i32; 2]>,
+    /// Its contents, where the driver cannot change a part of a layer.
+    pub kept_blocks: Option<Box<RefCell<KeptBlocks>>>,
 }
 
 impl Image {
@@ -51,6 +53,7 @@ impl Image {
             storage_view: None,
             levels: [(); 2].map(|()| Cell::new(Some([0, desc.levels as u8 - 1]))),
             hosts_levels: None,
+            kept_blocks: None,
         }
     }
 
@@ -90,6 +93,9 @@ impl Image {
     /// Makes all of its objects. Those made before a failure are left for `delete`.
     fn allocate(&mut self, device: &mut Device, name: &str) -> Result<()> {
         let (desc, es31) = (self.desc, device.api.features.es31());
+        if device.api.workarounds.write_whole_astc_layers && desc.format.astc_index().is_some() {
+            self.kept_blocks = Some(Box::default());
+        }
         let only_attached = desc.usage == ImageUsage::Transient && !desc.reinterpretable
             || desc.samples > 1 && !es31;
         for _ in 0..if desc.samples > 1 { desc.depth } else { 1 } {

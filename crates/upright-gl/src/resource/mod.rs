@@ -7,6 +7,7 @@ pub mod framebuffer;
 pub mod glsl;
 pub mod image;
 pub mod indices;
+mod kept_blocks;
 pub mod memory;
 pub mod pipeline;
 pub mod pipeline_cache;

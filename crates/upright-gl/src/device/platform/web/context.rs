@@ -70,7 +70,13 @@ impl Context {
             DeviceLost,
             "the canvas's WebGL2 context is lost; wait for its webglcontextrestored event"
         );
+        let follows_a_device = !raw.unchecked_ref::<js::Marked>().device().is_undefined();
         let mut context = Self::hosted(&raw);
+        // Firefox (153) shows a canvas that was lost before its first picture only after a resize.
+        if follows_a_device {
+            let width = context.canvas.width();
+            [width ^ 1, width].into_iter().for_each(|it| context.canvas.set_width(it));
+        }
         context.hidden = options.window.is_none();
         Ok((context, glow::Context::from_webgl2_context(raw)))
     }
