@@ -106,6 +106,9 @@ async fn each_format_is_shown_or_refused(cx: &mut Context) -> Outcome {
     }
     assert!(shown.contains(&WindowFormat::Srgb8));
     assert!(shown.contains(&WindowFormat::Srgb10) || !is_wayland(), "sway has 10 bits");
-    assert!(shown.contains(&WindowFormat::DisplayP3) || !IS_WEB, "browsers have Display P3");
+    assert!(
+        shown.contains(&WindowFormat::DisplayP3) || !IS_WEB || is_firefox(cx),
+        "Chromium has Display P3"
+    );
     Ok(())
 }

@@ -126,8 +126,6 @@ async fn small_levels_and_layers_take_whole_blocks(cx: &mut Context) -> Outcome 
     let layers = Probe::new(cx, "2d_array<f32>", layers)?;
     let faces = Probe::new(cx, "cube<f32>", "textureSampleLevel(image, filtering, at.xyz, at.w)")?;
     let nearest = Sampler::nearest().build(cx)?;
-    // Other browsers add their name.
-    let is_firefox = cx.caps().driver == "WebGL 2.0";
     for format in formats(cx, false)? {
         let (bytes, most, marked) = block(format);
         let zero = if format.channels() == 4 { ZERO } else { BLACK };
@@ -140,7 +138,7 @@ async fn small_levels_and_layers_take_whole_blocks(cx: &mut Context) -> Outcome 
         faces.at(cx, &cube, &nearest, &points).await?.expect_near(&expected, 0.01).round(format)?;
 
         let array = Texture::sized(12, 4).format(format).array(2).mipmaps().build(cx);
-        if is_firefox && matches!(format, Bc4 | Bc5 | Bc4Snorm | Bc5Snorm) {
+        if is_firefox(cx) && matches!(format, Bc4 | Bc5 | Bc4Snorm | Bc5Snorm) {
             expect_error(array, ErrorKind::Format, &["Array", "2D"])?;
             continue;
         }

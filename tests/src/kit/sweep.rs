@@ -85,6 +85,11 @@ pub fn is_swiftshader(device: &Device) -> bool {
     device.caps().device_name.contains("SwiftShader")
 }
 
+/// Other browsers add their name to the version.
+pub fn is_firefox(device: &Device) -> bool {
+    device.caps().driver == "WebGL 2.0"
+}
+
 /// An opaque grey.
 pub const fn gray(value: u8) -> Rgba {
     [value, value, value, 255]

@@ -43,6 +43,9 @@ pub(crate) struct Workarounds {
     pub hide_discards: bool,
     /// Firefox (153) refuses a write to part of a layer of ASTC.
     pub write_whole_astc_layers: bool,
+    /// Firefox (153) accepts Display P3 for a canvas, and shows its numbers as sRGB.
+    #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+    pub ignores_color_space: bool,
     /// ANGLE on Direct3D 11 resolves stencil on the CPU, which waits for the GPU.
     pub spare_stencil_resolves: bool,
     /// Adreno's driver is reported to apply clip control only when the depth range next changes
@@ -91,6 +94,7 @@ impl Workarounds {
             depth16_as_depth24: firefox,
             hide_discards: firefox,
             write_whole_astc_layers: firefox,
+            ignores_color_space: firefox,
             spare_stencil_resolves: renderer.contains("Direct3D11"),
             jog_depth_range: adreno,
             mutable_compressed_arrays: adreno,

@@ -93,10 +93,15 @@ fn blends(context: &JsValue) -> bool {
 }
 
 impl Surface {
-    pub fn new(owner: &Context, window: Rc<dyn Window>, desc: SurfaceDesc) -> Result<Self> {
+    pub fn new(
+        Device { context: owner, api, .. }: &Device,
+        window: Rc<dyn Window>,
+        desc: SurfaceDesc,
+    ) -> Result<Self> {
         let (canvas, SurfaceDesc { format, transparent }) = (context::canvas_of(&*window)?, desc);
         let (is_own, marked) = (canvas == owner.canvas, owner.raw.unchecked_ref::<js::Marked>());
-        let color_space = marked.color_space().filter(|_| is_own);
+        let color_space =
+            marked.color_space().filter(|_| is_own && !api.workarounds.ignores_color_space);
         let has = |format| {
             format == WindowFormat::Srgb8
                 || format == WindowFormat::DisplayP3 && color_space.is_some()

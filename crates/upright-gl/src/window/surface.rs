@@ -27,7 +27,11 @@ pub(crate) struct Surface {
 }
 
 impl Surface {
-    pub fn new(context: &Context, window: Rc<dyn Window>, desc: SurfaceDesc) -> Result<Self> {
+    pub fn new(
+        Device { context, .. }: &Device,
+        window: Rc<dyn Window>,
+        desc: SurfaceDesc,
+    ) -> Result<Self> {
         let Some(own) = &context.0 else {
             bail!(Surface, "the windows of an adopted context are the host's; wrap its framebuffer")
         };

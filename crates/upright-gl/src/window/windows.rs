@@ -29,7 +29,7 @@ impl Windows {
         if self.presenter.is_none() {
             self.presenter = Some(Presenter::new(&device.api)?);
         }
-        let id = self.surfaces.insert((Surface::new(&device.context, window, desc)?, false));
+        let id = self.surfaces.insert((Surface::new(device, window, desc)?, false));
         self.keep_display_open(device);
         Ok(id)
     }
