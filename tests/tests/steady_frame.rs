@@ -90,8 +90,9 @@ fn graph(device: &Device, scene: &RenderTarget, blit: &Blit) -> Result<FrameGrap
     Ok(graph)
 }
 
-fn check(backend: Backend) -> Result<()> {
+fn check(backend: Backend, batching: Batching) -> Result<()> {
     let mut device = Device::builder().backend(backend).debug(false).size(8, 8).build()?;
+    device.diagnostics().set_batching(batching);
     let (mut paint, blit) = (Paint::new(&device, [8, 8])?, Blit::new(&device)?);
     let scene = RenderTarget::sized(8, 8).samples(4).mipmaps(true).build(&device)?;
     let (texture, buffer) =
@@ -141,10 +142,10 @@ fn the_watcher_sees_an_allocation() -> Result<()> {
 
 #[test]
 fn on_vulkan() -> Result<()> {
-    check(Backend::Vulkan)
+    check(Backend::Vulkan, Batching::Off).and_then(|()| check(Backend::Vulkan, Batching::Always))
 }
 
 #[test]
 fn on_gl() -> Result<()> {
-    check(Backend::Gl)
+    check(Backend::Gl, Batching::Off).and_then(|()| check(Backend::Gl, Batching::Always))
 }

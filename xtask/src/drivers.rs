@@ -110,6 +110,10 @@ pub static DRIVERS: &[Driver] = &[
         "llvmpipe as desktop GL 3.3 with few extensions, like macOS",
     )
     .with(system::LLVMPIPE, llvmpipe_gl33),
+    Driver::new("gl", "llvmpipe-gl45", "llvmpipe as desktop GL 4.5, which has multi-draws")
+        .with(system::LLVMPIPE, |command| {
+            llvmpipe(always_batching(command).env("MESA_GLES_VERSION_OVERRIDE", "2.0"))
+        }),
     Driver::new("gl", "zink", "Mesa's GL on lavapipe")
         .with(system::ZINK, |command| zink(always_batching(command))),
     Driver::new("gl", "wayland", "llvmpipe under sway, for `screen`")
@@ -274,7 +278,7 @@ mod tests {
         assert_eq!(names(None, Some("swiftshader")), ["vulkan/swiftshader"]);
         assert_eq!(names(None, Some("system")), ["vulkan/system", "gl/system"]);
         assert_eq!(names(Some("gl"), Some("wine")), ["gl/wine"]);
-        assert_eq!(names(None, None).len(), 11);
+        assert_eq!(names(None, None).len(), 12);
         assert!(choose(Some("gl"), Some("lavapipe")).is_err());
         assert!(choose(Some("metal"), None).is_err());
     }

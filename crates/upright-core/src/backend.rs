@@ -12,7 +12,7 @@
 
 use crate::command::Stream;
 pub use crate::ids::*;
-use crate::shader::{BindingKind, DrawValue, EntryPoint, Stage};
+use crate::shader::{BindingKind, EntryPoint};
 use crate::step::{Submission, Upload};
 pub use crate::window::{Pace, SurfaceDesc};
 use crate::{
@@ -92,18 +92,9 @@ pub struct ProgramDesc<'a> {
 }
 
 impl ProgramDesc<'_> {
-    /// Whether it has a [batched](crate::batch) form. The instance index numbers that form's draws,
-    /// so its shaders must not read it, and its pipelines must have no attributes per instance. A loop
-    /// would read the array of uniforms at each turn, which costs the GPU more than batching saves.
+    /// Whether it has a [batched](crate::batch) form, for pipelines with no attributes per instance.
     pub fn has_batched_form(&self) -> bool {
-        use DrawValue::{DrawIndex, FirstInstance, InstanceIndex};
-        let is_unfit = |stage: &&EntryPoint| {
-            let mut values = stage.draw_values.iter();
-            stage.stage == Stage::Compute
-                || stage.reads_uniforms_in_loop
-                || values.any(|it| matches!(it, InstanceIndex | FirstInstance | DrawIndex))
-        };
-        self.uniform_bytes > 0 && !self.stages.iter().any(is_unfit)
+        self.uniform_bytes > 0 && self.stages.iter().all(|stage| stage.can_be_batched())
     }
 }
 

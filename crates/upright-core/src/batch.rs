@@ -6,7 +6,7 @@
 
 use crate::command::Item;
 
-/// A shorter run does not pay for the switch to a batched pipeline.
+/// A shorter run does not pay for compiling a batched pipeline.
 const LEAST_DRAWS: usize = 8;
 /// With more vertices or indices to a draw, the GPU takes longer than the calls that are saved, and
 /// reading uniforms from an array would only slow it.
@@ -29,8 +29,8 @@ pub enum Batching {
 /// How a run's draws differ from their neighbours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Survey {
-    /// Whether more than half of them bind another group.
-    pub groups_vary: bool,
+    /// How many in eight bind another group.
+    pub group_changes: u64,
     /// Whether more than half of them repeat the vertices and the group.
     pub repeats: bool,
 }
@@ -46,8 +46,8 @@ impl Batching {
         }
     }
 
-    /// `None` if a run is better drawn one by one. A pipeline that `is_batching` stays so for short
-    /// runs and larger meshes, since switching back has a price too.
+    /// `None` if a run is better drawn one by one. A pipeline `is_batching` once it has a batched
+    /// form. It then takes short runs and larger meshes too, since switching forms has a price.
     #[inline]
     pub fn survey(self, items: &[Item], is_batching: bool) -> Option<Survey> {
         (is_batching || self.may_apply(items.len())).then(|| self.sample(items, is_batching))?
@@ -65,7 +65,8 @@ impl Batching {
         }
         let average = (elements + u64::from(items.first()?.count)) / (pairs + 1);
         let most = if is_batching { 4 * MOST_ELEMENTS } else { MOST_ELEMENTS };
-        let survey = Survey { groups_vary: 2 * changes > pairs, repeats: 2 * repeats > pairs };
+        let survey =
+            Survey { group_changes: 8 * changes / pairs.max(1), repeats: 2 * repeats > pairs };
         (average <= most || self == Self::Always).then_some(survey)
     }
 }
@@ -106,11 +107,11 @@ mod tests {
         for draws in [16, 64, 1000, 1024] {
             let survey = |per_group, per_mesh| {
                 let found = Batching::Auto.survey(&items(draws, 3, per_group, per_mesh), false);
-                found.map(|it| (it.groups_vary, it.repeats))
+                found.map(|it| (it.group_changes, it.repeats))
             };
-            assert_eq!(survey(1, 5000), Some((true, false)));
-            assert_eq!(survey(4, 1), Some((false, false)));
-            assert_eq!(survey(8, 8), Some((false, true)));
+            assert_eq!(survey(1, 5000), Some((8, false)));
+            assert!(matches!(survey(4, 1), Some((1..=3, false))));
+            assert!(matches!(survey(8, 8), Some((0..=2, true))));
         }
     }
 }

@@ -91,10 +91,11 @@ pub struct Run {
     pub is_checked: bool,
 }
 
-/// One draw of a [`Run`]. Its pipeline has per-draw uniforms.
+/// One draw of a [`Run`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Item {
-    /// Where its uniforms start in [`Stream::data`]; never before those of an earlier item.
+    /// Where its uniforms start in [`Stream::data`], if its pipeline has any; never before those of
+    /// an earlier item that has.
     pub uniforms: u32,
     /// Means nothing, and never changes, unless the run has a group.
     pub group: GroupId,
@@ -213,10 +214,6 @@ impl Stream {
     /// Appends per-draw uniforms, likewise, and returns their index.
     #[inline]
     pub fn push_uniforms(&mut self, bytes: &[u8]) -> u32 {
-        let words = |chunk: &[u8; 16]| {
-            let (words, _) = chunk.as_chunks::<4>();
-            std::array::from_fn(|i| u32::from_ne_bytes(words[i]))
-        };
         let start = self.data.len() as u32;
         let rows = bytes.len().div_ceil(16);
         while rows > self.data.capacity() - self.data.len() {
@@ -225,13 +222,21 @@ impl Stream {
             }
         }
         let (whole, rest) = bytes.as_chunks::<16>();
-        self.data.extend(whole.iter().map(words));
+        match bytemuck::try_cast_slice(whole) {
+            Ok(aligned) => self.data.extend_from_slice(aligned),
+            Err(_) => self.push_unaligned(whole),
+        }
         if !rest.is_empty() {
             let mut padded = [0; 16];
             padded[..rest.len()].copy_from_slice(rest);
-            self.data.push(words(&padded));
+            self.data.push(bytemuck::cast(padded));
         }
         start
+    }
+
+    #[cold]
+    fn push_unaligned(&mut self, rows: &[[u8; 16]]) {
+        self.data.extend(rows.iter().map(|&row| bytemuck::cast::<_, [u32; 4]>(row)));
     }
 
     /// Fails with `OutOfMemory` unless it holds all that was pushed.

@@ -24,10 +24,10 @@ pub const UNIFORM_BYTES_PER_DRAW: u32 = upright_core::MAX_UNIFORM_BYTES;
 pub const POOL_FRAMES: u32 = 3;
 /// Bytes that the pool keeps beyond what the last frame has used.
 pub const POOL_BYTES: u64 = 256 << 20;
-/// Bytes of the copies of small meshes that the device may keep, to batch their draws.
+/// Bytes of the copies of meshes that the device may keep, to batch their draws.
 pub const MESH_POOL_BYTES: u64 = 64 << 20;
 /// The largest vertex or index buffer that gets such a copy.
-pub const POOLED_BUFFER_BYTES: u32 = 128 << 10;
+pub const POOLED_BUFFER_BYTES: u32 = 4 << 20;
 /// Frames for which the device keeps other cached driver objects that are no longer used.
 pub const CACHE_FRAMES: u32 = 8;
 /// The bytes of such objects that it keeps beyond what the last frame has used.

@@ -10,6 +10,7 @@ cases![
     a_pooled_mesh_follows_every_write,
     a_pooled_mesh_reads_none_of_its_neighbours,
     meshes_of_several_buffers_are_pooled_together,
+    parts_of_large_buffers_are_pooled_whole,
     meshes_come_and_go_and_leave_nothing_behind,
     vertex_and_instance_indices_read_as_ever,
     a_batched_prepass_and_a_plain_pass_agree_on_depth,
@@ -301,6 +302,37 @@ async fn meshes_of_several_buffers_are_pooled_together(cx: &mut Context) -> Outc
         let expected = (0..32_u32).chain((0..32).map(|at| at * 1000 + at / 2 * 3));
         drawn.await?.expect(&Vec::from_iter(expected)).round(frame)?;
     }
+    Ok(())
+}
+
+async fn parts_of_large_buffers_are_pooled_whole(cx: &mut Context) -> Outcome {
+    cx.diagnostics().set_batching(Batching::Always);
+    let (pipeline, target) = (attribute_shown(cx)?, numbers(cx, 1)?);
+    let page = |page: u32| {
+        Mesh::new(cx, &Vec::from_iter((0..50_000).map(|at| 2 * at + page)), &[3_u32, 9])
+    };
+    let pages = [page(0)?, page(1)?];
+    // The last draw's own index is inside its page, and the page's other index would not be.
+    let base = |pixel: u32| if pixel == 63 { 49_995 } else { 700 * pixel };
+    let mut calls = Vec::new();
+    for frame in 0..3 {
+        let drawn = picture(cx, &target, |draw| {
+            draw.pipeline(&pipeline);
+            for (pixel, page) in (0..WIDTH).zip(pages.iter().cycle()) {
+                draw.uniforms(&[pixel, 0]);
+                draw.vertex_buffer(0, &page.vertices);
+                draw.index_buffer(&page.indices);
+                draw.draw_indexed_range(0..1, base(pixel) as i32, 0..1);
+            }
+        });
+        let expected = (0..WIDTH).map(|pixel| 2 * (base(pixel) + 3) + pixel % 2);
+        drawn.await?.expect(&Vec::from_iter(expected)).round(frame)?;
+        calls.push(batched(cx)[1]);
+    }
+    // Where there is a multi-draw, all but the last draw come to be one call.
+    let has_multi_draw =
+        cx.caps().backend == Backend::Vulkan || cx.caps().driver.starts_with("4.5");
+    assert!(calls == [64, 2, 2] || !has_multi_draw && calls[2] == calls[0], "{calls:?}");
     Ok(())
 }
 

@@ -40,7 +40,7 @@ pub struct Driver {
     sign: &'static str,
 }
 
-pub const DRIVERS: [Driver; 14] = [
+pub const DRIVERS: [Driver; 15] = [
     Driver { name: "lavapipe", sign: "llvmpipe" },
     Driver { name: "swiftshader", sign: "swiftshader" },
     Driver { name: "tiler", sign: "llvmpipe" },
@@ -48,6 +48,7 @@ pub const DRIVERS: [Driver; 14] = [
     Driver { name: "llvmpipe", sign: "llvmpipe" },
     Driver { name: "llvmpipe-es30", sign: "es 3.0" },
     Driver { name: "llvmpipe-gl33", sign: "3.3 (core" },
+    Driver { name: "llvmpipe-gl45", sign: "4.5 (core" },
     Driver { name: "zink", sign: "zink" },
     Driver { name: "zink-26", sign: "zink vulkan" },
     Driver { name: "angle", sign: "angle" },

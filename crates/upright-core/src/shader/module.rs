@@ -66,6 +66,23 @@ pub struct EntryPoint {
 }
 
 impl EntryPoint {
+    /// Whether it may be a stage of a [batched](crate::batch) program. The instance index numbers that
+    /// program's draws, so it must not read that. A loop would read the array of uniforms at each
+    /// turn, which costs the GPU more than batching saves.
+    pub fn can_be_batched(&self) -> bool {
+        use DrawValue::{DrawIndex, FirstInstance, InstanceIndex};
+        let counts_draws = |it: &DrawValue| matches!(it, InstanceIndex | FirstInstance | DrawIndex);
+        self.stage != Stage::Compute
+            && !self.reads_uniforms_in_loop
+            && !self.draw_values.iter().any(counts_draws)
+    }
+
+    /// Whether it is a vertex shader whose batched form reads its uniforms in another way. Its
+    /// position is then made invariant, so that both forms agree on depth.
+    pub fn needs_invariance(&self) -> bool {
+        self.stage == Stage::Vertex && self.uniforms.is_some() && self.can_be_batched()
+    }
+
     /// One with no interface and no code.
     pub fn new(name: String, stage: Stage) -> Self {
         Self {

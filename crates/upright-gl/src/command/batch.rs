@@ -41,7 +41,7 @@ impl Place {
     /// An item's row in the buffer.
     #[inline(always)]
     pub fn row(&self, item: &Item) -> u32 {
-        item.uniforms - self.rows.start + self.first_row
+        item.uniforms.wrapping_sub(self.rows.start).wrapping_add(self.first_row)
     }
 
     /// The number of an item's arguments, if it is covered.
@@ -80,11 +80,17 @@ impl Default for Batches {
     }
 }
 
-/// Whether batching a run like this saves calls.
+/// Whether batching a run saves calls, or spares a switch of programs.
 #[inline]
-pub(crate) fn pays(batching: Batching, survey: Survey, method: Method) -> bool {
-    batching == Batching::Always
-        || if method == Method::Instanced { survey.repeats } else { !survey.groups_vary }
+pub(crate) fn pays(batching: Batching, items: &[Item], is_ready: bool, method: Method) -> bool {
+    batching.survey(items, is_ready).is_some_and(|Survey { group_changes, repeats }| {
+        let saves = match method {
+            Method::Indirect(_) => true,
+            Method::Listed => group_changes <= 4,
+            Method::Instanced => repeats,
+        };
+        saves || batching == Batching::Always || !batching.may_apply(items.len())
+    })
 }
 
 impl Batches {
@@ -140,12 +146,12 @@ impl Batches {
         stream: &Stream,
         (links, scheme): (&mut u32, &mut Option<Scheme>),
     ) -> Result<Place> {
-        let (mut place, mut pipeline, mut is_batching) = (None::<Place>, None, false);
+        let (mut place, mut pipeline) = (None::<Place>, None);
         for command in &stream.commands {
             let (run, id) = match (*command, pipeline) {
                 (Command::Run(run), Some(id)) => (run, id),
                 (Command::Pipeline(id), _) => {
-                    (pipeline, is_batching) = (Some(id), false);
+                    pipeline = Some(id);
                     continue;
                 }
                 _ => continue,
@@ -154,11 +160,11 @@ impl Batches {
                 continue;
             };
             let (items, wait) = (stream.items(run), self.batching == Batching::Always);
-            let pays = |survey| pays(self.batching, survey, form.scheme.method);
-            if !is_batching && !self.batching.survey(items, false).is_some_and(pays) {
+            let is_ready = matches!(pipelines[id].batched, Batched::Ready(..));
+            if !pays(self.batching, items, is_ready, form.scheme.method) {
                 continue;
             }
-            if matches!(pipelines[id].batched, Batched::Possible(_)) && (wait || *links > 0) {
+            if !is_ready && (wait || *links > 0) {
                 *links = links.saturating_sub((!device.api.features.parallel_compile).into());
                 pipelines.link_batched(device, programs, id, wait)?;
             }
@@ -173,7 +179,7 @@ impl Batches {
                 });
                 place.items.end = start + items.len() as u32;
                 place.rows.end = place.rows.end.max(last.uniforms + form.rows);
-                (*scheme, is_batching) = (Some(form.scheme), true);
+                *scheme = Some(form.scheme);
             }
         }
         Ok(place.unwrap_or_default())
@@ -247,6 +253,7 @@ fn write_arguments(out: &mut Vec<[u32; 6]>, stream: &Stream, place: &Place, step
         out.extend((first..).zip(stream.items(run)).map(|(number, item)| {
             let [fourth, fifth] =
                 if run.indexed { [item.base_vertex as u32, number] } else { [number, 0] };
+            // An item without uniforms may name any row.
             [item.count, 1, item.first, fourth, fifth, place.row(item) % step]
         }));
     }

@@ -50,7 +50,7 @@ pub(crate) fn prune(mut stream: Stream, pipelines: &Pipelines) -> Stream {
         Command::Run(run) => {
             run.group.inspect(|&index| groups[usize::from(index)] = None);
             uniforms = None;
-            runs.push((run, length));
+            runs.extend((length > 0).then_some((run, length)));
             true
         }
         _ => true,

@@ -54,9 +54,19 @@ impl Batch<'_> {
                 items.partition_point(is_inside)
             };
             let part = items.split_off(..inside).unwrap_or_default();
+
             // SAFETY: the caller's promise.
             unsafe {
                 match scheme.method {
+                    Method::Indirect(_) if part.iter().all(|it| it.has_vertices_of(first)) => {
+                        self.count_call(inside);
+                        api.extensions.draw_from_instance(
+                            pipeline.setup.mode,
+                            indices,
+                            first,
+                            [number, inside as u32],
+                        );
+                    }
                     Method::Indirect(_) => {
                         self.count_call(inside);
                         let arguments =

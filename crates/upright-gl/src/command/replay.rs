@@ -257,10 +257,8 @@ impl<'a> Replay<'a> {
             (stream.items(run), self.place?, self.named.batches);
         let (mut number, buffer) =
             (place.number(stream.runs[run.index as usize])?, buffer.as_ref()?);
-        let (is_batching, method) = (self.is_applied(pipeline), form.scheme.method);
-        let survey = batching.survey(items, is_batching)?;
-        let fits = (is_batching && !batching.may_apply(items.len())
-            || batch::pays(*batching, survey, method))
+        let method = form.scheme.method;
+        let fits = batch::pays(*batching, items, true, method)
             && (api.extensions.has_base_vertex() || items.iter().all(|it| it.base_vertex == 0))
             && (!run.indexed || run.is_checked || plain.setup.trusts_indices || {
                 self.due |= due::PLAIN;

@@ -14,7 +14,7 @@ pub(crate) const FIRST_ROW: &str = "upright_first_row";
 /// How a context makes many draws in one call, and how the vertex shader tells them apart.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Method {
-    /// By an indirect multi-draw. An attribute at this location reads each draw's row.
+    /// By an indirect multi-draw. An attribute at this location reads each draw's row, by its instance.
     Indirect(u8),
     /// By instancing, or by WebGL's multi-draw. A call's uniforms follow each other.
     Listed,
@@ -34,7 +34,7 @@ impl Scheme {
     pub fn of(api: &Api, caps: &Caps) -> Option<Self> {
         let (extensions, limits) = (&api.extensions, &caps.limits);
         let is_indirect = api.features.es31()
-            && api.features.base_instance
+            && extensions.has_first_instance()
             && extensions.has_multi_draw()
             && !api.workarounds.read_back_arguments;
         let method = match () {

@@ -210,8 +210,7 @@ impl Source {
                 }
             }
             let mut text = glsl.source.clone();
-            // So that its plain and batched forms, and any other program with it, agree on depth.
-            if entry.stage == Stage::Vertex
+            if entry.needs_invariance()
                 && !text.contains(INVARIANT)
                 && let Some(at) = batched_glsl::declarations(&text)
             {

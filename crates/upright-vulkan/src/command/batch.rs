@@ -10,7 +10,7 @@ use ash::vk;
 use upright_core::command::Item;
 
 /// So few draws are cheaper as calls of their own.
-const FEW_DRAWS: usize = 2;
+const FEW_DRAWS: usize = 4;
 
 pub(crate) struct Calls<'a> {
     gpu: &'a Gpu,

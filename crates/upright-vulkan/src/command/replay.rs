@@ -36,8 +36,7 @@ pub(crate) struct Encoder {
     /// What the commands have asked for.
     wanted: Option<PipelineId>,
     groups: [vk::DescriptorSet; MAX_GROUPS],
-    /// The batched form of that pipeline that the last run took.
-    batch: Option<Batch>,
+
     /// What is bound.
     pipeline: Option<PipelineId>,
     interface: Interface,
@@ -160,7 +159,6 @@ impl Encoder {
         ring: &mut Ring,
         stream: &Stream,
     ) -> Result<()> {
-        self.batch = None;
         self.wanted.inspect(|&id| self.use_pipeline(gpu, resources, id));
         if let Some(start) = self.uniforms.take() {
             self.set_uniforms(gpu, ring, stream, start)?;
@@ -241,20 +239,23 @@ impl Encoder {
         let (items, Some(plain)) = (stream.items(run), self.wanted) else { return Ok(()) };
         // The items bind their own group, so the pipeline is to leave it as it is.
         run.group.map(usize::from).inspect(|&index| self.groups[index] = self.sets[index]);
-        if let Some(survey) = self.batching.survey(items, self.batch.is_some()) {
+        let last = resources.variants.last_batch(plain).filter(|_| self.batching != Batching::Off);
+        if let Some(survey) = self.batching.survey(items, last.is_some()) {
             let materials = run.group.map(Batch::Materials);
-            let materials = materials.filter(|_| survey.groups_vary || self.batch == materials);
+            let materials = materials.filter(|_| {
+                last == materials
+                    || survey.group_changes > 0 && self.batching.may_apply(items.len())
+            });
             for batch in materials.into_iter().chain([Batch::Uniforms]) {
                 let ((variants, parts), wait) =
                     (resources.variant_parts(), self.batching == Batching::Always);
                 if let Some(id) = variants.batched(gpu, parts, plain, batch, wait)? {
-                    self.batch = Some(batch);
                     self.use_pipeline(gpu, resources, id);
-                    return self.draw_batched(gpu, resources, ring, stream, run);
+                    let has_materials = batch != Batch::Uniforms;
+                    return self.draw_batched(gpu, resources, ring, stream, (run, has_materials));
                 }
             }
         }
-        self.batch = None;
         self.use_pipeline(gpu, resources, plain);
         for item in items {
             if let Some(index) = run.group {
@@ -276,10 +277,10 @@ impl Encoder {
         resources: &mut Resources,
         ring: &mut Ring,
         stream: &Stream,
-        run: Run,
+        (run, has_materials): (Run, bool),
     ) -> Result<()> {
         let (mut items, rows) = (stream.items(run), usize::from(self.interface.batched_rows));
-        let has_materials = matches!(self.batch, Some(Batch::Materials(_)));
+
         let stride = 16 * (rows as u32 + u32::from(has_materials));
         let uniforms = |item: &Item| &stream.data[item.uniforms as usize..][..rows];
         while !items.is_empty() {
@@ -289,24 +290,22 @@ impl Encoder {
             let mut calls = Calls::new(gpu, self.commands, run.indexed, room);
             // SAFETY: the room is for these items, and each is drawn with its sets bound.
             unsafe {
-                for item in part {
-                    let mut material = None;
-                    if let Some(index) = run.group {
-                        let set = match has_materials {
-                            true => {
-                                let element = resources.bind_groups.material(gpu, item.group)?;
-                                material = Some(element.index);
-                                element.page
-                            }
-                            false => resources.bind_groups.set(item.group),
-                        };
-                        self.set(index.into(), set);
+                for alike in part.chunk_by(|a, b| a.group == b.group) {
+                    let (id, mut material) = (alike[0].group, None);
+                    match run.group {
+                        Some(index) if has_materials => {
+                            let element = resources.bind_groups.material(gpu, id)?;
+                            material = Some(element.index);
+                            self.set(index.into(), element.page);
+                        }
+                        Some(index) => self.set(index.into(), resources.bind_groups.set(id)),
+                        None => {}
                     }
                     if self.due != 0 {
                         calls.flush();
                         self.bind_due(&gpu.device);
                     }
-                    calls.push(item, uniforms(item), material);
+                    alike.iter().for_each(|item| calls.push(item, uniforms(item), material));
                 }
                 calls.flush();
             }
@@ -341,9 +340,7 @@ impl Encoder {
         // the state that those before it left, which is also what the encoder remembers.
         unsafe {
             match command {
-                Command::Pipeline(id) => {
-                    (self.wanted, self.batch, self.uniforms) = (Some(id), None, None)
-                }
+                Command::Pipeline(id) => (self.wanted, self.uniforms) = (Some(id), None),
                 Command::Bind(index, id) => {
                     self.groups[index as usize] = resources.bind_groups.set(id)
                 }

@@ -3,7 +3,7 @@
 use crate::device::gpu::Gpu;
 use crate::resource::{loop_limit, spirv, view_index};
 use upright_core::backend::LayoutId;
-use upright_core::shader::{DrawValue, EntryPoint, Stage};
+use upright_core::shader::{DrawValue, EntryPoint};
 use upright_core::{Result, error};
 
 /// The first set that no group takes, which is where per-draw uniforms go unless they are pushed.
@@ -28,5 +28,5 @@ pub(crate) fn code(gpu: &Gpu, stage: &EntryPoint, set: Option<u32>) -> Result<Ve
     if gpu.workarounds.bounds_loops {
         words = loop_limit::with_limit(&words);
     }
-    Ok(if stage.stage == Stage::Vertex { spirv::with_invariant_position(&words) } else { words })
+    Ok(if stage.needs_invariance() { spirv::with_invariant_position(&words) } else { words })
 }

@@ -43,12 +43,16 @@ struct Base {
     variants: Vec<(Variation, Variant)>,
 }
 
+/// A batched form, and its pipeline unless there can be none.
+type Answer = (Batch, Option<PipelineId>);
+
 /// What is kept of each pipeline that draws.
 #[derive(Default)]
 pub(crate) struct Variants {
     bases: Table<Box<Base>, PipelineId>,
-    /// For a pipeline or variant, the batched form that was last found for it.
-    last_batched: Table<(Batch, Option<PipelineId>), PipelineId>,
+    /// For a pipeline or variant, what was last found when asked for a batched form without materials,
+    /// and for one with.
+    last_batched: Table<[Option<Answer>; 2], PipelineId>,
     /// How many of them read images in their vertex shader.
     vertex_readers: usize,
     /// What each variant is of.
@@ -112,6 +116,17 @@ impl Variants {
         Ok((pipeline, layouts))
     }
 
+    /// The furthest batched form that a pipeline or variant has taken.
+    #[inline]
+    pub fn last_batch(&self, id: PipelineId) -> Option<Batch> {
+        self.last_batched
+            .get(id)?
+            .iter()
+            .rev()
+            .flatten()
+            .find_map(|&(batch, found)| found.map(|_| batch))
+    }
+
     /// A batched form of a pipeline or variant, if it has one and that is ready.
     #[inline]
     pub fn batched(
@@ -122,8 +137,8 @@ impl Variants {
         batch: Batch,
         wait: bool,
     ) -> Result<Option<PipelineId>> {
-        match self.last_batched.get(id) {
-            Some(&(known, found)) if known == batch => Ok(found),
+        match self.last_batched.get(id).and_then(|it| it[usize::from(batch != Batch::Uniforms)]) {
+            Some((known, found)) if known == batch => Ok(found),
             _ => self.find_batched(gpu, parts, id, batch, wait),
         }
     }
@@ -156,7 +171,9 @@ impl Variants {
                 Err(_) => {}
             }
         }
-        self.last_batched.insert(id, (batch, found));
+        let mut answers = self.last_batched.get(id).copied().unwrap_or_default();
+        answers[usize::from(batch != Batch::Uniforms)] = Some((batch, found));
+        self.last_batched.insert(id, answers);
         Ok(found)
     }
 

@@ -203,7 +203,7 @@ impl<'a> Draw<'a> {
     }
 
     /// Sets the index buffer.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn index_buffer(&mut self, buffer: &Buffer) {
         match &mut self.sink {
@@ -306,9 +306,20 @@ impl<'a> Draw<'a> {
     #[inline]
     #[track_caller]
     pub fn mesh(&mut self, mesh: &Mesh) {
-        self.vertex_buffer(0, &mesh.vertices);
-        self.index_buffer(&mesh.indices);
-        self.draw_indexed(0..mesh.index_count());
+        let (elements, site) = (0..mesh.index_count(), Location::caller());
+        let call = DrawCall { elements, instances: 0..1, base_vertex: 0, indexed: true };
+        match &mut self.sink {
+            Sink::Pass(encoder) => {
+                encoder.set_vertex_buffer(0, &mesh.vertices, 0, site);
+                encoder.set_index_buffer(&mesh.indices, site);
+                encoder.draw(&call, site);
+            }
+            Sink::List(list) => {
+                list.push(Call::VertexBuffer(0, 0, mesh.vertices.clone()), site);
+                list.push(Call::IndexBuffer(mesh.indices.clone()), site);
+                list.push(Call::Draw(call), site);
+            }
+        }
     }
 
     /// Sets a pipeline from [`Pipeline::quad`] and runs it over the viewport.

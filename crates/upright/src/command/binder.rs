@@ -76,6 +76,7 @@ impl Binder {
         loose_groups.find(self.pass, self.keys[group].layout()?, &loose[group])
     }
 
+    #[inline]
     pub fn set(
         &mut self,
         recorder: &mut Recorder,

@@ -11,7 +11,7 @@ use super::jobs;
 use super::names::Names;
 use super::recorder::Recorder;
 pub(crate) use super::shape::Shape;
-use super::vertex_state::VertexState;
+use super::vertex_state::{Lookup, VertexState};
 use crate::gpu::{DeviceId, PipelineIndex, wrong_device};
 use crate::handle::bindings::Bindings;
 use crate::handle::buffer::Buffer;
@@ -339,12 +339,13 @@ impl<'a> Encoder<'a> {
     #[inline(always)]
     pub fn draw(&mut self, call: &DrawCall, site: CallSite) {
         let DrawCall { ref elements, base_vertex, indexed, .. } = *call;
-        let may_pool = base_vertex == 0;
+        let lookup = Lookup { indexed, base_vertex };
         let dirty = self.dirty & !NO_RUN[usize::from(!indexed)];
         let is_item = call.instances == (0..1)
-            && (dirty == 0 && (may_pool || !self.vertices.is_pooled())
-                || dirty & !BUFFERS == 0 && may_pool && self.switch_mesh(indexed)
-                || self.prepare_item(indexed, may_pool, site));
+            && (dirty == 0 && self.vertices.placement.takes(base_vertex)
+                || dirty & !BUFFERS == 0 && self.switch_mesh(lookup)
+                || dirty & !GROUPS == 0 && self.switch_group(base_vertex)
+                || self.prepare_item(lookup, site));
         if !is_item || !self.can_draw(call) {
             return self.draw_alone(call.clone(), site);
         }
@@ -361,37 +362,41 @@ impl<'a> Encoder<'a> {
 
     /// Goes on to another mesh of the arenas that are bound, if it is one.
     #[inline(never)]
-    fn switch_mesh(&mut self, indexed: bool) -> bool {
+    fn switch_mesh(&mut self, lookup: Lookup) -> bool {
         let Resources { pipelines, meshes, .. } = &mut self.recorder.resources;
+        if self.vertices.move_in_pool(meshes, lookup).is_some() {
+            self.dirty &= !BUFFERS;
+            return true;
+        }
         let pipeline = self.pipeline.filter(|_| self.vertices.is_pooled());
         let Some(pipeline) = pipeline.and_then(|id| pipelines.slots.get(id)) else { return false };
-        let entered = self.vertices.enter_pool((pipeline, indexed), meshes, |_, _| None);
+        let entered = self.vertices.enter_pool((pipeline, lookup), meshes, |_, _| None);
         entered.map(|()| self.dirty &= !BUFFERS).is_some()
+    }
+
+    /// Goes on to other resources in the run's group, if the pass has set the same before.
+    #[inline(never)]
+    fn switch_group(&mut self, base_vertex: i32) -> bool {
+        let group = self.run_group.filter(|group| self.dirty & GROUPS == 1 << group);
+        let group = group.filter(|_| self.vertices.placement.takes(base_vertex));
+        let known = group.and_then(|group| self.binder.known(self.recorder, group.into()));
+        known.map(|id| (self.item_group, self.dirty) = (id, self.dirty & !GROUPS)).is_some()
     }
 
     /// Emits what has changed, and has a run open. False if the draw cannot be an item.
     #[inline(never)]
-    fn prepare_item(&mut self, indexed: bool, may_pool: bool, site: CallSite) -> bool {
+    fn prepare_item(&mut self, lookup: Lookup, site: CallSite) -> bool {
+        let (indexed, stays) = (lookup.indexed, self.vertices.placement.takes(lookup.base_vertex));
         let (own, other) = (NO_RUN[usize::from(indexed)], NO_RUN[usize::from(!indexed)]);
-        if let Some(group) = self.run_group
-            && self.dirty == other | 1 << group
-            && (may_pool || !self.vertices.is_pooled())
-            && let Some(id) = self.binder.known(self.recorder, group.into())
-        {
-            (self.item_group, self.dirty) = (id, other);
-            return true;
-        }
         let (start, old_group) = (self.recorder.commands.stream.position(), self.run_group);
-        if self.vertices.is_pooled() && (!may_pool || self.dirty & own != 0) {
+        if self.vertices.is_pooled() && (!stays || self.dirty & own != 0) {
             self.dirty |= BUFFERS;
         }
-        let pooled = (may_pool && self.uses_pool).then_some(indexed);
+        let pooled = self.uses_pool.then_some(lookup);
         if self.dirty & STATE != 0 && !self.prepare_state(pooled, site) {
             return false;
         }
-        if self.needs & UNIFORMS == 0 {
-            return false;
-        }
+
         // The last of the groups that have changed is the likeliest to change again.
         if let Some(group) = (self.dirty & self.needs & GROUPS).checked_ilog2() {
             self.end_run_group();
@@ -399,7 +404,7 @@ impl<'a> Encoder<'a> {
                 return false;
             }
         }
-        if self.dirty & UNIFORMS != 0 && !self.check_uniforms(site) {
+        if self.dirty & self.needs & UNIFORMS != 0 && !self.check_uniforms(site) {
             return false;
         }
         let stream = &mut self.recorder.commands.stream;
@@ -530,14 +535,14 @@ impl<'a> Encoder<'a> {
         false
     }
 
-    /// With `pooled`, it is for an item that may take the mesh pool, and says whether that is indexed.
+    /// With `pooled`, it is for an item that may take the mesh pool.
     #[inline(never)]
-    fn prepare_state(&mut self, pooled: Option<bool>, site: CallSite) -> bool {
+    fn prepare_state(&mut self, pooled: Option<Lookup>, site: CallSite) -> bool {
         self.error.is_none() && self.emit_state(pooled).map_err(|it| self.fail(it, site)).is_ok()
     }
 
     #[inline]
-    fn emit_state(&mut self, pooled: Option<bool>) -> Result<()> {
+    fn emit_state(&mut self, pooled: Option<Lookup>) -> Result<()> {
         let Some(index) = self.pipeline else {
             bail!(MissingBinding, "no pipeline is set; call pipeline(..) first")
         };
@@ -561,11 +566,11 @@ impl<'a> Encoder<'a> {
 
     /// Follows the pipeline.
     #[inline(always)]
-    fn emit_buffers(&mut self, index: PipelineIndex, pooled: Option<bool>) -> Result<()> {
+    fn emit_buffers(&mut self, index: PipelineIndex, pooled: Option<Lookup>) -> Result<()> {
         let Recorder { commands, resources, gpu, .. } = &mut *self.recorder;
         let (stream, pipeline) = (&mut commands.stream, &resources.pipelines.slots[index]);
-        let pooled = pooled.filter(|_| pipeline.can_pool && pipeline.uniform_size > 0);
-        let (pooled, meshes) = (pooled.map(|indexed| (pipeline, indexed)), &mut resources.meshes);
+        let pooled = pooled.filter(|_| pipeline.can_pool);
+        let (pooled, meshes) = (pooled.map(|lookup| (pipeline, lookup)), &mut resources.meshes);
         if pooled.is_some_and(|draw| self.vertices.emit_pooled(draw, meshes, stream)) {
             return Ok(());
         }

@@ -6,6 +6,7 @@ use crate::handle::list::DrawCall;
 use crate::resource::arenas::ArenaId;
 use crate::resource::mesh_pool::{MeshPool, Placement};
 use crate::resource::pipelines::{PipelineSlot, VertexNeed};
+use std::num::NonZeroU32;
 use upright_core::backend::BufferId;
 use upright_core::command::{Command, Stream};
 use upright_core::{BufferUsage, Error, IndexFormat, MAX_VERTEX_BUFFERS, Result, ensure, error};
@@ -22,6 +23,13 @@ struct Source {
     element: u32,
 }
 
+/// What decides, of a draw's arguments, whether it can take the mesh pool's copy.
+#[derive(Clone, Copy)]
+pub(super) struct Lookup {
+    pub indexed: bool,
+    pub base_vertex: i32,
+}
+
 #[derive(Default)]
 pub(super) struct VertexState {
     sources: [Option<Source>; MAX_VERTEX_BUFFERS],
@@ -33,8 +41,10 @@ pub(super) struct VertexState {
     pub most_indices: u32,
     /// How many the index buffer has, if shaders may write it, so that the CPU cannot know them.
     pub storage_indices: Option<u32>,
-    /// Where the mesh pool has what is bound, if its arenas are bound instead; else all zeros.
+    /// Where the mesh pool has what is bound, if its arenas are bound instead; else the default.
     pub placement: Placement,
+    /// The stride of slot 0, if the pool stands in for that and no other; else 0.
+    lone_stride: u32,
 }
 
 impl VertexState {
@@ -73,7 +83,7 @@ impl VertexState {
             return Ok(false);
         }
         self.indices = Some((buffer.id, buffer.index_format));
-        self.most_indices = buffer.size >> buffer.index_format.bytes().ilog2();
+        self.most_indices = buffer.index_count();
         self.storage_indices =
             buffer.usage.contains(BufferUsage::STORAGE).then_some(self.most_indices);
         Ok(true)
@@ -95,16 +105,32 @@ impl VertexState {
         if indexed { Some(Some(self.indices?.0)) } else { Some(None) }
     }
 
+    /// [`enter_pool`](Self::enter_pool) for the usual pipeline, and the arenas that are bound.
+    #[inline(always)]
+    pub fn move_in_pool(&mut self, pool: &MeshPool, call: Lookup) -> Option<()> {
+        let need = VertexNeed {
+            slot: 0,
+            stride: NonZeroU32::new(self.lone_stride)?.get(),
+            extent: 0,
+            per_instance: false,
+        };
+        let found =
+            pool.find(&[need], |_| self.whole_source(0), self.indices_for(call.indexed)?)?;
+        (found.arenas == self.placement.arenas && found.takes(call.base_vertex))
+            .then(|| (self.placement, self.most_vertices) = (found, found.vertices))
+    }
+
     /// Goes to the pool's copy of what is bound, if there is one, and `bind` accepts its arenas.
     #[inline(always)]
     pub fn enter_pool(
         &mut self,
-        (pipeline, indexed): (&PipelineSlot, bool),
+        (pipeline, call): (&PipelineSlot, Lookup),
         pool: &mut MeshPool,
         bind: impl FnOnce(&mut MeshPool, [ArenaId; 2]) -> Option<()>,
     ) -> Option<()> {
         let source = |slot| self.whole_source(slot);
-        let found = pool.find(&pipeline.vertex_needs, source, self.indices_for(indexed)?)?;
+        let found = pool.find(&pipeline.vertex_needs, source, self.indices_for(call.indexed)?)?;
+        found.takes(call.base_vertex).then_some(())?;
         if found.arenas != self.placement.arenas {
             bind(pool, found.arenas)?;
         }
@@ -115,26 +141,29 @@ impl VertexState {
     /// Likewise, and binds the arenas. Tells whether there is a copy.
     pub fn emit_pooled(
         &mut self,
-        (pipeline, indexed): (&PipelineSlot, bool),
+        (pipeline, call): (&PipelineSlot, Lookup),
         pool: &mut MeshPool,
         stream: &mut Stream,
     ) -> bool {
-        let entered =
-            self.enter_pool((pipeline, indexed), pool, |pool, ids| pool.bind(ids, stream));
+        let entered = self.enter_pool((pipeline, call), pool, |pool, ids| pool.bind(ids, stream));
         self.most_instances = MOST_ELEMENTS;
+        self.lone_stride = match pipeline.vertex_needs[..] {
+            [VertexNeed { slot: 0, stride, .. }] if entered.is_some() => stride,
+            _ => 0,
+        };
         entered.is_some()
     }
 
     /// Asks the pool for a copy of what has just been emitted.
-    pub fn request_copy(&self, (pipeline, indexed): (&PipelineSlot, bool), pool: &mut MeshPool) {
-        if let Some(indices) = self.indices_for(indexed) {
+    pub fn request_copy(&self, (pipeline, call): (&PipelineSlot, Lookup), pool: &mut MeshPool) {
+        if let Some(indices) = self.indices_for(call.indexed) {
             pool.request(&pipeline.vertex_needs, |slot| self.whole_source(slot), indices);
         }
     }
 
     /// Notes that the driver has none of the buffers bound.
     pub fn forget_emitted(&mut self) {
-        (self.stale, self.placement) = (u32::MAX, Placement::default());
+        (self.stale, self.placement, self.lone_stride) = (u32::MAX, Placement::default(), 0);
     }
 
     /// Pushes the slots that a pipeline reads and that have changed.

@@ -69,6 +69,11 @@ impl Buffer {
         BufferPart { buffer: self, bytes, pitch: None }
     }
 
+    #[inline(always)]
+    pub(crate) fn index_count(&self) -> u32 {
+        self.size >> if self.index_format == IndexFormat::U16 { 1 } else { 2 }
+    }
+
     pub(crate) fn check_device(&self, device: DeviceId) -> Result<()> {
         check_device(self.device, device, "buffer", self.name())
     }
@@ -167,6 +172,6 @@ impl Mesh {
     /// How many indices it has.
     #[inline]
     pub fn index_count(&self) -> u32 {
-        self.indices.size >> self.indices.index_format.bytes().ilog2()
+        self.indices.index_count()
     }
 }

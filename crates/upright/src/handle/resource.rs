@@ -63,20 +63,41 @@ impl<'a, T: Into<TexturePart<'a>>> From<(T, &'a Sampler)> for Resource<'a> {
 }
 
 /// A resource as plain data, checked against its device.
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Bound {
     Texture(BoundTexture),
     Sampler(SamplerTraits),
     Buffer { id: BufferId, offset: u32, size: u32, usage: BufferUsage },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct BoundTexture {
     pub id: TextureId,
     /// `None` for all that the texture has when it is used.
     pub levels: Option<(u8, u8)>,
     pub layer: Option<u16>,
     pub reinterpreted: bool,
+}
+
+impl Bound {
+    /// Two words that tell it, at a binding, from all other resources that are alive.
+    #[inline(always)]
+    pub fn key(&self, binding: u32) -> [u64; 2] {
+        let (kind, id, rest) = match *self {
+            Self::Texture(BoundTexture { id, levels, layer, reinterpreted }) => {
+                // No range of levels is empty.
+                let (first, end) = levels.unwrap_or((0, 0));
+                let layer = layer.map_or(0, |layer| u64::from(layer) + 1);
+                let bytes = u32::from_le_bytes([first, end, reinterpreted.into(), 0]);
+                (0, id.0, layer << 32 | u64::from(bytes))
+            }
+            Self::Sampler(sampler) => (1, sampler.id.0, 0),
+            Self::Buffer { id, offset, size, .. } => {
+                (2, id.0, u64::from(offset) << 32 | u64::from(size))
+            }
+        };
+        [u64::from(binding << 2 | kind) << 32 | u64::from(id), rest]
+    }
 }
 
 /// One group's resources with their bindings. The elements of an array are neighbours.
@@ -159,12 +180,20 @@ impl Resource<'_> {
     }
 
     /// Checks it and puts it into a group's set, in place of what was at its binding.
-    pub(crate) fn put_into(
-        &self,
-        shared: &Shared,
-        set: &mut BoundSet,
-        mut binding: u32,
-    ) -> Result<()> {
+    #[inline]
+    pub(crate) fn put_into(&self, shared: &Shared, set: &mut BoundSet, binding: u32) -> Result<()> {
+        // Most often one texture takes another's place.
+        if let (Main::Texture(part), None) = (&self.main, self.samplers)
+            && let Some(at) = set.iter().position(|(known, _)| *known == binding)
+            && binding < COMBINED_SAMPLER
+            && set.get(at + 1).is_none_or(|(next, _)| *next != binding)
+        {
+            return bind_texture(shared, part).map(|bound| set[at].1 = bound);
+        }
+        self.replace_in(shared, set, binding)
+    }
+
+    fn replace_in(&self, shared: &Shared, set: &mut BoundSet, mut binding: u32) -> Result<()> {
         ensure!(
             binding < COMBINED_SAMPLER,
             OutOfRange,
@@ -203,6 +232,7 @@ fn check_length(length: usize) -> Result<()> {
     Ok(())
 }
 
+#[inline(always)]
 fn bind_texture(shared: &Shared, part: &TexturePart<'_>) -> Result<Bound> {
     let (texture, selection) = (part.checked(shared.id)?, &part.selection);
     ensure!(

@@ -24,7 +24,7 @@ pub struct Sampler {
 }
 
 /// A sampler with all that decides which shaders and textures it suits.
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct SamplerTraits {
     pub id: SamplerId,
     pub filters: bool,

@@ -1,10 +1,13 @@
-//! Copies of small meshes, side by side in a few large buffers, so that draws of different meshes
+//! Copies of meshes, side by side in a few large buffers, so that draws of different meshes
 //! bind the same buffers and can be batched.
 //!
 //! Only a buffer that has never been written since it was made is copied, and only once frames have
 //! switched to it among many others. The original stays, and serves every other use. A draw takes
 //! the copy only if all of the buffer's indices name vertices of its own mesh, so no index reaches
 //! a neighbour.
+//!
+//! A buffer may have two copies: one for pipelines that read it alone, as depth passes do, and one
+//! in step with its partners for pipelines that read several.
 
 use super::arenas::{ArenaId, Arenas, Kind};
 use super::pipelines::VertexNeed;
@@ -19,12 +22,29 @@ use upright_core::{BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Map, Result, Tr
 
 /// A frame must switch meshes so often before the first arena is made.
 const LEAST_SWITCHES: u32 = 64;
+/// A buffer is copied once a frame switches to it at least once for each so many of its bytes.
+const BYTES_PER_SWITCH: u32 = 128 << 10;
 /// Bounds the time that one submission spends on copying.
 const COPIES_PER_SUBMISSION: usize = 4096;
 /// A buffer that keeps being drawn with other partners is given up on.
 const MOST_MOVES: u8 = 2;
 
-/// What is known of one buffer. With a `size` of 0 it is never pooled.
+/// One of a buffer's two copies.
+#[derive(Clone, Copy, PartialEq)]
+struct Key(u32);
+
+impl Key {
+    #[inline(always)]
+    fn new(id: BufferId, has_partners: bool) -> Self {
+        Self(2 * id.0 + u32::from(has_partners))
+    }
+
+    fn buffer(self) -> BufferId {
+        BufferId(self.0 / 2)
+    }
+}
+
+/// What is known of one copy. With a `size` of 0 it is never made.
 #[derive(Clone, Copy, Default)]
 struct Entry {
     size: u32,
@@ -38,19 +58,20 @@ struct Entry {
     /// Of its vertices or indices.
     stride: u16,
     slot: u8,
-    /// How many vertex buffers it has been asked for with, since the last submission.
+    /// How often it has been asked for since the last submission.
     asked: u8,
     moves: u8,
 }
 
 /// A mesh that a draw did not find here.
 struct Request {
-    vertices: ArrayVec<(BufferId, u8, u16), MAX_VERTEX_BUFFERS>,
-    indices: Option<BufferId>,
+    /// Each with its slot and stride.
+    vertices: ArrayVec<(Key, u8, u16), MAX_VERTEX_BUFFERS>,
+    indices: Option<Key>,
 }
 
 /// Where a draw finds a mesh.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Placement {
     /// That of the vertices, and that of any indices.
     pub arenas: [ArenaId; 2],
@@ -58,6 +79,22 @@ pub(crate) struct Placement {
     pub first: u32,
     pub base_vertex: i32,
     pub vertices: u32,
+    /// The largest base vertex that keeps a draw's indices inside the mesh. A negative one is large.
+    pub most_base: u32,
+}
+
+impl Placement {
+    #[inline(always)]
+    pub fn takes(&self, base_vertex: i32) -> bool {
+        base_vertex.cast_unsigned() <= self.most_base
+    }
+}
+
+impl Default for Placement {
+    /// That of a mesh's own buffers.
+    fn default() -> Self {
+        Self { arenas: [0; 2], first: 0, base_vertex: 0, vertices: 0, most_base: u32::MAX }
+    }
 }
 
 #[derive(Default)]
@@ -65,6 +102,8 @@ pub(crate) struct MeshPool {
     entries: Vec<Entry>,
     arenas: Arenas,
     requests: Vec<Request>,
+    /// The entries whose `asked` is not 0.
+    asked: Vec<Key>,
     switches: u32,
     /// Where the driver has no base vertex, the indices, for their copy to have it added.
     indices: Map<BufferId, Box<[u8]>>,
@@ -81,43 +120,55 @@ impl MeshPool {
     pub fn add(&mut self, gpu: &Gpu, id: BufferId, usage: BufferUsage, it: (IndexFormat, &[u8])) {
         let (format, bytes) = it;
         let mut entry = Entry { size: bytes.len() as u32, ..Entry::default() };
-        if bytes.is_empty() || entry.size > POOLED_BUFFER_BYTES {
+        let adds_base = !gpu.caps().native.base_vertex;
+        if bytes.is_empty()
+            || entry.size > if adds_base { BYTES_PER_SWITCH } else { POOLED_BUFFER_BYTES }
+        {
             return;
         } else if usage == BufferUsage::INDEX {
             entry.stride = format.bytes() as u16;
             let largest = values(bytes, entry.stride).fold(0, u32::max);
             // That one may restart a strip.
-            if largest >= u16::MAX.into() {
+            if largest >= u32::MAX >> (32 - 8 * entry.stride) {
                 return;
             }
             entry.vertices = largest + 1;
-            if !gpu.caps().native.base_vertex {
+            if adds_base {
                 self.indices.insert(id, bytes.into());
             }
         } else if usage != BufferUsage::VERTEX {
             return;
         }
-        self.entries.resize(self.entries.len().max(id.0 as usize + 1), Entry::default());
-        self.entries[id.0 as usize] = entry;
+        let first = Key::new(id, false).0 as usize;
+        self.entries.resize(self.entries.len().max(first + 2), Entry::default());
+        self.entries[first..first + 2].fill(entry);
     }
 
     /// A buffer is about to be written or destroyed, so it is pooled no more.
     #[inline]
     pub fn forget(&mut self, id: BufferId) {
-        if self.entry(id).is_some() {
-            self.leave_arena(id);
-            self.entries[id.0 as usize] = Entry::default();
+        if self.entry(Key::new(id, false)).is_some() {
+            for key in [false, true].map(|has_partners| Key::new(id, has_partners)) {
+                self.leave_arena(key);
+                self.entries[key.0 as usize] = Entry::default();
+            }
             self.indices.remove(&id);
         }
     }
 
     #[inline(always)]
-    fn entry(&self, id: BufferId) -> Option<&Entry> {
-        self.entries.get(id.0 as usize).filter(|entry| entry.size > 0)
+    fn entry(&self, key: Key) -> Option<&Entry> {
+        self.entries.get(key.0 as usize).filter(|entry| entry.size > 0)
     }
 
-    fn leave_arena(&mut self, id: BufferId) {
-        let Entry { arena, size, .. } = self.entries[id.0 as usize];
+    /// Indices have a second copy only where a base is added to them.
+    #[inline(always)]
+    fn key_of_indices(&self, id: BufferId, needs: &[VertexNeed]) -> Key {
+        Key::new(id, needs.len() > 1 && !self.indices.is_empty())
+    }
+
+    fn leave_arena(&mut self, key: Key) {
+        let Entry { arena, size, .. } = self.entries[key.0 as usize];
         if let Some(arena) = self.arenas.get_mut(arena) {
             arena.live_bytes -= u64::from(size);
         }
@@ -133,7 +184,8 @@ impl MeshPool {
         indices: Option<BufferId>,
     ) -> Option<Placement> {
         let entry_of = |need: &VertexNeed| {
-            let entry = self.entries.get(source(need.slot)?.0 as usize)?;
+            let entry =
+                self.entries.get(Key::new(source(need.slot)?, needs.len() > 1).0 as usize)?;
             (u32::from(entry.stride) == need.stride && usize::from(entry.slot) == need.slot)
                 .then_some(entry)
         };
@@ -143,15 +195,22 @@ impl MeshPool {
             entry_of(need).filter(|it| (it.arena, it.first) == (arena, first))?;
         }
         let Some(indices) = indices else {
-            return Some(Placement { arenas: [arena, 0], first, base_vertex: 0, vertices });
+            return Some(Placement {
+                arenas: [arena, 0],
+                first,
+                base_vertex: 0,
+                vertices,
+                most_base: 0,
+            });
         };
-        let entry = self.entries.get(indices.0 as usize)?;
-        let fits = entry.arena != 0 && entry.vertices <= vertices;
-        (fits && (entry.base == first || self.indices.is_empty())).then(|| Placement {
+        let entry = self.entries.get(self.key_of_indices(indices, needs).0 as usize)?;
+        let (spare, adds_base) = (vertices.checked_sub(entry.vertices)?, !self.indices.is_empty());
+        (entry.arena != 0 && (entry.base == first || !adds_base)).then(|| Placement {
             arenas: [arena, entry.arena],
             first: entry.first,
             base_vertex: (first - entry.base) as i32,
             vertices,
+            most_base: if adds_base { 0 } else { spare },
         })
     }
 
@@ -181,20 +240,28 @@ impl MeshPool {
         indices: Option<BufferId>,
     ) -> Option<()> {
         self.switches += 1;
-        let is_poolable = |id: &BufferId| self.entry(*id).is_some_and(|it| it.moves <= MOST_MOVES);
-        let mut request = Request { vertices: ArrayVec::new(), indices };
+        let poolable = |key| self.entry(key).filter(|it| it.moves <= MOST_MOVES).map(|_| key);
+        let mut request = Request { vertices: ArrayVec::new(), indices: None };
         for need in needs {
-            let id = source(need.slot).filter(is_poolable)?;
-            request.vertices.push((id, need.slot as u8, need.stride as u16));
+            let key = poolable(Key::new(source(need.slot)?, needs.len() > 1))?;
+            request.vertices.push((key, need.slot as u8, need.stride as u16));
         }
-        let (mut is_new, slots) = (false, needs.len() as u8);
-        indices.is_none_or(|id| is_poolable(&id)).then_some(())?;
-        for id in request.buffers() {
-            let asked = &mut self.entries[id.0 as usize].asked;
-            is_new |= *asked < slots;
-            *asked = slots.max(*asked);
+        if let Some(id) = indices {
+            request.indices = Some(poolable(self.key_of_indices(id, needs))?);
         }
-        is_new.then(|| self.requests.push(request))
+        // It is due when its last buffer has been asked for often enough.
+        let (mut is_due, mut was_due) = (true, true);
+        for key in request.keys() {
+            let entry = &mut self.entries[key.0 as usize];
+            if entry.asked == 0 {
+                self.asked.push(key);
+            }
+            let least = entry.size.div_ceil(BYTES_PER_SWITCH) as u8;
+            was_due &= entry.asked >= least;
+            entry.asked = entry.asked.saturating_add(1);
+            is_due &= entry.asked >= least;
+        }
+        (is_due && !was_due).then(|| self.requests.push(request))
     }
 
     /// Adds the steps that copy what has been asked for. If their submission fails,
@@ -213,13 +280,10 @@ impl MeshPool {
             || gpu.switches.batching == Batching::Always;
         if is_worth_it {
             let most = steps.len() + COPIES_PER_SUBMISSION;
-            // A pass that reads fewer of a mesh's buffers can use the copy of all, but not the reverse.
-            'all: for slots in (1..=MAX_VERTEX_BUFFERS).rev() {
-                for request in requests.iter().filter(|it| it.vertices.len() == slots) {
-                    // Without memory for an arena, draws simply go on with their own buffers.
-                    if steps.len() >= most || self.copy(gpu, request, &requests, steps).is_err() {
-                        break 'all;
-                    }
+            for request in &requests {
+                // Without memory for an arena, draws simply go on with their own buffers.
+                if steps.len() >= most || self.copy(gpu, request, &requests, steps).is_err() {
+                    break;
                 }
             }
         }
@@ -229,14 +293,14 @@ impl MeshPool {
 
     /// How many vertices a mesh has, if it can be pooled.
     fn vertices_of(&self, request: &Request) -> Option<u32> {
-        let mut counts = request.vertices.iter().map(|&(id, _, stride)| {
-            let size = self.entry(id)?.size;
+        let mut counts = request.vertices.iter().map(|&(key, _, stride)| {
+            let size = self.entry(key)?.size;
             size.is_multiple_of(stride.into()).then(|| size / u32::from(stride))
         });
         let count = counts.next()??;
         let is_shared =
             |at: usize| request.vertices[..at].iter().any(|it| it.0 == request.vertices[at].0);
-        let fits = |id| self.entry(id).is_some_and(|it| it.vertices <= count);
+        let fits = |key| self.entry(key).is_some_and(|it| it.vertices <= count);
         (counts.all(|other| other == Some(count))
             && !(0..request.vertices.len()).any(is_shared)
             && request.indices.is_none_or(fits))
@@ -252,8 +316,8 @@ impl MeshPool {
     ) -> Result<()> {
         let Some(count) = self.vertices_of(request) else { return Ok(()) };
         let lead = self.entries[request.vertices[0].0.0 as usize];
-        let is_placed = request.vertices.iter().all(|&(id, slot, stride)| {
-            let it = &self.entries[id.0 as usize];
+        let is_placed = request.vertices.iter().all(|&(key, slot, stride)| {
+            let it = &self.entries[key.0 as usize];
             (it.arena, it.first, it.slot, it.stride) == (lead.arena, lead.first, slot, stride)
         });
         let mut base = lead.first;
@@ -264,17 +328,18 @@ impl MeshPool {
             let Some((arena, first)) = self.take_room(gpu, request.kind(), count, wanted)? else {
                 return Ok(());
             };
-            for (at, &(id, slot, stride)) in request.vertices.iter().enumerate() {
-                let (entry, to) = self.place(id, (arena, at), first);
+            for (at, &(key, slot, stride)) in request.vertices.iter().enumerate() {
+                let (entry, to) = self.place(key, (arena, at), first);
                 (entry.slot, entry.stride, entry.vertices) = (slot, stride, count);
                 let stride = u32::from(stride);
-                let copy = RegionCopy::Buffer((id, 0), (to, first * stride), count * stride);
+                let copy =
+                    RegionCopy::Buffer((key.buffer(), 0), (to, first * stride), count * stride);
                 steps.push(Step::CopyRegion(copy));
             }
             base = first;
         }
-        let Some(id) = request.indices else { return Ok(()) };
-        let (entry, adds_base) = (self.entries[id.0 as usize], self.indices.contains_key(&id));
+        let Some(key) = request.indices else { return Ok(()) };
+        let (entry, adds_base) = (self.entries[key.0 as usize], !self.indices.is_empty());
         let is_placed =
             self.arenas.get(entry.arena).is_some() && (!adds_base || entry.base == base);
         if is_placed || entry.moves > MOST_MOVES {
@@ -293,17 +358,21 @@ impl MeshPool {
         };
         let room = self.take_room(gpu, Kind::Indices(format), length(&entry), wanted)?;
         let Some((arena, first)) = room else { return Ok(()) };
-        let ((placed, to), offset) = (self.place(id, (arena, 0), first), first * format.bytes());
+        let ((placed, to), offset) = (self.place(key, (arena, 0), first), first * format.bytes());
         placed.base = if adds_base { base } else { 0 };
-        if let Some(bytes) = self.indices.get(&id) {
+        if let Some(bytes) = self.indices.get(&key.buffer()) {
             let moved: Vec<u32> = values(bytes, entry.stride).map(|index| index + base).collect();
             let upload = Upload::Buffer(to, offset);
             let staged = gpu.stage(&upload, bytemuck::cast_slice(&moved), false);
-            let staged = staged.inspect_err(|_| self.forget(id))?;
+            let staged = staged.inspect_err(|_| self.forget(key.buffer()))?;
             steps.extend(staged.map(|staged| Step::Upload(upload, staged)));
         } else {
             let bytes = length(&entry) * format.bytes();
-            steps.push(Step::CopyRegion(RegionCopy::Buffer((id, 0), (to, offset), bytes)));
+            steps.push(Step::CopyRegion(RegionCopy::Buffer(
+                (key.buffer(), 0),
+                (to, offset),
+                bytes,
+            )));
         }
 
         Ok(())
@@ -312,13 +381,13 @@ impl MeshPool {
     /// Notes where a buffer's copy goes, and gives that one of the arena's buffers.
     fn place(
         &mut self,
-        id: BufferId,
+        key: Key,
         (arena, at): (ArenaId, usize),
         first: u32,
     ) -> (&mut Entry, BufferId) {
-        let has_moved = self.arenas.get(self.entries[id.0 as usize].arena).is_some();
-        self.leave_arena(id);
-        let entry = &mut self.entries[id.0 as usize];
+        let has_moved = self.arenas.get(self.entries[key.0 as usize].arena).is_some();
+        self.leave_arena(key);
+        let entry = &mut self.entries[key.0 as usize];
         (entry.arena, entry.first) = (arena, first);
         entry.moves = if has_moved { entry.moves.saturating_add(1) } else { 0 };
         let arena = self.arenas.get_mut(arena).expect("its room has just been taken");
@@ -345,8 +414,7 @@ impl MeshPool {
     }
 
     fn take_requests(&mut self) -> Vec<Request> {
-        let asked = self.requests.iter().flat_map(Request::buffers);
-        asked.for_each(|id| self.entries[id.0 as usize].asked = 0);
+        self.asked.drain(..).for_each(|key| self.entries[key.0 as usize].asked = 0);
         std::mem::take(&mut self.requests)
     }
 
@@ -360,7 +428,7 @@ impl MeshPool {
 }
 
 impl Request {
-    fn buffers(&self) -> impl Iterator<Item = BufferId> {
+    fn keys(&self) -> impl Iterator<Item = Key> {
         self.vertices.iter().map(|it| it.0).chain(self.indices)
     }
 

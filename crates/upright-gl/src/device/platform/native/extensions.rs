@@ -6,7 +6,8 @@
 use crate::convert;
 use glow::HasContext;
 use std::ffi::{CStr, CString, c_char, c_void};
-use upright_core::{Blend, ColorMask};
+use upright_core::command::Item;
+use upright_core::{Blend, ColorMask, IndexFormat};
 
 /// Finds the functions that glow does not load: the `get_proc_address` of the context's display.
 pub type Loader<'a> = &'a dyn Fn(&CStr) -> *const c_void;
@@ -39,6 +40,8 @@ pub struct Extensions {
     base_vertex: Option<unsafe extern "system" fn(u32, u32, u32, usize, u32, i32)>,
     multi_draw_arrays: Option<unsafe extern "system" fn(u32, usize, u32, u32)>,
     multi_draw_elements: Option<unsafe extern "system" fn(u32, u32, usize, u32, u32)>,
+    arrays_from_instance: Option<unsafe extern "system" fn(u32, u32, u32, u32, u32)>,
+    elements_from_instance: Option<unsafe extern "system" fn(u32, u32, u32, usize, u32, i32, u32)>,
     copy_image: Option<CopyImage>,
     texture_view: Option<TextureView>,
     attach_with_samples: Option<unsafe extern "system" fn(u32, u32, u32, u32, u32, u32)>,
@@ -121,6 +124,7 @@ impl Extensions {
         let base_vertex =
             suffix([32, 32], &["OES_draw_elements_base_vertex", "EXT_draw_elements_base_vertex"]);
         let multi_draw = suffix([NEVER, 43], &["EXT_multi_draw_indirect"]);
+        let base_instance = suffix([NEVER, 42], &["ARB_base_instance", "EXT_base_instance"]);
         let copy_image = suffix([32, 43], &["OES_copy_image", "EXT_copy_image"]);
         let views = suffix([NEVER, 43], &["OES_texture_view", "EXT_texture_view"]);
         let indexed = suffix([32, 40], &["OES_draw_buffers_indexed", "EXT_draw_buffers_indexed"]);
@@ -160,6 +164,16 @@ impl Extensions {
                 base_vertex: find(loader, "glDrawElementsInstancedBaseVertex", base_vertex),
                 multi_draw_arrays: find(loader, "glMultiDrawArraysIndirect", multi_draw),
                 multi_draw_elements: find(loader, "glMultiDrawElementsIndirect", multi_draw),
+                arrays_from_instance: find(
+                    loader,
+                    "glDrawArraysInstancedBaseInstance",
+                    base_instance,
+                ),
+                elements_from_instance: find(
+                    loader,
+                    "glDrawElementsInstancedBaseVertexBaseInstance",
+                    base_instance,
+                ),
                 copy_image: find(loader, "glCopyImageSubData", copy_image),
                 texture_view: find(loader, "glTextureView", views),
                 attach_with_samples: find(loader, "glFramebufferTexture2DMultisample", on_tile),
@@ -218,6 +232,36 @@ impl Extensions {
     }
 
     pub unsafe fn draw_list(&self, _: u32, _: Option<u32>, _: &[i32], _: &[i32]) {}
+
+    pub fn has_first_instance(&self) -> bool {
+        self.arrays_from_instance.is_some() && self.elements_from_instance.is_some()
+    }
+
+    /// Draws so many instances of an item, from a first one on.
+    ///
+    /// # Safety
+    /// The draw reaches no memory outside the bound buffers.
+    #[inline]
+    pub unsafe fn draw_from_instance(
+        &self,
+        mode: u32,
+        indices: Option<IndexFormat>,
+        item: &Item,
+        [first, instances]: [u32; 2],
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match (indices, self.arrays_from_instance, self.elements_from_instance) {
+                (None, Some(call), _) => call(mode, item.first, item.count, instances, first),
+                (Some(format), _, Some(call)) => {
+                    let (kind, at) =
+                        (convert::index_type(format), (item.first * format.bytes()) as usize);
+                    call(mode, item.count, kind, at, instances, item.base_vertex, first)
+                }
+                _ => {}
+            }
+        }
+    }
 
     pub fn has_copy_image(&self) -> bool {
         self.copy_image.is_some()

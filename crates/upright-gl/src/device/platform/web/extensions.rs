@@ -4,7 +4,8 @@ use super::js::Extension;
 use crate::convert;
 use glow::HasContext;
 use std::cell::Cell;
-use upright_core::{Blend, ColorMask};
+use upright_core::command::Item;
+use upright_core::{Blend, ColorMask, IndexFormat};
 use wasm_bindgen::JsCast;
 use web_sys::WebGl2RenderingContext;
 
@@ -189,6 +190,10 @@ impl Extensions {
         false
     }
 
+    pub fn has_first_instance(&self) -> bool {
+        false
+    }
+
     pub fn has_copy_image(&self) -> bool {
         false
     }
@@ -210,6 +215,9 @@ impl Extensions {
     pub unsafe fn draw_from_base_vertex(&self, _: [u32; 5], _: i32) {}
 
     pub unsafe fn multi_draw(&self, _: u32, _: Option<u32>, _: [u32; 3]) {}
+
+    pub unsafe fn draw_from_instance(&self, _: u32, _: Option<IndexFormat>, _: &Item, _: [u32; 2]) {
+    }
 
     pub fn copy_image(&self, _: TexturePoint, _: TexturePoint, _: [u32; 3]) {}
 
