@@ -170,11 +170,15 @@ async fn it_explains_traffic_memory_and_what_it_cannot_show(cx: &mut Context) ->
     user.click("Traffic")?;
     user.watch(cx, &record).await?;
     // The back buffer has 64 x 64 texels of 4 bytes.
-    for words in
-        ["16.4 kB: stores colour #2 \"back buffer\"", "16 B: samples #0 \"view\"", "To save 32 B"]
-    {
+    for words in ["16.4 kB: stores colour #2 \"back buffer\"", "16 B: samples #0 \"view\""] {
         user.sees(words)?;
     }
+    // Only between passes of one size can the tile save anything.
+    assert!(user.sees("To save").is_err());
+    cx.back_buffer().resize(cx, 2, 2)?;
+    user.watch(cx, &record).await?;
+    user.sees("To save 32 B")?;
+    cx.back_buffer().resize(cx, 64, 64)?;
     user.click("Memory")?;
     user.watch(cx, &record).await?;
     user.sees("internal depth, memoryless")?;

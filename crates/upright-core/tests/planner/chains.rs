@@ -107,7 +107,9 @@ fn the_plan_says_what_would_save_traffic() {
     let scene = frames.hidden(PLAIN);
     frames.pass(on(scene).discards().with(Plane::Depth, depth)).pass(on(screen).sampling(depth));
     let plan = frames.op(read(screen)).op(Op::Present(screen.image, SurfaceId(0))).plan();
-    assert_eq!(Vec::from_iter(plan.steps.iter().map(|step| step.bytes / PICTURE)), [1, 2, 1, 2]);
+    // The readback is of one texel.
+    let bytes = Vec::from_iter(plan.steps.iter().map(|step| step.bytes));
+    assert_eq!(bytes, [PICTURE, 2 * PICTURE, 4, 2 * PICTURE]);
     let [saving] = &plan.steps[0].savings[..] else { panic!("{plan}") };
     assert_eq!(saving.bytes, 2 * PICTURE);
     assert!(

@@ -1,7 +1,7 @@
 //! The plan as data, text and Graphviz.
 
 use crate::kit::*;
-use upright_core::backend::SurfaceId;
+use upright_core::backend::{BufferId, ReadId, SurfaceId};
 
 fn two_passes(name: &'static str) -> Plan {
     let mut frames = Frames::default();
@@ -87,5 +87,28 @@ fn only_the_bound_levels_count_as_sampled() {
     let plan =
         frames.pass(on(screen).sampling(level(1))).pass(on(screen).sampling(level(2))).plan();
     // 2x2 and 1x1 texels of 4 bytes.
-    assert_eq!(plan.physical_passes().next().unwrap().sampled_bytes, [20]);
+    assert_eq!(plan.physical_passes().next().unwrap().read_bytes, [20]);
+}
+
+#[test]
+fn other_steps_count_only_the_texels_that_they_touch() {
+    let mut frames = Frames::default();
+    let array = frames.texture(ImageDesc { kind: TextureKind::Array, depth: 10, ..PLAIN });
+    let layer = Part { layer: 3, ..array };
+    let rows = |offset| Place::Buffer(step::BufferRows { buffer: BufferId(0), offset, pitch: 12 });
+    let texel = Op::ReadImage(layer, Rect::new(0, 0, 1, 1), DepthResolveMode::Min, ReadId(0));
+    let plan = frames.op(texel).op(Op::CopyRegion(rows(0), rows(16))).plan();
+    let steps = Vec::from_iter(plan.steps.iter().map(|step| (step.kind, step.bytes)));
+    assert_eq!(steps, [(StepKind::Zero, 64), (StepKind::Readback, 4), (StepKind::Copy, 24)]);
+}
+
+#[test]
+fn no_advice_or_reason_is_given_that_would_not_help() {
+    let mut frames = Frames::default();
+    let shadow = frames.texture(ImageDesc::plain(Format::R32F, [8, 8]));
+    let screen = frames.texture(PLAIN);
+    frames.pass(on(shadow).clears()).op(Op::Separate(Split::Copy));
+    let plan = frames.pass(on(screen).sampling(shadow)).plan();
+    assert_eq!(plan.steps[0].savings, []);
+    assert_eq!(plan.steps[1].split, Some(Split::OtherTarget));
 }

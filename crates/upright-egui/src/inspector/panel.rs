@@ -141,7 +141,17 @@ fn memory(ui: &mut Ui, report: &MemoryReport) {
     ));
     ui.weak("The pool holds frame-local targets, the inspector's too.");
     Grid::new("images").striped(true).show(ui, |ui| {
-        for heading in ["Image", "Role", "Format", "Size", "Samples", "Nominal", "Allocated"] {
+        for heading in [
+            "Image",
+            "Role",
+            "Format",
+            "Size",
+            "Layers",
+            "Levels",
+            "Samples",
+            "Nominal",
+            "Allocated",
+        ] {
             ui.strong(heading);
         }
         ui.end_row();
@@ -154,7 +164,9 @@ fn memory(ui: &mut Ui, report: &MemoryReport) {
             ));
             ui.label(format!("{:?}", entry.format));
             ui.label(format!("{}x{}", entry.size[0], entry.size[1]));
-            ui.label(entry.samples.to_string());
+            for count in [entry.layers, entry.levels, entry.samples] {
+                ui.label(count.to_string());
+            }
             ui.label(bytes_text(entry.nominal_bytes));
             ui.label(known(entry.allocated_bytes));
             ui.end_row();

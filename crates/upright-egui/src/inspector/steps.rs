@@ -98,12 +98,18 @@ fn paint_row(ui: &Ui, rect: Rect, report: &Report, row: Row, longest: f32) {
     );
 }
 
-/// A name, cut off before two numbers that are aligned on the right.
+/// A name, shortened to end before two numbers that are aligned on the right.
 fn columns(ui: &Ui, rect: Rect, [name, time, traffic]: [String; 3], color: egui::Color32) {
     let font = FontId::proportional(12.5);
     let room = rect.with_min_x(rect.left() + 8.0).with_max_x(rect.right() - 2.0 * COLUMN);
-    let name = name.replace(char::is_control, " ");
-    ui.painter_at(room).text(room.left_center(), Align2::LEFT_CENTER, name, font.clone(), color);
+    let mut name = egui::text::LayoutJob::simple_singleline(
+        name.replace(char::is_control, " "),
+        font.clone(),
+        color,
+    );
+    name.wrap = egui::text::TextWrapping::truncate_at_width(room.width().max(0.0));
+    let name = ui.painter().layout_job(name);
+    ui.painter().galley(room.left_center() - vec2(0.0, name.size().y / 2.0), name, color);
     for (text, from_right) in [(time, COLUMN + 2.0), (traffic, 2.0)] {
         let at = rect.right_center() - vec2(from_right, 0.0);
         ui.painter().text(at, Align2::RIGHT_CENTER, text, font.clone(), color);

@@ -51,7 +51,7 @@ impl Viewer {
         self.thumbnails(ui, painter, pictures, &attachments);
         let attachment = &attachments[self.attachment];
         let title = format!("After {}, {}", report.pass_name(row), attachment.title());
-        ui.add(Label::new(RichText::new(title).strong()).truncate());
+        ui.add(Label::new(RichText::new(title).strong()).wrap());
         let is_alike =
             |of: &Description| (of.plane, &of.name) == (attachment.plane, &attachment.name);
         let reading = pictures.reading.as_ref().filter(|reading| is_alike(&reading.of));
@@ -90,7 +90,7 @@ impl Viewer {
             ui,
             |ui| {
                 let explanation = report.plan.explain(row.step).into_iter();
-                for line in explanation.flat_map(|it| [it.heading].into_iter().chain(it.details)) {
+                for line in explanation.flat_map(|it| it.details) {
                     ui.label(RichText::new(line).small());
                 }
             },

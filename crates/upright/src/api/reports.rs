@@ -22,6 +22,10 @@ pub struct MemoryEntry {
     pub format: Format,
     /// Its width and height.
     pub size: [u32; 2],
+    /// Its array layers, 6 for each cube, or the depth of a volume.
+    pub layers: u32,
+    /// Its mip levels.
+    pub levels: u32,
     /// Its samples.
     pub samples: u32,
     /// Texels x bytes x samples.
@@ -93,6 +97,8 @@ impl Device {
             role,
             format: desc.format,
             size: desc.size,
+            layers: desc.depth,
+            levels: desc.levels,
             samples: desc.samples,
             nominal_bytes: desc.bytes(gpu.caps().native.wide_depth_stencil),
             allocated_bytes: id

@@ -1,14 +1,14 @@
 //! From a schedule to a [`Plan`].
 
 use super::data::{Attachment, Image, Part, Plan, Step, StepKind, Stored};
+use super::sizes::{self, Reach};
 use super::traffic;
+use crate::Format;
 use crate::plan::{
-    self, Access, Contents, ImageKey, Need, Op, Plane, Planned, Recording, Run, Schedule, Slot,
-    TransferKind, Use, part_of,
+    self, Access, Contents, ImageKey, Need, Op, Place, Plane, Planned, Recording, Run, Schedule,
+    Slot, Split, TransferKind, Use, part_of,
 };
-use crate::{Format, ImageDesc};
-use std::collections::HashMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, HashMap};
 
 /// A planned recording as plain data.
 pub fn describe(recording: &Recording, contents: &Contents, schedule: &Schedule) -> Plan {
@@ -55,106 +55,127 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn step(&mut self, index: usize) -> Step {
+        let contents = self.contents;
+        let part = |part| Some(sizes::of_part(contents, part));
         let (op, source) = match self.steps[index] {
             Planned::Run(run) => return self.run(&self.schedule.runs[run as usize], index),
-            Planned::Zero(part) => return self.plain(StepKind::Zero, None, Some(part.image)),
-            Planned::Mipmaps(key, _) => return self.plain(StepKind::Mipmaps, Some(key), Some(key)),
-            Planned::Transfer(op, from, _) => (op, Some(from.image)),
+            Planned::Zero(zeroed) => return self.plain(StepKind::Zero, None, part(zeroed)),
+            Planned::Mipmaps(key, ref layers) => {
+                let chains = Some(sizes::of_chains(contents, key, layers.len()));
+                return self.plain(StepKind::Mipmaps, chains, chains);
+            }
+            Planned::Transfer(op, from, _) => (op, part(from)),
             Planned::Op(op) | Planned::Read(op, _) => (op, None),
         };
+        let texels = |key, size| Some(sizes::of_texels(contents, key, size));
         match &self.recording.ops[op as usize] {
             Op::Dispatch(dispatch) => {
                 let kind = if dispatch.raw.is_some() { StepKind::Raw } else { StepKind::Dispatch };
                 let mut step = self.plain(kind, None, None);
                 step.passes.push(dispatch.name.to_string());
-                self.add_accesses(&mut step, &dispatch.accesses);
+                for access in part_of(&self.recording.accesses, &dispatch.accesses) {
+                    self.add(&mut step, sizes::of_access(contents, access), access.writes);
+                }
                 step
             }
             Op::Transfer(transfer) => {
                 let copies = transfer.kind == TransferKind::Copy;
                 let kind = if copies { StepKind::Copy } else { StepKind::Resolve };
-                self.plain(kind, source, Some(transfer.to.image))
+                self.plain(kind, source, part(transfer.to))
             }
-            Op::CopyRegion(from, to) => self.plain(StepKind::Copy, from.image(), to.image()),
-            Op::ClearBuffer(..) => self.plain(StepKind::Zero, None, None),
-            Op::WriteImage(key, ..) => self.plain(StepKind::Upload, None, Some(*key)),
-            Op::ReadImage(part, ..) => self.plain(StepKind::Readback, Some(part.image), None),
+            Op::CopyRegion(Place::Buffer(rows), Place::Buffer(_)) => Step {
+                buffer_bytes: 2 * u64::from(rows.pitch),
+                ..self.plain(StepKind::Copy, None, None)
+            },
+            Op::CopyRegion(from, to) => {
+                let [from, to] = [from, to].map(|place| sizes::of_place(contents, place));
+                let buffer_bytes = from.xor(to).map_or(0, |(_, bytes)| bytes);
+                Step { buffer_bytes, ..self.plain(StepKind::Copy, from, to) }
+            }
+            Op::ClearBuffer(_, _, bytes) => {
+                Step { buffer_bytes: (*bytes).into(), ..self.plain(StepKind::Zero, None, None) }
+            }
+            Op::WriteImage(key, region, _) => {
+                self.plain(StepKind::Upload, None, texels(*key, region.size))
+            }
+            Op::ReadImage(part, rect, ..) => self.plain(
+                StepKind::Readback,
+                texels(part.image, [rect.width, rect.height, 1]),
+                None,
+            ),
             Op::ReadBuffer(..) => self.plain(StepKind::Readback, None, None),
             Op::Present(key, _) => Step {
                 on_tile: plan::is_only_drawn(self.recording, self.schedule, *key),
-                ..self.plain(StepKind::Present, Some(*key), None)
+                ..self.plain(StepKind::Present, Some(sizes::of_chains(contents, *key, 1)), None)
             },
             _ => self.plain(StepKind::Upload, None, None),
         }
     }
 
-    fn plain(&mut self, kind: StepKind, reads: Option<ImageKey>, writes: Option<ImageKey>) -> Step {
-        let [reads, writes] =
-            [reads, writes].map(|key| Vec::from_iter(key.map(|key| self.image(key))));
-        Step {
+    fn plain(&mut self, kind: StepKind, reads: Option<Reach>, writes: Option<Reach>) -> Step {
+        let mut step = Step {
             kind,
             passes: vec![],
             split: None,
             draws: 0,
             attachments: vec![],
-            reads,
-            sampled_bytes: vec![],
-            writes,
+            reads: vec![],
+            read_bytes: vec![],
+            writes: vec![],
+            written_bytes: vec![],
+            buffer_bytes: 0,
             tile_reads: vec![],
             on_tile: false,
             bytes: 0,
             savings: vec![],
-        }
+        };
+        reads.into_iter().for_each(|reach| self.add(&mut step, reach, false));
+        writes.into_iter().for_each(|reach| self.add(&mut step, reach, true));
+        step
+    }
+
+    fn add(&mut self, step: &mut Step, (image, bytes): Reach, writes: bool) {
+        let (images, sizes) = match writes {
+            true => (&mut step.writes, &mut step.written_bytes),
+            false => (&mut step.reads, &mut step.read_bytes),
+        };
+        images.push(self.image(image));
+        sizes.push(bytes);
     }
 
     fn run(&mut self, run: &Run, index: usize) -> Step {
-        let mut step = Step { split: run.split, ..self.plain(StepKind::Render, None, None) };
+        let mut step = Step { split: self.split(run), ..self.plain(StepKind::Render, None, None) };
+        // By the index of the image, and whether it is written.
+        let mut reached = BTreeMap::<(usize, bool), Access>::new();
         for op in part_of(&self.schedule.members, &run.members) {
             let pass = self.recording.pass(*op);
             step.passes.push(pass.name.to_string());
             step.draws += u64::from(pass.draws);
-            self.add_accesses(&mut step, &pass.accesses);
+            for access in part_of(&self.recording.accesses, &pass.accesses) {
+                let all = reached.entry((self.image(access.image), access.writes));
+                sizes::widen(all.or_insert_with(|| access.clone()), access);
+            }
         }
-        step.reads.sort_unstable();
-        step.reads.dedup();
         step.tile_reads = part_of(&self.schedule.inputs, &run.inputs)
             .iter()
             .map(|input| self.image(input.part.image))
             .collect();
-        step.reads.retain(|image| !step.tile_reads.contains(image));
-        step.sampled_bytes = self.sampled_bytes(run, &step.reads);
+        for ((image, writes), access) in reached {
+            if writes || !step.tile_reads.contains(&image) {
+                self.add(&mut step, sizes::of_access(self.contents, &access), writes);
+            }
+        }
         step.on_tile = !run.inputs.is_empty();
         let slots = part_of(&self.schedule.slots, &run.slots);
         step.attachments = slots.iter().map(|slot| self.attachment(slot, index)).collect();
         step
     }
 
-    /// Several ranges of one image count as the range around them.
-    fn sampled_bytes(&self, run: &Run, reads: &[usize]) -> Vec<u64> {
-        let passes = part_of(&self.schedule.members, &run.members).iter();
-        let accesses = passes
-            .flat_map(|op| part_of(&self.recording.accesses, &self.recording.pass(*op).accesses));
-        let mut reached = HashMap::<usize, Access>::new();
-        for access in accesses.filter(|access| !access.writes) {
-            let around = |a: &Range<u16>, b: &Range<u16>| a.start.min(b.start)..a.end.max(b.end);
-            let all = reached.entry(self.indices[&access.image]).or_insert_with(|| access.clone());
-            all.levels = around(&all.levels, &access.levels);
-            all.layers = around(&all.layers, &access.layers);
-        }
-        let bytes = |Access { image, levels, layers, .. }: &Access| {
-            let desc = self.contents[*image].desc;
-            let first = u32::from(levels.start);
-            let depth = desc.level_depth(first).min(layers.len() as u32);
-            ImageDesc { size: desc.level_size(first), depth, levels: levels.len() as u32, ..desc }
-                .bytes(false)
-        };
-        reads.iter().map(|image| bytes(&reached[image])).collect()
-    }
-
-    fn add_accesses(&mut self, step: &mut Step, accesses: &Range<u32>) {
-        for Access { image, writes, .. } in part_of(&self.recording.accesses, accesses) {
-            if *writes { &mut step.writes } else { &mut step.reads }.push(self.image(*image));
-        }
+    /// Passes on two targets never merge, so what else comes between them is not the reason.
+    fn split(&self, run: &Run) -> Option<Split> {
+        let (split, first) = (run.split?, run.members.start as usize);
+        let target = |member: usize| self.recording.pass(self.schedule.members[member]).target;
+        Some(if target(first - 1) == target(first) { split } else { Split::OtherTarget })
     }
 
     fn attachment(&mut self, slot: &Slot, step: usize) -> Attachment {

@@ -33,10 +33,14 @@ pub struct Step {
     /// What else it reads, as indices of [`Plan::images`]. Of sampled textures, only those that
     /// the GPU may write are sure to be listed.
     pub reads: Vec<usize>,
-    /// For each of a physical pass's `reads`, the bytes of the levels and layers that are bound.
-    pub sampled_bytes: Vec<u64>,
+    /// For each of `reads`, the bytes of the levels, layers or texels that it can reach.
+    pub read_bytes: Vec<u64>,
     /// What else it writes, as indices of [`Plan::images`].
     pub writes: Vec<usize>,
+    /// The same for each of `writes`.
+    pub written_bytes: Vec<u64>,
+    /// What a copy or clear reads and writes of buffers.
+    pub buffer_bytes: u64,
     /// What a physical pass reads from the tile, as indices of [`Plan::images`]. These are not
     /// among its `reads`.
     pub tile_reads: Vec<usize>,
@@ -44,7 +48,7 @@ pub struct Step {
     /// the frame can be drawn straight into the window.
     pub on_tile: bool,
     /// The memory traffic that it is estimated to cost on a tiling GPU: all of each level
-    /// that it loads, stores, resolves into or samples, and of each image that it copies.
+    /// that it loads, stores, resolves into or samples, and all that it copies.
     pub bytes: u64,
     /// What would save some of that.
     pub savings: Vec<Saving>,
@@ -66,7 +70,7 @@ pub struct Saving {
 pub struct Explanation {
     /// What it is, in one line.
     pub heading: String,
-    /// Why it did not merge, what it reads, and how each attachment starts and ends.
+    /// Why it did not merge, how each attachment starts and ends, and what else it reaches.
     pub details: Vec<String>,
     /// What its [`bytes`](Step::bytes) are made of: each amount, with what moves it.
     pub traffic: Vec<(u64, String)>,

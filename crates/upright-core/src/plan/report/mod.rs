@@ -3,6 +3,7 @@
 mod build;
 mod data;
 mod graphviz;
+mod sizes;
 mod summary;
 mod text;
 mod traffic;

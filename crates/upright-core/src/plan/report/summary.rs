@@ -1,7 +1,7 @@
 //! What users ask of a [`Plan`]: its totals, its text and its graph.
 
 use super::data::{Attachment, Explanation, Plan, Step, StepKind, Stored};
-use super::text::{counted, details, heading, image_name, quoted};
+use super::text::{counted, details, groups_of_details, heading, image_name, quoted};
 use crate::plan::Start;
 use std::fmt::{self, Display, Formatter};
 
@@ -30,9 +30,11 @@ impl Plan {
 
     /// The step at this index in words, for tools that lay a plan out themselves.
     pub fn explain(&self, index: usize) -> Option<Explanation> {
-        self.steps.get(index).map(|step| Explanation {
+        let step = self.steps.get(index)?;
+        let [split, images, attachments] = groups_of_details(self, step);
+        Some(Explanation {
             heading: heading(self, step),
-            details: details(self, step),
+            details: [split, attachments, images].concat(),
             traffic: super::traffic::reasons(self, step),
         })
     }

@@ -26,7 +26,13 @@ pub(super) fn heading(plan: &Plan, step: &Step) -> String {
 }
 
 pub(super) fn details(plan: &Plan, step: &Step) -> Vec<String> {
-    let mut lines = Vec::from_iter(match step.split {
+    groups_of_details(plan, step).concat()
+}
+
+/// Lines on why it did not merge, on the images that it reaches, and on its attachments.
+pub(super) fn groups_of_details(plan: &Plan, step: &Step) -> [Vec<String>; 3] {
+    let mut lines = Vec::new();
+    let split = Vec::from_iter(match step.split {
         Some(_) if step.on_tile => Some("stays on the tile".into()),
         split => split.map(|split| format!("not merged: {split}")),
     });
@@ -39,8 +45,7 @@ pub(super) fn details(plan: &Plan, step: &Step) -> Vec<String> {
             lines.extend(images.iter().map(|index| format!("{verb} {}", image_name(plan, *index))));
         }
     }
-    lines.extend(step.attachments.iter().map(|drawn| attachment(plan, drawn)));
-    lines
+    [split, lines, step.attachments.iter().map(|drawn| attachment(plan, drawn)).collect()]
 }
 
 fn attachment(plan: &Plan, drawn: &Attachment) -> String {

@@ -22,28 +22,20 @@ pub(super) fn reasons(plan: &Plan, step: &Step) -> Vec<(u64, String)> {
 }
 
 fn each_move(plan: &Plan, step: &Step, add: &mut dyn FnMut(u64, Arguments<'_>)) {
-    let mut whole = |images: &[usize], times: u64, verb: &str| {
-        for &index in images {
-            add(
-                times * plan.images[index].bytes,
-                format_args!("{verb} {}", image_name(plan, index)),
-            );
-        }
-    };
-    match step.kind {
-        StepKind::Render => {
-            for (&index, &bytes) in step.reads.iter().zip(&step.sampled_bytes) {
-                add(bytes, format_args!("samples {}", image_name(plan, index)));
-            }
-        }
+    let (times, verb) = match step.kind {
+        StepKind::Render => (1, "samples"),
         // A backend that draws straight into the window moves nothing more.
-        StepKind::Present if step.on_tile => {}
-        StepKind::Present => whole(&step.reads, 2, "fills the window from"),
-        _ => {
-            whole(&step.reads, 1, "reads");
-            whole(&step.writes, 1, "writes");
-        }
+        StepKind::Present if step.on_tile => return,
+        StepKind::Present => (2, "fills the window from"),
+        _ => (1, "reads"),
+    };
+    for (&index, bytes) in step.reads.iter().zip(&step.read_bytes) {
+        add(times * bytes, format_args!("{verb} {}", image_name(plan, index)));
     }
+    for (&index, &bytes) in step.writes.iter().zip(&step.written_bytes) {
+        add(bytes, format_args!("writes {}", image_name(plan, index)));
+    }
+    add(step.buffer_bytes, format_args!("moves to or from buffers"));
     for drawn in &step.attachments {
         let (plane, part) = (plane_name(drawn.plane), part_name(plan, drawn.part));
         add(loaded(plan, drawn), format_args!("loads {plane} {part}"));
@@ -76,6 +68,8 @@ pub(super) fn savings(plan: &Plan, index: usize) -> Vec<Saving> {
             plan.steps[*later].kind == StepKind::Render && plan.steps[*later].reads.contains(&image)
         })
     };
+    // No pass reads another from the tile unless the two have one size.
+    let could_join = |later: usize| size(plan, &plan.steps[later]) == size(plan, step);
     let on_tile = "a device with TileReads keeps it on the tile if it is frame-local and the next \
                    pass reads it only at the pixel's own position";
     for drawn in &step.attachments {
@@ -92,7 +86,7 @@ pub(super) fn savings(plan: &Plan, index: usize) -> Vec<Saving> {
             (Stored::No, _) => {}
             (Stored::Needed { how: Use::Sample, step }, _) | (Stored::ByPass, Some(step)) => {
                 add(
-                    2 * drawn.bytes,
+                    if could_join(step) { 2 * drawn.bytes } else { 0 },
                     format!("{what} is stored because step {step} samples it; {on_tile}"),
                 );
             }
@@ -119,7 +113,7 @@ pub(super) fn savings(plan: &Plan, index: usize) -> Vec<Saving> {
                 "{} is stored because step {step} samples it; {on_tile}",
                 part_name(plan, part)
             );
-            add(2 * resolved_bytes(plan, drawn), advice);
+            add(if could_join(step) { 2 * resolved_bytes(plan, drawn) } else { 0 }, advice);
         }
     }
     if step.kind == StepKind::Present && !step.on_tile {
@@ -127,6 +121,12 @@ pub(super) fn savings(plan: &Plan, index: usize) -> Vec<Saving> {
         savings.push(Saving { bytes: step.bytes, advice: advice.into() });
     }
     savings
+}
+
+/// `None` unless it is a physical pass.
+fn size(plan: &Plan, step: &Step) -> Option<[u32; 2]> {
+    let part = step.attachments.first()?.part;
+    Some(plan.images[part.image].size.map(|side| (side >> part.level).max(1)))
 }
 
 /// How far ahead a reader is looked for, so that a report stays linear in its steps.
