@@ -12,6 +12,7 @@ cases![
     meshes_of_several_buffers_are_pooled_together,
     parts_of_large_buffers_are_pooled_whole,
     meshes_come_and_go_and_leave_nothing_behind,
+    a_dropped_frame_asks_for_no_copy,
     vertex_and_instance_indices_read_as_ever,
     a_batched_prepass_and_a_plain_pass_agree_on_depth,
     a_list_is_batched_too,
@@ -239,7 +240,16 @@ async fn a_pooled_mesh_follows_every_write(cx: &mut Context) -> Outcome {
     let both = frame.read(target.rect(Rect::new(0, 0, 2, 1)));
     frame.submit()?;
     both.await?.expect(&[7_u32, 77])?;
-    expected[1..8].copy_from_slice(&[71, 1002, 73, 9, 0, 1006, 77]);
+    let loader = cx.loader();
+    let drawn = picture(cx, &target, |draw| {
+        draw.pipeline(&pipeline);
+        draw.uniforms(&[0_u32, 0]);
+        draw.mesh(&meshes[10]);
+        meshes[8].vertices.write(&loader, 4, &[78_u32]).expect("it is in range");
+        draw.mesh(&meshes[8]);
+    });
+    assert_eq!(drawn.await?.to_vec::<u32>()[0], 78);
+    expected[1..9].copy_from_slice(&[71, 1002, 73, 9, 0, 1006, 77, 78]);
     expect_meshes(cx, &pipeline, &meshes, &expected).await
 }
 
@@ -362,6 +372,25 @@ async fn meshes_come_and_go_and_leave_nothing_behind(cx: &mut Context) -> Outcom
     drop(meshes);
     assert_eq!(buffers(cx).await?, at_rest);
     Ok(())
+}
+
+async fn a_dropped_frame_asks_for_no_copy(cx: &mut Context) -> Outcome {
+    cx.diagnostics().set_batching(Batching::Always);
+    let (pipeline, target) = (attribute_shown(cx)?, numbers(cx, 1)?);
+    let meshes = |cx: &Context, add: u32| -> Result<Vec<_>> {
+        (0..WIDTH).map(|value| Mesh::new(cx, &[value + add], &[0_u32])).collect()
+    };
+    let old = meshes(cx, 0)?;
+    cx.read(&target).await?;
+    cx.frame().run(&RenderPass::new(&target), |draw| {
+        draw.pipeline(&pipeline);
+        draw.uniforms(&[0_u32, 0]);
+        old.iter().for_each(|mesh| draw.mesh(mesh));
+    });
+    // Their vertex buffers get the ids of the old index buffers.
+    drop(old);
+    let new = meshes(cx, 100)?;
+    expect_meshes(cx, &pipeline, &new, &Vec::from_iter(100..100 + WIDTH)).await
 }
 
 async fn vertex_and_instance_indices_read_as_ever(cx: &mut Context) -> Outcome {

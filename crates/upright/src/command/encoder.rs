@@ -363,6 +363,9 @@ impl<'a> Encoder<'a> {
     /// Goes on to another mesh of the arenas that are bound, if it is one.
     #[inline(never)]
     fn switch_mesh(&mut self, lookup: Lookup) -> bool {
+        if self.recorder.inbox.has_any() {
+            return false;
+        }
         let Resources { pipelines, meshes, .. } = &mut self.recorder.resources;
         if self.vertices.move_in_pool(meshes, lookup).is_some() {
             self.dirty &= !BUFFERS;
@@ -567,6 +570,10 @@ impl<'a> Encoder<'a> {
     /// Follows the pipeline.
     #[inline(always)]
     fn emit_buffers(&mut self, index: PipelineIndex, pooled: Option<Lookup>) -> Result<()> {
+        // A loader may have written to a buffer that has a copy.
+        if pooled.is_some() && self.recorder.inbox.has_any() {
+            jobs::catch_up(self.recorder)?;
+        }
         let Recorder { commands, resources, gpu, .. } = &mut *self.recorder;
         let (stream, pipeline) = (&mut commands.stream, &resources.pipelines.slots[index]);
         let pooled = pooled.filter(|_| pipeline.can_pool);

@@ -63,6 +63,16 @@ struct Entry {
     moves: u8,
 }
 
+impl Entry {
+    /// Indices may be wider in their arena.
+    fn bytes_in(&self, kind: &Kind) -> u64 {
+        u64::from(match kind {
+            Kind::Vertices(_) => self.size,
+            Kind::Indices(format) => self.size / u32::from(self.stride) * format.bytes(),
+        })
+    }
+}
+
 /// A mesh that a draw did not find here.
 struct Request {
     /// Each with its slot and stride.
@@ -168,9 +178,9 @@ impl MeshPool {
     }
 
     fn leave_arena(&mut self, key: Key) {
-        let Entry { arena, size, .. } = self.entries[key.0 as usize];
-        if let Some(arena) = self.arenas.get_mut(arena) {
-            arena.live_bytes -= u64::from(size);
+        let entry = &self.entries[key.0 as usize];
+        if let Some(arena) = self.arenas.get_mut(entry.arena) {
+            arena.live_bytes -= entry.bytes_in(&arena.kind);
         }
     }
 
@@ -391,7 +401,7 @@ impl MeshPool {
         (entry.arena, entry.first) = (arena, first);
         entry.moves = if has_moved { entry.moves.saturating_add(1) } else { 0 };
         let arena = self.arenas.get_mut(arena).expect("its room has just been taken");
-        arena.live_bytes += u64::from(entry.size);
+        arena.live_bytes += entry.bytes_in(&arena.kind);
         (entry, arena.buffers[at])
     }
 
@@ -418,11 +428,16 @@ impl MeshPool {
         std::mem::take(&mut self.requests)
     }
 
+    /// Follows a frame that was not submitted, since its buffers' ids may be reused before the next.
+    pub fn forget_requests(&mut self) {
+        self.take_requests();
+    }
+
     /// No frame is open.
     pub fn trim(&mut self, gpu: &mut Gpu, trim: Trim) {
         self.arenas.trim(gpu, trim);
         if trim == Trim::All {
-            self.take_requests();
+            self.forget_requests();
         }
     }
 }

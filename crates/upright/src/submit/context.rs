@@ -210,8 +210,11 @@ impl Context {
     #[cold]
     fn reclaim(&mut self) {
         _ = self.recorder.gpu.wait(self.recorder.gpu.submitted());
-        let Recorder { gpu, resources, .. } = &mut self.recorder;
+        let Recorder { gpu, resources, commands, .. } = &mut self.recorder;
         resources.images.trim(gpu, Trim::All);
+        if commands.open.is_none() {
+            resources.meshes.trim(gpu, Trim::All);
+        }
         self.retire_dropped(true);
         _ = self.collect();
         self.recorder.gpu.trim(Trim::All);

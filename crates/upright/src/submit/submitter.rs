@@ -110,7 +110,8 @@ fn options(gpu: &Gpu) -> Options {
 
 /// Fails a frame's readbacks and queries, and forgets all of it but its uploads.
 pub(super) fn abandon(recorder: &mut Recorder, error: &Error) {
-    let Recorder { gpu, commands, .. } = recorder;
+    let Recorder { gpu, commands, resources, .. } = recorder;
+    resources.meshes.forget_requests();
     let queries = Receiver::Queries(take(&mut commands.queries));
     for receiver in commands.reads.iter().map(|read| &read.receiver).chain([&queries]) {
         receiver.tickets().for_each(|ticket| _ = ticket.outcome.replace(Some(Err(error.clone()))));
