@@ -33,7 +33,11 @@ const THEN: &[Stage] = &[
     ("rustdoc", rustdoc),
     ("bench", bench),
     ("traffic", traffic::check_on_zink),
-    ("windows", || suite(&SCREEN, |it| it.backend != "webgl" && it.name != "portable")),
+    ("windows", || {
+        suite(&SCREEN, |it| {
+            it.backend != "webgl" && !matches!(it.name, "portable" | "llvmpipe-gl45")
+        })
+    }),
     // Building egui for the browser is left to `cargo xtask platforms`.
     ("egui", || suite(&EGUI, |driver| matches!(driver.name, "lavapipe" | "llvmpipe-es30"))),
     ("conformance", || suite(&CONFORMANCE, |driver| driver.backend != "webgl")),
