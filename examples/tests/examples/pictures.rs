@@ -228,6 +228,6 @@ fn the_inspector_shows_the_depth_of_the_scene() {
     let picture = Folder::new("inspector").picture("inspector --size 480x320 --attachment 1");
     let is_sky = |pixel: [u8; 3]| pixel == [255; 3];
     let is_shade = |[r, g, b]: [u8; 3]| r == g && g == b && (100..250).contains(&r);
-    assert!(count_in(&picture, is_sky, [216, 194, 330, 225]) > 500);
-    assert!(count_in(&picture, is_shade, [216, 194, 330, 225]) > 300);
+    assert!(count_in(&picture, is_sky, [216, 206, 330, 237]) > 500);
+    assert!(count_in(&picture, is_shade, [216, 206, 330, 237]) > 300);
 }
