@@ -15,10 +15,10 @@ const PICTURE: &str =
 /// Features that other packages of the checkout turn on in egui's dependencies. With them, the
 /// checkout's build of egui serves again, which saves over a minute.
 const AS_IN_CHECKOUT: &str = r#"
-ahash = "*"
-bitflags = { version = "*", features = ["std"] }
-bytemuck = { version = "*", features = ["aarch64_simd", "wasm_simd"] }
-stable_deref_trait = "*"
+ahash = "0.8"
+bitflags = { version = "2", features = ["std"] }
+bytemuck = { version = "1", features = ["aarch64_simd", "wasm_simd"] }
+stable_deref_trait = "1"
 "#;
 
 /// Draws a picture with each backend alone from the packaged crates, and with one from a git URL.
