@@ -4,6 +4,7 @@ use crate::kit::*;
 use ErrorKind as Kind;
 
 cases![
+    copies_in_a_row_keep_their_order,
     ranges_of_buffers_are_copied_cleared_and_read_in_order,
     what_is_copied_into_an_index_buffer_is_drawn,
     a_region_moves_between_textures_of_any_kind,
@@ -332,4 +333,28 @@ async fn bad_copies_and_clears_are_refused(cx: &mut Context) -> Outcome {
     frame.submit()?;
     assert_eq!(untouched.await?, [1; 64]);
     Ok(())
+}
+
+async fn copies_in_a_row_keep_their_order(cx: &mut Context) -> Outcome {
+    let buffer = |values: [u32; 4]| Buffer::vertices(&values).build(cx);
+    let (first, second, to) = (buffer([1, 2, 3, 4])?, buffer([5, 6, 7, 8])?, buffer([0; 4])?);
+    let row =
+        |values: [u32; 4]| Texture::sized(4, 1).format(Format::R32Uint).data(&values).build(cx);
+    let (source, target) = (row([1, 2, 3, 4])?, row([0; 4])?);
+    let words = |start: u32, count: u32| 4 * start..4 * (start + count);
+    let texels = |start, count| Rect::new(start, 0, count, 1);
+    let mut frame = cx.frame();
+    // Two that lie apart, one over both, and one that reads what they wrote.
+    frame.copy(first.range(words(0, 2)), to.range(words(0, 2)));
+    frame.copy(second.range(words(0, 1)), to.range(words(2, 1)));
+    frame.copy(second.range(words(2, 2)), to.range(words(1, 2)));
+    frame.copy(to.range(words(1, 1)), to.range(words(3, 1)));
+    frame.copy(source.rect(texels(0, 2)), target.rect(texels(0, 2)));
+    frame.copy(source.rect(texels(0, 1)), target.rect(texels(2, 1)));
+    frame.copy(source.rect(texels(2, 2)), target.rect(texels(1, 2)));
+    frame.copy(target.rect(texels(1, 1)), target.rect(texels(3, 1)));
+    let (bytes, picture) = (frame.read_buffer(&to), frame.read(&target));
+    frame.submit()?;
+    compare(4, &bytemuck::pod_collect_to_vec(&bytes.await?), &[1_u32, 7, 8, 7], 0.0)?;
+    picture.await?.expect(&[1_u32, 3, 4, 3])
 }

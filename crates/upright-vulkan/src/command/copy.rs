@@ -58,6 +58,17 @@ impl Site {
         Self::new(image, Region { level, offset: [0, 0, z], size: [width, height, layers] })
     }
 
+    pub fn copy_to(&self, to: &Self) -> vk::ImageCopy {
+        vk::ImageCopy {
+            src_subresource: self.layers,
+            src_offset: self.offset,
+            dst_subresource: to.layers,
+            dst_offset: to.offset,
+            // Between layers and slices, the depth is that of the slices.
+            extent: self.extent.depth(self.extent.depth.max(to.extent.depth)),
+        }
+    }
+
     /// With its texels tightly packed in a buffer.
     pub fn packed_at(&self, offset: u64) -> vk::BufferImageCopy {
         vk::BufferImageCopy::default()
@@ -113,13 +124,12 @@ pub(crate) fn texels(recorder: &mut Recorder<'_>, from: &Site, to: &Site, flip: 
         recorder.begin_transfer(Some(from.part), Some(to.part), Stages::empty());
     let (bands, height) = if flip { (from.extent.height, 1) } else { (1, from.extent.height) };
     let down = |offset: vk::Offset3D, rows: u32| offset.y(offset.y + rows as i32);
+    let whole = from.copy_to(to);
     let band = |row| vk::ImageCopy {
-        src_subresource: from.layers,
         src_offset: down(from.offset, row),
-        dst_subresource: to.layers,
         dst_offset: down(to.offset, bands - 1 - row),
-        // Between layers and slices, the depth is that of the slices.
-        extent: from.extent.height(height).depth(from.extent.depth.max(to.extent.depth)),
+        extent: whole.extent.height(height),
+        ..whole
     };
     let (device, commands) = (&recorder.gpu.device, recorder.commands);
     for first in (0..bands).step_by(BATCH as usize) {

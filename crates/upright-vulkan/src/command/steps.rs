@@ -7,6 +7,7 @@ use crate::command::barrier::Scope;
 use crate::command::chain::{self, Chains, Link};
 use crate::command::pass::Recording;
 use crate::command::query::QueryPool;
+use crate::command::regions::Regions;
 use crate::command::upload::Uploads;
 use crate::command::{command_pool, copy, on_screen, pass_workarounds, timer};
 use crate::host::RawPass;
@@ -21,6 +22,7 @@ use upright_core::step::{RawCommands, Step};
 #[derive(Default)]
 pub(crate) struct Scratch {
     uploads: Uploads,
+    regions: Regions,
     chains: Chains,
     links: Vec<Link>,
 }
@@ -38,6 +40,8 @@ pub(crate) fn record(
     let (mut has_drawn, mut has_reads, mut marker) = (false, false, None);
     // The stages of drawing that dispatches have waited for since the last render step.
     let mut awaited = Stages::empty();
+    // Those that must wait for the dispatches since the last other step.
+    let mut waiting = Stages::empty();
     while let Some(step) = steps.first() {
         let (recorder, resources) = (&mut recording.recorder, &*recording.resources);
         let mut taken = 1;
@@ -56,7 +60,16 @@ pub(crate) fn record(
             }
             Step::Compute(span) => {
                 split_for_compute(recording, std::mem::take(&mut has_drawn), marker)?;
-                dispatch(recording, submission.stream.span(span), &mut awaited)?;
+                waiting |= dispatch(recording, submission.stream.span(span), &mut awaited)?;
+                let next = steps[1..].iter().find(|it| !matches!(it, Step::Begin(_) | Step::End));
+                let later = match next {
+                    // The next may take its counts from what this one wrote.
+                    Some(Step::Compute(_)) if !waiting.contains(Stages::DRAW_INDIRECT) => {
+                        Scope::DISPATCH
+                    }
+                    _ => Scope::later(std::mem::take(&mut waiting)),
+                };
+                recording.recorder.barrier(Scope::DISPATCH, later);
             }
             &Step::Raw(index) => {
                 // They may both dispatch and draw.
@@ -67,7 +80,9 @@ pub(crate) fn record(
             }
             Step::Upload(..) => taken = scratch.uploads.record(recorder, resources, steps),
             &Step::Copy { from, to, flip } => copy::subimage(recorder, resources, from, to, flip),
-            &Step::CopyRegion(region) => copy::region(recorder, resources, region),
+            &Step::CopyRegion(region) => {
+                taken = scratch.regions.record(recorder, resources, region, steps)
+            }
             &Step::ClearBuffer(id, offset, size) => {
                 copy::clear_buffer(recorder, &resources.buffers, id, offset, size);
             }
@@ -144,8 +159,13 @@ fn record_adapted(
 }
 
 /// Records a dispatch. Transfers and dispatches before it have ended with a barrier that covers it,
-/// and so have draws that write buffers, so it waits only for other draws.
-fn dispatch(recording: &mut Recording<'_>, span: &[Command], awaited: &mut Stages) -> Result<()> {
+/// and so have draws that write buffers, so it waits only for other draws. Returns the stages of drawing
+/// that can use what it binds.
+fn dispatch(
+    recording: &mut Recording<'_>,
+    span: &[Command],
+    awaited: &mut Stages,
+) -> Result<Stages> {
     let Recording { recorder, encoder, resources, ring, submission, .. } = recording;
     let stages = span.iter().fold(Stages::empty(), |all, command| match *command {
         Command::Bind(_, group) => all | resources.bind_groups.draw_stages(group),
@@ -157,8 +177,7 @@ fn dispatch(recording: &mut Recording<'_>, span: &[Command], awaited: &mut Stage
         *awaited |= stages;
     }
     encoder.replay(recorder.gpu, resources, ring, &submission.stream, span)?;
-    recorder.barrier(Scope::DISPATCH, Scope::later(stages));
-    Ok(())
+    Ok(stages)
 }
 
 /// Starts a new command buffer, where the driver cannot dispatch in one that has drawn.

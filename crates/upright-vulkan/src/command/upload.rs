@@ -5,74 +5,12 @@
 
 use crate::command::barrier::{Recorder, Scope};
 use crate::command::copy::Site;
+use crate::command::overlap::{Span, Written};
 use crate::resource::resources::Resources;
 use crate::resource::subpass::IMAGE_STAGES;
 use ash::vk::{self, ImageLayout};
 use upright_core::backend::Staged;
 use upright_core::step::{Region, Step, Upload};
-
-/// Writes are compared one by one with at most this many earlier ones. Past that, a barrier is
-/// cheaper, and keeps the time linear.
-const MOST_COMPARED: usize = 64;
-
-/// A box of texels, or of bytes along x.
-#[derive(Clone, Copy)]
-struct Span {
-    start: [u32; 3],
-    end: [u32; 3],
-}
-
-impl Span {
-    fn overlaps(&self, other: &Self) -> bool {
-        (0..3).all(|axis| self.start[axis] < other.end[axis] && other.start[axis] < self.end[axis])
-    }
-
-    fn around(self, other: Self) -> Self {
-        Self {
-            start: std::array::from_fn(|axis| self.start[axis].min(other.start[axis])),
-            end: std::array::from_fn(|axis| self.end[axis].max(other.end[axis])),
-        }
-    }
-
-    fn of(to: &Upload, staged: &Staged) -> Self {
-        match *to {
-            Upload::Buffer(_, start) => {
-                Self { start: [start, 0, 0], end: [start + staged.length, 1, 1] }
-            }
-            Upload::Image(_, Region { offset, size, .. }) => {
-                Self { start: offset, end: std::array::from_fn(|axis| offset[axis] + size[axis]) }
-            }
-        }
-    }
-}
-
-/// What has been written to one buffer or level since the last barrier.
-#[derive(Default)]
-struct Written {
-    spans: Vec<Span>,
-    bounds: Option<Span>,
-}
-
-impl Written {
-    /// Notes a write, and tells whether a barrier must come before it.
-    fn needs_barrier(&mut self, span: Span) -> bool {
-        let clash = self.bounds.is_some_and(|bounds| bounds.overlaps(&span))
-            && (self.spans.len() > MOST_COMPARED || self.spans.iter().any(|it| it.overlaps(&span)));
-        if clash {
-            self.clear();
-        }
-        if self.spans.len() <= MOST_COMPARED {
-            self.spans.push(span);
-        }
-        self.bounds = Some(self.bounds.map_or(span, |bounds| bounds.around(span)));
-        clash
-    }
-
-    fn clear(&mut self) {
-        self.spans.clear();
-        self.bounds = None;
-    }
-}
 
 /// Scratch space, kept from run to run.
 #[derive(Default)]
@@ -157,7 +95,7 @@ impl Uploads {
         self.written.clear();
         for &key in keys {
             let (to, staged) = upload(steps, key);
-            let clash = self.written.needs_barrier(Span::of(to, staged));
+            let clash = self.written.needs_barrier(Span::of(to, staged.length));
             if clash || staged.chunk != chunk {
                 self.flush_copies(recorder, resources, destination, chunk);
                 chunk = staged.chunk;
@@ -229,7 +167,8 @@ fn destinations(
         let &Upload::Image(id, Region { level, .. }) = upload(steps, keys[0]).0 else {
             return None;
         };
-        let spans = keys.iter().map(|&key| upload(steps, key)).map(|(to, from)| Span::of(to, from));
+        let spans =
+            keys.iter().map(|&key| upload(steps, key)).map(|(to, from)| Span::of(to, from.length));
         let Span { start, end } = spans.reduce(Span::around)?;
         let size = std::array::from_fn(|axis| end[axis] - start[axis]);
         Some(Site::new(&resources.images[id], Region { level, offset: start, size }))

@@ -289,13 +289,18 @@ impl MeshPool {
             || !self.arenas.is_empty()
             || gpu.switches.batching == Batching::Always;
         if is_worth_it {
-            let most = steps.len() + COPIES_PER_SUBMISSION;
+            let (start, most) = (steps.len(), steps.len() + COPIES_PER_SUBMISSION);
             for request in &requests {
                 // Without memory for an arena, draws simply go on with their own buffers.
                 if steps.len() >= most || self.copy(gpu, request, &requests, steps).is_err() {
                     break;
                 }
             }
+            // A backend needs no barrier between copies into one buffer.
+            steps[start..].sort_by_key(|step| match step {
+                Step::CopyRegion(RegionCopy::Buffer(_, (to, _), _)) => to.0,
+                _ => u32::MAX,
+            });
         }
         requests.clear();
         self.requests = requests;

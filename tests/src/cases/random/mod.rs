@@ -66,7 +66,8 @@ async fn check(
     let mut outcomes = Vec::new();
     for (world, optimize) in worlds.iter_mut().zip([false, true]) {
         cx.diagnostics().set_optimize(optimize);
-        let outcome = world.play(cx, script, optimize && script.actions.len().is_multiple_of(3)).await?;
+        let outcome =
+            world.play(cx, script, optimize && script.actions.len().is_multiple_of(3)).await?;
         let messages = cx.diagnostics().take_messages();
         let agrees = match (&outcome, &script.expected) {
             _ if !messages.is_empty() => Err(Stop::fail(messages.join("\n"))),
