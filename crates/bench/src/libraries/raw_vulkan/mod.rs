@@ -7,5 +7,6 @@ mod assets;
 mod device;
 mod pipelines;
 mod player;
+mod recorder;
 
 pub use device::RawVulkan;
