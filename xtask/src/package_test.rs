@@ -4,7 +4,7 @@ use crate::cargo::{CRATES, cargo, published_crates, root, target_dir};
 use crate::folders::Scratch;
 use crate::process::Run;
 use crate::{Result, drivers, system};
-use std::{fs, path::Path, process::Command};
+use std::{collections::BTreeMap, fs, path::Path, process::Command};
 
 const REQUIRED_FILES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 const PROJECT_FILES: [&str; 3] = ["build.rs", "src/main.rs", "shaders/corners.wgsl"];
@@ -12,14 +12,6 @@ const PROJECT_FILES: [&str; 3] = ["build.rs", "src/main.rs", "shaders/corners.wg
 const BACKENDS: [(&str, &str); 2] = [("upright/vulkan", "Vulkan"), ("upright/gl", "Gl")];
 const PICTURE: &str =
     "[[0, 0, 0, 255], [255, 0, 0, 255], [0, 255, 0, 255], [255, 255, 0, 255]] true";
-/// Features that other packages of the checkout turn on in egui's dependencies. With them, the
-/// checkout's build of egui serves again, which saves over a minute.
-const AS_IN_CHECKOUT: &str = r#"
-ahash = "0.8"
-bitflags = { version = "2", features = ["std"] }
-bytemuck = { version = "1", features = ["aarch64_simd", "wasm_simd"] }
-stable_deref_trait = "1"
-"#;
 
 /// Draws a picture with each backend alone from the packaged crates, and with one from a git URL.
 pub fn run() -> Result {
@@ -85,10 +77,11 @@ fn try_project(folder: &Path, source: &str, patches: &str, backends: &[(&str, &s
     }
     // With the checkout's lock file and profile, what the checkout has built serves again.
     fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+    let below_egui = dependencies_of_egui()?;
     let manifest = format!(
         "[package]\nname = \"stranger\"\nedition = \"2024\"\n\
          [dependencies]\nupright = {{ {source}, default-features = false }}\n\
-         upright-egui = {{ {source} }}{AS_IN_CHECKOUT}\
+         upright-egui = {{ {source} }}\n{below_egui}\
          [build-dependencies]\nupright-shader = {{ {source}, default-features = false }}\n\
          [profile.dev]\ndebug = false\n\
          [workspace]\n{patches}"
@@ -105,4 +98,32 @@ fn try_project(folder: &Path, source: &str, patches: &str, backends: &[(&str, &s
         }
     }
     Ok(())
+}
+
+/// Manifest lines that give the libraries below egui the features that they have in the checkout.
+/// Its build of the large ones then serves again.
+fn dependencies_of_egui() -> Result<String> {
+    let tree = "tree --workspace --no-dedupe --edges normal,no-proc-macro --prefix depth --format";
+    let tree = cargo(tree).arg(" {p} {f}").read()?;
+    let rows = tree.lines().filter_map(|line| {
+        let mut words = line.split(' ');
+        let depth: usize = words.next()?.parse().ok()?;
+        Some((depth, words.next()?, words.next()?.strip_prefix('v')?, words.next()?))
+    });
+    let mut rows = rows.skip_while(|(_, name, ..)| *name != "egui");
+    let (top, ..) = rows.next().ok_or("the workspace has no egui")?;
+    let mut features = BTreeMap::<_, Vec<_>>::new();
+    for (_, name, version, list) in rows.take_while(|(depth, ..)| *depth > top) {
+        // The features of egui's own crates are for upright-egui to ask for.
+        if !["epaint", "ecolor", "emath"].iter().any(|own| name.starts_with(own)) {
+            features.entry((name, version)).or_default().extend(list.split_terminator(','));
+        }
+    }
+    let line = |(index, ((name, version), features))| {
+        format!(
+            "below-egui-{index} = {{ package = {name:?}, version = \"={version}\", \
+             default-features = false, features = {features:?} }}\n"
+        )
+    };
+    Ok(features.into_iter().enumerate().map(line).collect())
 }
