@@ -6,13 +6,13 @@ use upright_bench::player::Result;
 
 const SHOWN: [(&str, u32, &str); 4] = [
     ("draws", 10_000, "10,000 draws"),
-    ("meshes", 10_000, "10,000 meshes"),
+    ("town", 15_000, "A game's frame"),
     ("passes", 200, "200 passes"),
     ("static", 10_000, "10,000 recorded draws"),
 ];
 const BACKENDS: [(&str, &str); 2] = [("vulkan", "Vulkan"), ("gl", "OpenGL ES")];
 const COLUMN: usize = 420;
-const BAR: f64 = 270.0;
+const BAR: f64 = 235.0;
 const LINE: usize = 20;
 
 fn escaped(text: &str) -> String {
@@ -33,11 +33,11 @@ pub fn svg(rows: &[Row]) -> Result<String> {
                 body,
                 r#"<text x="{left}" y="{top}" font-weight="bold">{title}, {api}</text>"#
             )?;
-            let mut cell: Vec<_> = cell.iter().collect();
+            let mut cell: Vec<_> = cell.iter().filter(|row| row.library != "unbatched").collect();
             cell.sort_by(|a, b| a.cpu_us.total_cmp(&b.cpu_us));
             let slowest = cell[cell.len() - 1].cpu_us;
             for (line, row) in (1..).zip(&cell) {
-                let (x, y) = (left + 60, top + line * LINE);
+                let (x, y) = (left + 95, top + line * LINE);
                 let width = (BAR * row.cpu_us / slowest).max(1.0);
                 let fill = if row.library == "upright" { "#1a6fd4" } else { "#a4adb8" };
                 writeln!(
@@ -54,7 +54,7 @@ pub fn svg(rows: &[Row]) -> Result<String> {
         top += lines * LINE;
     }
     if body.is_empty() {
-        return Err("the chart needs draws, meshes, passes or static at their middle size".into());
+        return Err("the chart needs draws, town, passes or static at their middle size".into());
     }
     let (width, height, device) = (2 * COLUMN + 16, top - LINE, escaped(&rows[0].device));
     Ok(format!(
