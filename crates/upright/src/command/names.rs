@@ -16,6 +16,8 @@ use upright_core::{Error, MAX_GROUPS, Result};
 #[derive(Default)]
 pub(crate) struct Names {
     entries: Vec<Named>,
+    /// The pipeline in which every entry has been looked up.
+    looked_up: Option<PipelineIndex>,
     /// What `place` has found to be due: an entry's index, and where it goes.
     due: Vec<(usize, Slot)>,
 }
@@ -24,7 +26,9 @@ struct Named {
     name: SmolStr,
     resource: OwnedResource,
     site: CallSite,
-    /// By group, a bit for each binding that has been given the resource.
+    /// By group, a bit for each binding that has the name in that pipeline.
+    wanted: [u64; MAX_GROUPS],
+    /// Likewise, for each that has been given the resource.
     placed: [u64; MAX_GROUPS],
     /// Whether some pipeline is known to have the name.
     is_known: bool,
@@ -34,6 +38,7 @@ impl Names {
     /// Lets go of the resources, and keeps the memory.
     pub fn clear(&mut self) {
         self.entries.clear();
+        self.looked_up = None;
     }
 
     pub fn set(&mut self, name: &str, resource: &Resource<'_>, site: CallSite) -> Result<()> {
@@ -41,38 +46,33 @@ impl Names {
         match self.entries.iter_mut().find(|entry| entry.name == name) {
             Some(entry) => (entry.resource, entry.site, entry.placed) = (resource, site, placed),
             None => {
-                let name = crate::name::recurring(name);
-                self.entries.push(Named { name, resource, site, placed, is_known: false });
+                let (name, wanted) = (crate::name::recurring(name), [0; MAX_GROUPS]);
+                self.entries.push(Named { name, resource, site, wanted, placed, is_known: false });
+                self.looked_up = None;
             }
         }
         Ok(())
     }
 
     /// The resources that this pipeline has a name for, at bindings that have not been given them.
-    ///
-    /// A name that it lacks may be meant for a later one, which culling may leave out. So only a
-    /// name that every pipeline of the device lacks is refused.
     pub fn place(
         &mut self,
         pipelines: &Pipelines,
         index: PipelineIndex,
     ) -> Result<impl Iterator<Item = (Slot, Resource<'_>, CallSite)> + use<'_>, (Error, CallSite)>
     {
-        let info = &pipelines.slots[index].info;
+        if self.looked_up.replace(index) != Some(index) {
+            self.look_up(pipelines, index)?;
+        }
         self.due.clear();
-        for (at, entry) in self.entries.iter_mut().enumerate() {
-            for slot in slots_named(info.entry_points(), &entry.name) {
-                entry.is_known = true;
-                if entry.placed[slot.group as usize] >> slot.binding & 1 == 0 {
-                    self.due.push((at, slot));
+        for (at, entry) in self.entries.iter().enumerate() {
+            for (group, (wanted, placed)) in (0..).zip(entry.wanted.iter().zip(entry.placed)) {
+                let mut bits = wanted & !placed;
+                while bits != 0 {
+                    self.due.push((at, Slot { group, binding: bits.trailing_zeros() }));
+                    bits &= bits - 1;
                 }
             }
-            let mut all = pipelines.slots.iter().map(|(_, other)| other.info.entry_points());
-            if !entry.is_known && all.all(|it| slots_named(it, &entry.name).next().is_none()) {
-                let error = no_such_name(&mut info.entry_points(), &entry.name);
-                return Err((error.within("pipeline", &info.key.name), entry.site));
-            }
-            entry.is_known = true;
         }
         for &(at, Slot { group, binding }) in &self.due {
             let (group, bit) = (group as usize, 1 << binding);
@@ -84,5 +84,29 @@ impl Names {
             (slot, entries[at].resource.resource(), entries[at].site)
         };
         Ok(self.due.iter().map(due))
+    }
+
+    /// A name that the pipeline lacks may be meant for a later one, which culling may leave out. So
+    /// only a name that every pipeline of the device lacks is refused.
+    fn look_up(
+        &mut self,
+        pipelines: &Pipelines,
+        index: PipelineIndex,
+    ) -> Result<(), (Error, CallSite)> {
+        let info = &pipelines.slots[index].info;
+        for entry in &mut self.entries {
+            entry.wanted = [0; MAX_GROUPS];
+            for Slot { group, binding } in slots_named(info.entry_points(), &entry.name) {
+                entry.wanted[group as usize] |= 1 << binding;
+                entry.is_known = true;
+            }
+            let mut all = pipelines.slots.iter().map(|(_, other)| other.info.entry_points());
+            if !entry.is_known && all.all(|it| slots_named(it, &entry.name).next().is_none()) {
+                let error = no_such_name(&mut info.entry_points(), &entry.name);
+                return Err((error.within("pipeline", &info.key.name), entry.site));
+            }
+            entry.is_known = true;
+        }
+        Ok(())
     }
 }
