@@ -1,6 +1,6 @@
 //! Lets the contenders take turns, round after round.
 //!
-//! A turn is a new process that plays every cell, so only one device is ever open. That keeps
+//! A turn is a new process that plays the cells, so only one device is ever open. That keeps
 //! GL contexts, heaps and crashes apart, and other contexts' work out of the completion times.
 
 use crate::contenders::{CONTENDERS, Contender};
@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use upright_bench::player::Result;
 use upright_bench::workloads::{PIPELINES, STARTUP, Workload};
 
+const GAMES: [&str; 3] = ["town", "city", "arena"];
 const TURN_MILLISECONDS: u32 = 25;
 /// A contender sits out a round of a cell that has taken it this long for each round so far.
 const CELL_TIME: Duration = Duration::from_millis(300);
@@ -97,7 +98,9 @@ impl Entry {
 
     fn play(&mut self, slot: &mut Option<Worker>, options: &Options) -> Result<()> {
         let is_cold = self.workload.name == PIPELINES;
-        if is_cold {
+                // What a game leaves in wgpu's device slows the cells after it.
+        let plays_alone = is_cold || GAMES.contains(&self.workload.name);
+        if plays_alone {
             *slot = None;
         }
         let environment = if is_cold { &NO_SHADER_CACHE[..] } else { &[] };
@@ -121,7 +124,7 @@ impl Entry {
                 self.gpu_bytes = checked["gpu_bytes"].as_u64();
             }
         }
-        *slot = (!is_cold).then_some(worker);
+        *slot = (!plays_alone).then_some(worker);
         Ok(())
     }
 
