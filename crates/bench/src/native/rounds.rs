@@ -98,7 +98,7 @@ impl Entry {
 
     fn play(&mut self, slot: &mut Option<Worker>, options: &Options) -> Result<()> {
         let is_cold = self.workload.name == PIPELINES;
-                // What a game leaves in wgpu's device slows the cells after it.
+        // What a game leaves in wgpu's device slows the cells after it.
         let plays_alone = is_cold || GAMES.contains(&self.workload.name);
         if plays_alone {
             *slot = None;
