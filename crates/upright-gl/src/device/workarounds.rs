@@ -74,7 +74,7 @@ impl Workarounds {
         let angle = !NATIVE || renderer.contains("ANGLE");
         let swiftshader = renderer.contains("SwiftShader");
         let nvidia = NATIVE && version.contains("NVIDIA");
-        let firefox = !NATIVE && vendor == "Mozilla";
+        let firefox = vendor == "Mozilla";
         let zink = NATIVE && renderer.starts_with("zink");
         // Mesa's drivers for these GPUs name other vendors.
         let [adreno, mali, powervr] =

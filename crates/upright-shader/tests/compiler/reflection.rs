@@ -146,13 +146,13 @@ fn matrices_and_blocks_take_a_location_per_vector() {
 fn loops_over_the_per_draw_uniforms_are_reflected() {
     let loops = |body: &str| {
         let source = format!(
-            "var<immediate> gain: f32; fn get() -> f32 {{ return gain; }}
+            "var<immediate> gain: f32; fn level() -> f32 {{ return gain; }}
             @fragment fn f(@location(0) n: f32) -> @location(0) f32 {{ var sum = 0.0; {body} return sum; }}"
         );
         upright_shader::compile("a.wgsl", source.as_bytes()).unwrap().entry_points[0]
             .reads_uniforms_in_loop
     };
     assert!(loops("while sum < n { sum += gain; }"));
-    assert!(loops("while sum < n { if n > 1 { sum += get(); } }"));
-    assert!(!loops("let step = get(); while sum < n { sum += step; } sum *= gain;"));
+    assert!(loops("while sum < n { if n > 1 { sum += level(); } }"));
+    assert!(!loops("let step = level(); while sum < n { sum += step; } sum *= gain;"));
 }

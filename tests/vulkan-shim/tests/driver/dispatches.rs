@@ -49,7 +49,9 @@ fn dispatches_between_images_hold_up_no_vertices_and_wait_for_draws_once() -> Re
     let early = Stages::ALL_COMMANDS | Stages::VERTEX_INPUT | Stages::VERTEX_SHADER;
     assert!(!barriers.as_flattened().iter().any(|it| it.intersects(early)), "{barriers:?}");
     let waits = barriers.iter().filter(|it| it[1] == Stages::COMPUTE_SHADER);
-    assert_eq!(waits.count(), 1, "{barriers:?}");
+    let waits: Vec<_> = waits.map(|it| it[0]).collect();
+    assert!(waits[0].contains(Stages::COLOR_ATTACHMENT_OUTPUT), "{barriers:?}");
+    assert_eq!(waits[1..], [Stages::COMPUTE_SHADER], "the second waits only for the first");
     close(device);
     Ok(())
 }
