@@ -11,6 +11,8 @@ use std::process::Command;
 pub const PLATFORMS: Plan = Plan {
     first: &[
         ("workflows", || Command::new(conda::program("actionlint")?).current_dir(root()).run()),
+        ("portable", || off_screen("portable")),
+        ("gl33", || off_screen("llvmpipe-gl33")),
         ("zink-26", || off_screen("zink-26")),
         ("angle", || off_screen("angle")),
         ("firefox", || both_suites("firefox")),

@@ -33,14 +33,20 @@ const THEN: &[Stage] = &[
     ("rustdoc", rustdoc),
     ("bench", bench),
     ("traffic", traffic::check_on_zink),
+    // Zink 22.3 over lavapipe leaves X11 windows black.
     ("windows", || {
         suite(&SCREEN, |it| {
-            it.backend != "webgl" && !matches!(it.name, "portable" | "llvmpipe-gl45")
+            it.backend != "webgl" && !matches!(it.name, "portable" | "llvmpipe-gl45" | "zink")
         })
     }),
     // Building egui for the browser is left to `cargo xtask platforms`.
     ("egui", || suite(&EGUI, |driver| matches!(driver.name, "lavapipe" | "llvmpipe-es30"))),
-    ("conformance", || suite(&CONFORMANCE, |driver| driver.backend != "webgl")),
+    // ES 3.0 and Chromium take nearly the same paths as these two, which `platforms` runs.
+    ("conformance", || {
+        suite(&CONFORMANCE, |it| {
+            it.backend != "webgl" && !matches!(it.name, "portable" | "llvmpipe-gl33")
+        })
+    }),
 ];
 
 /// These run beside [`THEN`], and print only their faults.
