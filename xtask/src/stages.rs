@@ -98,7 +98,7 @@ pub fn shaders(build: Build, arguments: &[OsString]) -> Result {
 fn unit() -> Result {
     system::require(&[system::LAVAPIPE, system::LLVMPIPE, system::VALIDATION])?;
     let mut command = cargo("test --workspace --no-fail-fast --quiet");
-        drivers::software_only(&mut command);
+    drivers::software_only(&mut command);
     // llvmpipe 22.3 can crash while GL contexts on several threads are at work.
     command.env("RUST_TEST_THREADS", "1");
     command.read().map(drop)
