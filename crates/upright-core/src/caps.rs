@@ -35,9 +35,11 @@ impl std::str::FromStr for Backend {
 macro_rules! capabilities {
     ($($(#[$doc:meta])* $name:ident,)+) => {
         /// A feature that some devices lack.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Capability { $($(#[$doc])* $name,)+ }
+
+        crate::names::debug_by_name!(Capability: $($name)+);
 
         impl Capability {
             /// Every capability.

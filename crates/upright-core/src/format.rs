@@ -23,7 +23,7 @@ pub enum ColorSpace {
 macro_rules! formats {
     ($($(#[$doc:meta])* $name:ident: $bytes:literal, $channels:literal, $scalar:ident;)+) => {
         /// A texel format. [`Caps::format`](crate::Caps::format) tells what a device can do with it.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         pub enum Format { $($(#[$doc])* $name,)+ }
 
         impl Format {
@@ -31,6 +31,8 @@ macro_rules! formats {
             pub const ALL: &[Self] = &[$(Self::$name),+];
             const TRAITS: &[(u8, u8, Scalar)] = &[$(($bytes, $channels, Scalar::$scalar)),+];
         }
+
+        crate::names::debug_by_name!(Format: $($name)+);
     };
 }
 

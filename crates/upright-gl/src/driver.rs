@@ -13,7 +13,7 @@ use std::{rc::Rc, sync::Arc};
 use upright_core::backend::*;
 use upright_core::shader::BindingKind;
 use upright_core::step::{Submission, Upload};
-use upright_core::{BufferUsage, Caps, ImageDesc, RasterState, Result, SamplerDesc, Trim};
+use upright_core::{BufferUsage, Caps, ImageDesc, RasterState, Result, SamplerDesc, Trim, used};
 
 /// Staging fewer bytes than this costs less than making sure that the context is current, and lets
 /// neighbouring writes become one.
@@ -29,15 +29,15 @@ pub struct Gl {
 }
 
 /// Makes a context that can show `options.window`, or else one that needs no display.
-pub fn open(options: &Options) -> Result<Gl> {
-    Gl::new(Device::open(options)?, options)
+pub fn open(options: &Options) -> Result<Box<dyn Driver>> {
+    Gl::start(Device::open(options)?, options)
 }
 
 impl Gl {
-    fn new(mut device: Device, options: &Options) -> Result<Self> {
+    fn start(mut device: Device, options: &Options) -> Result<Box<dyn Driver>> {
         let resources = Resources::new(&mut device, &options.pipeline_cache)?;
         let (queue, windows, mirrors) = Default::default();
-        let mut gl = Self { resources, queue, windows, mirrors, device };
+        let mut gl = Box::new(Self { resources, queue, windows, mirrors, device });
         gl.leave();
         Ok(gl)
     }
@@ -51,8 +51,9 @@ impl Gl {
         gl: Arc<glow::Context>,
         loader: Loader<'_>,
         options: &Options,
-    ) -> Result<Self> {
-        Self::new(Device::adopt(gl, loader, options)?, options)
+    ) -> Result<Box<dyn Driver>> {
+        used::HOSTS.mark();
+        Self::start(Device::adopt(gl, loader, options)?, options)
     }
 
     /// Makes the context current and hands it out. From now on its state is not trusted between
@@ -109,6 +110,7 @@ impl Gl {
 
     /// `with`, after which a host may use the context.
     fn with_host<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        used::HOSTS.mark();
         self.with(|gl| {
             gl.device.shared = true;
             work(gl)
@@ -118,7 +120,7 @@ impl Gl {
     #[inline]
     fn leave(&mut self) {
         let device = &mut self.device;
-        if device.shared && device.api.check_alive().is_ok() {
+        if used::HOSTS.get() && device.shared && device.api.check_alive().is_ok() {
             self.resources.images.restore_hosts_levels(&device.api, &mut device.state);
             device.leave();
         }
@@ -153,6 +155,7 @@ impl Driver for Gl {
         contents: &[u8],
         name: &str,
     ) -> Result<()> {
+        used::BUFFERS.require();
         let rewritten = contents.is_empty() || usage.contains(BufferUsage::UNIFORM);
         let hint = if rewritten { glow::DYNAMIC_DRAW } else { glow::STATIC_DRAW };
         self.with(|Self { device, resources, .. }| {
@@ -233,11 +236,13 @@ impl Driver for Gl {
     }
 
     fn create_list(&mut self, desc: ListDesc) -> Result<ListId> {
+        used::LISTS.require();
         self.device.api.check_alive()?;
         Ok(self.queue.lists.insert(list::prune(desc.stream, &self.resources.pipelines)))
     }
 
     fn create_read(&mut self, bytes: u32) -> Result<ReadId> {
+        used::READBACKS.require();
         self.device.api.check_alive()?;
         Ok(self.resources.reads.create(bytes))
     }
@@ -261,6 +266,7 @@ impl Driver for Gl {
             }
             // GL takes a buffer out of a vertex array only while that is bound.
             Object::Buffer(id) => {
+                used::BUFFERS.require();
                 _ = device.enter();
                 resources.buffers.destroy(device, id);
                 self.leave();
@@ -296,6 +302,9 @@ impl Driver for Gl {
     }
 
     fn stage(&mut self, to: &Upload, bytes: &[u8], may_write_now: bool) -> Result<Option<Staged>> {
+        if !used::BUFFERS.get() {
+            used::TEXTURES.require();
+        }
         // A host's framebuffer gets only what a submission writes to its mirror.
         if may_write_now
             && bytes.len() >= SMALL_UPLOAD
@@ -324,10 +333,12 @@ impl Driver for Gl {
     }
 
     fn read(&mut self, id: ReadId) -> Result<Vec<u8>> {
+        used::READBACKS.require();
         self.with(|gl| gl.resources.reads.fetch(&gl.device.api, id))
     }
 
     fn timings(&mut self, serial: u64, nanoseconds: &mut Vec<u64>) -> bool {
+        used::TIMERS.require();
         self.device.make_current().is_ok()
             && self.queue.timers.collect(&self.device.api, serial, nanoseconds)
     }

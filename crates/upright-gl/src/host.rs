@@ -7,9 +7,9 @@ use crate::command::blit::{Area, blit};
 use crate::device::open::Device;
 use crate::resource::resources::{Resources, first_of};
 use glow::HasContext;
-use upright_core::Result;
 use upright_core::backend::{Entry, ImageId};
 use upright_core::step::{Load, RegionCopy, Step, Submission, Upload};
+use upright_core::{Result, used};
 
 struct Mirror {
     image: ImageId,
@@ -46,6 +46,7 @@ impl Mirrors {
     /// Follows the making of a group.
     pub fn note_sampled(&mut self, entries: &[Entry]) {
         for mirror in &mut self.0 {
+            used::HOSTS.require();
             let shows = |it: &Entry| matches!(it, Entry::Image(view) if view.image == mirror.image);
             mirror.sampled |= entries.iter().any(shows);
         }
@@ -61,6 +62,7 @@ impl Mirrors {
         fill: bool,
     ) -> Result<()> {
         for &Mirror { image, framebuffer, sampled } in &self.0 {
+            used::HOSTS.require();
             let mut accesses =
                 submission.steps.iter().filter_map(|it| access(submission, it, image));
             let due = match fill {

@@ -30,7 +30,7 @@ pub struct Vulkan {
 }
 
 /// Opens the best GPU that the system's Vulkan offers, among those that the options allow.
-pub fn open(options: &Options) -> Result<Vulkan> {
+pub fn open(options: &Options) -> Result<Box<dyn Driver>> {
     open_best(loader::system_instance(options)?, probe::remembered, options)
 }
 
@@ -38,7 +38,7 @@ pub fn open(options: &Options) -> Result<Vulkan> {
 ///
 /// # Safety
 /// The entry's functions implement Vulkan, and stay callable until the device is dropped.
-pub unsafe fn open_with(entry: ash::Entry, options: &Options) -> Result<Vulkan> {
+pub unsafe fn open_with(entry: ash::Entry, options: &Options) -> Result<Box<dyn Driver>> {
     // SAFETY: the caller's promise.
     open_best(unsafe { Instance::new(entry, options) }?, probe::resolves_encoded_srgb, options)
 }
@@ -48,13 +48,13 @@ fn open_best(
     instance: Instance,
     probe: fn(&Gpu) -> Result<bool>,
     options: &Options,
-) -> Result<Vulkan> {
+) -> Result<Box<dyn Driver>> {
     let (instance, mut first_error) = (Rc::new(instance), None);
     for physical in open::candidates(&instance, options)? {
         let name = physical.name();
         let opened = open::open(instance.clone(), physical, options).and_then(|gpu| {
             let resolves_encoded_srgb = probe(&gpu)?;
-            Vulkan::new(gpu, resolves_encoded_srgb, options)
+            Vulkan::start(gpu, resolves_encoded_srgb, options)
         });
         match opened {
             Ok(vulkan) => return Ok(vulkan),
@@ -71,7 +71,11 @@ fn open_best(
 /// # Safety
 /// The handles belong together, were made as `enabled` says, and outlive the result. Nothing else
 /// uses the queue during a call to the result, or while it is dropped.
-pub unsafe fn adopt(handles: Handles, enabled: &Enabled<'_>, options: &Options) -> Result<Vulkan> {
+pub unsafe fn adopt(
+    handles: Handles,
+    enabled: &Enabled<'_>,
+    options: &Options,
+) -> Result<Box<dyn Driver>> {
     // SAFETY: the caller's promise, and an empty chain claims nothing.
     unsafe { adopt_with_features(handles, enabled, &Default::default(), options) }
 }
@@ -86,21 +90,22 @@ pub unsafe fn adopt_with_features(
     enabled: &Enabled<'_>,
     chain: &vk::PhysicalDeviceFeatures2<'_>,
     options: &Options,
-) -> Result<Vulkan> {
+) -> Result<Box<dyn Driver>> {
     // SAFETY: the caller's promise.
     let gpu = unsafe {
         open::adopt(handles, enabled, Features::read(enabled.features, chain.p_next), options)
     }?;
     // The host may be using its queue now, so there is no probe, and a shader resolves sRGB.
-    Vulkan::new(gpu, true, options)
+    Vulkan::start(gpu, true, options)
 }
 
 impl Vulkan {
-    fn new(gpu: Gpu, resolves_encoded_srgb: bool, options: &Options) -> Result<Self> {
+    fn start(gpu: Gpu, resolves_encoded_srgb: bool, options: &Options) -> Result<Box<dyn Driver>> {
         let (queue, resources) = submit::create(&gpu)?;
         let caps = caps::caps(&gpu, resolves_encoded_srgb);
         gpu.heaps.borrow_mut().trim(Trim::All);
-        let mut vulkan = Self { caps, queue, surfaces: Surfaces::default(), resources, gpu };
+        let mut vulkan =
+            Box::new(Self { caps, queue, surfaces: Surfaces::default(), resources, gpu });
         vulkan.resources.pipelines.load_cache(&vulkan.gpu, &options.pipeline_cache)?;
         Ok(vulkan)
     }

@@ -42,6 +42,8 @@ pub fn run(mut run: Run) -> Result<ExitCode, String> {
     wasm_bindgen_futures::spawn_local(async move {
         for index in first..run.cases.len() {
             tell_supervisor(&format!("start {}", run.report));
+            // Each case must then mark the features that it uses.
+            upright_core::used::forget_all();
             let outcome = run.cases[index].outcome(&run.options).await;
             record(&mut run, index, outcome);
         }

@@ -7,10 +7,12 @@ use std::{fs, io};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Each folder of sources, with the folder that it is compiled into.
-const FOLDERS: [[&str; 2]; 2] = [
-    ["shaders", "crates/upright/src/builtin/compiled"],
-    ["crates/upright-egui/shaders", "crates/upright-egui/src/compiled"],
+/// A folder of sources, the folder that it is compiled into, and whether the files there are packed.
+type Folder = (&'static str, &'static str, bool);
+
+const FOLDERS: [Folder; 2] = [
+    ("shaders", "crates/upright/src/builtin/compiled", true),
+    ("crates/upright-egui/shaders", "crates/upright-egui/src/compiled", false),
 ];
 
 fn main() -> ExitCode {
@@ -31,9 +33,13 @@ fn main() -> ExitCode {
     )
 }
 
-fn run(root: &Path, [sources, out]: [&str; 2], check: bool) -> Result {
+fn run(root: &Path, (sources, out, is_packed): Folder, check: bool) -> Result {
     let out = root.join(out);
-    let wanted = compile(&root.join(sources), &out)?;
+    let mut wanted = compile(&root.join(sources), &out)?;
+    wanted
+        .values_mut()
+        .filter(|_| is_packed)
+        .for_each(|bytes| *bytes = upright_core::packed::pack(bytes));
     let present = if out.exists() { files(&out)? } else { Vec::new() };
     let is_stale = |file: &&PathBuf| fs::read(file).ok().as_ref() != wanted.get(*file);
     let left_over = present.iter().filter(|file| !wanted.contains_key(*file));

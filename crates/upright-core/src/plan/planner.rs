@@ -6,7 +6,7 @@
 use super::contents::{Cell, Contents, Held, Image, Role};
 use super::recording::*;
 use super::schedule::{Need, Planned, Schedule, Use};
-use crate::{Result, TextureKind, bail, ensure};
+use crate::{Result, TextureKind, bail, ensure, used};
 
 pub(super) struct Planner<'a> {
     pub recording: &'a Recording,
@@ -162,6 +162,7 @@ impl Planner<'_> {
     }
 
     pub fn mipmaps_fall_due(&mut self, part: Part) -> Result<()> {
+        used::MIPMAPS.require();
         let image = self.contents.image_mut(part.image);
         let chain = image.chain_of(part.layer);
         if !image.mipmaps_due.contains(&chain) {
@@ -176,6 +177,7 @@ impl Planner<'_> {
     }
 
     fn build_due(&mut self, image: ImageKey) -> Result<()> {
+        used::MIPMAPS.require();
         let desc = self.contents[image].desc;
         let first = self.schedule.layers.len();
         self.schedule.layers.append(&mut self.contents.image_mut(image).mipmaps_due);

@@ -6,7 +6,7 @@ use super::recording::*;
 use super::schedule::{Planned, Schedule, Start, Use};
 use super::{chains, cull, lifetimes, run};
 use crate::step::Region;
-use crate::{Format, Result, RowOrder};
+use crate::{Format, Result, RowOrder, used};
 
 /// What the planner may do.
 #[derive(Clone, Copy, Debug)]
@@ -31,16 +31,17 @@ pub fn plan(
     schedule.dropped.clear();
     schedule.inputs.clear();
     schedule.last_uses.clear();
-    if optimize && recording.has_locals {
+    let has_locals = used::LOCALS.get() && recording.has_locals;
+    if optimize && has_locals {
         cull::drop_unread(recording, contents, &mut schedule.dropped);
     }
-    if schedule.dropped.contains(&true) {
+    if has_locals && schedule.dropped.contains(&true) {
         // A mistake is refused whether or not anything reads its result.
         walk(recording, contents, schedule, optimize, false)?;
         contents.roll_back();
     }
     walk(recording, contents, schedule, optimize, true)?;
-    if recording.has_locals {
+    if has_locals {
         lifetimes::find_last_uses(recording, contents, schedule);
     }
     if optimize && joins && recording.accesses.iter().any(|access| access.own_pixel.is_some()) {
@@ -99,7 +100,7 @@ fn walk(
         planner.op += 1;
     }
     run::close(&mut planner)?;
-    build_remaining_mipmaps(&mut planner)
+    if used::MIPMAPS.get() { build_remaining_mipmaps(&mut planner) } else { Ok(()) }
 }
 
 fn plan_op(planner: &mut Planner<'_>, op: &Op) -> Result<()> {
@@ -120,6 +121,7 @@ fn plan_op(planner: &mut Planner<'_>, op: &Op) -> Result<()> {
         Op::Transfer(transfer) => return plan_transfer(planner, transfer),
         Op::WriteBuffer(..) | Op::ReadBuffer(..) | Op::ClearBuffer(..) => Planned::Op(planner.op),
         Op::CopyRegion(from, to) => {
+            used::COPIES.require();
             if let Place::Image(image, region) = from {
                 for part in planner.contents[*image].parts_in(*image, region) {
                     planner.read(part, Use::Copy)?;
@@ -131,10 +133,12 @@ fn plan_op(planner: &mut Planner<'_>, op: &Op) -> Result<()> {
             Planned::Op(planner.op)
         }
         Op::WriteImage(image, region, _) => {
+            used::TEXTURES.require();
             plan_upload(planner, *image, region)?;
             Planned::Op(planner.op)
         }
         Op::Mipmaps(image) => {
+            used::MIPMAPS.require();
             let layers = planner.contents[*image].desc.layers() as u16;
             let due = &mut planner.contents.image_mut(*image).mipmaps_due;
             due.clear();
@@ -177,6 +181,9 @@ fn plan_upload(planner: &mut Planner<'_>, image: ImageKey, region: &Region) -> R
 }
 
 fn plan_transfer(planner: &mut Planner<'_>, transfer: &Transfer) -> Result<()> {
+    if !used::DEPTH_TEXTURES.get() {
+        used::COPIES.require();
+    }
     let Transfer { kind, mut from, texture, to, .. } = *transfer;
     let format = |part: Part| planner.contents[part.image].desc.format;
     if format(to) == Format::R8 && format(from).has_stencil() {

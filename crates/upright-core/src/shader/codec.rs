@@ -157,12 +157,12 @@ macro_rules! by_name {
     ($($name:ident)+) => {$(
         impl Stored for $name {
             fn write(&self, out: &mut Vec<u8>) {
-                format!("{self:?}").write(out);
+                self.name().to_owned().write(out);
             }
 
             fn read(input: &mut Input<'_>) -> Option<Self> {
-                let name = String::read(input)?;
-                Self::ALL.iter().copied().find(|known| format!("{known:?}") == name)
+                let name = input.counted()?;
+                Self::ALL.iter().copied().find(|known| known.name().as_bytes() == name)
             }
         }
     )+};

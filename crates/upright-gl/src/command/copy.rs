@@ -13,7 +13,7 @@ use crate::resource::memory;
 use crate::resource::resources::{Resources, first_of};
 use upright_core::backend::{BufferId, ImageId};
 use upright_core::step::{BufferRows, Region, RegionCopy, Subimage};
-use upright_core::{Format, ImageDesc, Rect, Result, try_with_capacity};
+use upright_core::{Format, ImageDesc, Rect, Result, try_with_capacity, used};
 
 pub(crate) struct Copier<'a> {
     pub device: &'a mut Device,
@@ -30,6 +30,10 @@ fn layers(image: ImageId, region: Region) -> impl Iterator<Item = (Subimage, Rec
 
 impl Copier<'_> {
     pub fn run(&mut self, copy: RegionCopy) -> Result<()> {
+        match copy {
+            RegionCopy::Buffer(..) => used::BUFFERS.require(),
+            _ => used::COPIES.require(),
+        }
         match copy {
             RegionCopy::Buffer(from, to, length) => self.between_buffers(from, to, length),
             RegionCopy::BufferToImage(from, to, region) => self.buffer_to_image(from, to, region),

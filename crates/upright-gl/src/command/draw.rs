@@ -16,7 +16,7 @@ use crate::resource::{memory, pipeline::Pipeline};
 use glow::HasContext;
 use upright_core::command::Item;
 use upright_core::shader::DrawValue;
-use upright_core::{IndexFormat, Result};
+use upright_core::{IndexFormat, Result, used};
 
 /// What draws read besides their groups.
 pub(crate) struct Inputs<'a> {
@@ -221,6 +221,7 @@ impl Emulator<'_> {
 
     /// The draw's indices, rewritten if they have to be. `None` if nothing is left to draw.
     fn usable_indices(&mut self, draw: &Draw, base_vertex: i32) -> Result<Option<Elements>> {
+        used::BUFFERS.require();
         let (api, setup, (buffer, format)) = (self.api, &self.pipeline.setup, self.inputs.indices);
         let topology = setup.raster.topology;
         let range = IndexRange { format, first: draw.first, count: draw.count, topology };

@@ -19,7 +19,9 @@ use arrayvec::ArrayVec;
 use glow::HasContext;
 use upright_core::command::{ClearValue, Command};
 use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Subimage, Submission};
-use upright_core::{Capability, Error, ErrorKind, ImageDesc, MAX_COLOR_BUFFERS, Rect, Result};
+use upright_core::{
+    Capability, Error, ErrorKind, ImageDesc, MAX_COLOR_BUFFERS, Rect, Result, used,
+};
 
 /// What all passes of a submission share.
 pub(crate) struct Frame<'a> {
@@ -107,6 +109,7 @@ fn may_flush(api: &Api, resources: &Resources, step: Commands<'_>) -> Result<boo
             Command::DrawIndexedIndirect(..) => checks,
             Command::Pipeline(id) => resources.pipelines[id].setup.arguments == Arguments::ReadBack,
             Command::IndexBuffer(id, _) if looks => {
+                used::BUFFERS.require();
                 !resources.buffers[id].load_lasting_shadow(api)?
             }
             _ => false,
@@ -121,6 +124,7 @@ fn may_flush(api: &Api, resources: &Resources, step: Commands<'_>) -> Result<boo
 /// The image that is attached in place of depth that is sampled.
 #[inline(never)]
 fn copy_of(device: &mut Device, resources: &mut Resources, depth: Subimage) -> Result<Subimage> {
+    used::DEPTH_TEXTURES.require();
     let desc = resources.images[depth.image].desc;
     if desc.samples > 1 && !device.api.extensions.has_copy_image() {
         return Err(Error::new(
@@ -192,6 +196,7 @@ pub(crate) fn run(
     // A blit ends a tiling GPU's pass, which then stores all that it has not been told to drop.
     discard(device, &resources.framebuffers[id], pass, stencil, false);
     if step.render.has_queries {
+        used::QUERIES.require();
         query::flush(&device.api);
     }
     if depth.is_some_and(|it| it.sampled || it.resolve.is_some())
@@ -234,6 +239,7 @@ fn blit_out(
 
 /// The value that all stencil has after a step, if the step clears it and cannot change it.
 fn even_stencil(resources: &Resources, depth: &DepthAttachment, step: Commands<'_>) -> Option<u8> {
+    used::DEPTH_TEXTURES.require();
     let Load::Clear(value) = depth.stencil_load else { return None };
     let may_write = |command: &Command| match *command {
         Command::Pipeline(id) => resources.pipelines[id].setup.raster.stencil.is_some(),

@@ -23,7 +23,7 @@ use glow::HasContext;
 
 use upright_core::backend::{BufferId, GroupId};
 use upright_core::command::{ClearValue, Command, Item, Run, Stream};
-use upright_core::{Error, IndexFormat, MAX_GROUPS, MAX_VERTEX_BUFFERS, Rect, Result};
+use upright_core::{Error, IndexFormat, MAX_GROUPS, MAX_VERTEX_BUFFERS, Rect, Result, used};
 
 /// What a submission's commands name besides resources.
 #[derive(Clone, Copy)]
@@ -303,11 +303,13 @@ impl<'a> Replay<'a> {
             Command::BlendConstant(color) => self.state.set_blend_constant(api, color),
             Command::Clear(index) => self.clear(stream.clears[index as usize]),
             Command::List(id) => {
+                used::LISTS.require();
                 let (list, place) = (&self.named.lists[id], self.place);
                 self.run_stream(list, &list.commands, self.named.batches.place(Some(id)));
                 self.run_stream(stream, &[], place);
             }
             Command::BeginQuery(index) => {
+                used::QUERIES.require();
                 let query = self.named.queries[(index + self.inputs.view) as usize];
                 // SAFETY: the context is current and made the query, and no other is running.
                 unsafe { api.gl.begin_query(glow::ANY_SAMPLES_PASSED, query) }

@@ -23,7 +23,7 @@ use crate::window::windows::Windows;
 use glow::HasContext;
 use upright_core::backend::Staged;
 use upright_core::step::{Step, Submission, Upload};
-use upright_core::{Result, Trim};
+use upright_core::{Result, Trim, used};
 
 #[derive(Default)]
 pub(crate) struct Queue {
@@ -65,17 +65,23 @@ impl Queue {
                     Commands { submission, lists: &self.lists, render },
                 )?),
                 Step::ReadImage(from, rect, id) => {
+                    used::READBACKS.require();
                     self.reader.prepare_image(device, resources, (from, rect), id)?
                 }
-                Step::ReadBuffer(from, _, id) => read::prepare_buffer(device, resources, from, id)?,
+                Step::ReadBuffer(from, _, id) => {
+                    used::READBACKS.require();
+                    read::prepare_buffer(device, resources, from, id)?
+                }
                 Step::Begin(_) => timers += 1,
                 _ => {}
             }
         }
         if let Some((count, _)) = submission.queries {
+            used::QUERIES.require();
             self.queries.reserve(&device.api, count)?;
         }
         if submission.timed {
+            used::TIMERS.require();
             self.timers.reserve(device, resources, timers, self.fences.completed())?;
         }
         Ok(())
@@ -139,9 +145,11 @@ impl Queue {
                     done = Copier { device, resources, reader: &mut self.reader }.run(copy)
                 }
                 Step::ClearBuffer(id, offset, length) => {
+                    used::COPIES.require();
                     upload::zero_buffer(device, resources, id, offset, length)
                 }
                 Step::Raw(index) => {
+                    used::HOSTS.require();
                     fence_off_stores(&device.api, resources, true);
                     let outcome = raw::run(device, resources, &submission.raw[index as usize])?;
                     fence_off_stores(&device.api, resources, true);
@@ -154,9 +162,11 @@ impl Queue {
                     }
                 }
                 Step::ReadImage(from, rect, id) => {
+                    used::READBACKS.require();
                     done = read::image(device, resources, from, rect, id)
                 }
                 Step::ReadBuffer(from, offset, id) => {
+                    used::READBACKS.require();
                     read::buffer(device, resources, from, offset, id)
                 }
                 Step::Present(surface, image, _) => {
@@ -164,8 +174,11 @@ impl Queue {
                     done = windows.present(device, resources, surface, image, serials)
                 }
                 Step::Begin(ref name) => {
-                    device.api.extensions.push_marker(&printable(name));
+                    if NATIVE {
+                        device.api.extensions.push_marker(&printable(name));
+                    }
                     if submission.timed {
+                        used::TIMERS.require();
                         self.timers.begin(device, resources, serial);
                     }
                     is_marked = true;
@@ -193,10 +206,13 @@ impl Queue {
         self.fences.push(api)?;
         self.staging.clear();
         if let Some((_, read)) = submission.queries {
+            used::QUERIES.require();
             self.queries.submitted(serial, read);
         }
         api.collect_errors_if_cheap();
-        if let Some(error) = api.failure() {
+        if used::READBACKS.get()
+            && let Some(error) = api.failure()
+        {
             let reads = submission.steps.iter().filter_map(|step| match *step {
                 Step::ReadImage(.., id) | Step::ReadBuffer(.., id) => Some(id),
                 _ => None,
@@ -217,8 +233,8 @@ impl Queue {
         let (api, mut next) = (&device.api, before + 1);
         while self.fences.next_is_signalled(api)
             // A browser may learn of a query's result after the fence that follows it.
-            && (NATIVE || self.timers.ready(api, next))
-            && self.queries.collect(api, &mut resources.reads, next, false)
+            && (NATIVE || !used::TIMERS.get() || self.timers.ready(api, next))
+            && (!used::QUERIES.get() || self.queries.collect(api, &mut resources.reads, next, false))
         {
             self.fences.retire(api);
             next += 1;
@@ -241,8 +257,12 @@ impl Queue {
     pub fn trim(&mut self, device: &mut Device, trim: Trim) {
         self.staging.trim(trim);
         self.batches.trim(device, trim);
-        self.queries.trim(device, trim);
-        self.timers.trim(device, trim);
+        if used::QUERIES.get() {
+            self.queries.trim(device, trim);
+        }
+        if used::TIMERS.get() {
+            self.timers.trim(device, trim);
+        }
         if trim == Trim::All {
             (self.targets, self.chains) = Default::default();
         }
@@ -250,8 +270,12 @@ impl Queue {
 
     pub fn destroy_all(&mut self, device: &mut Device) {
         self.batches.trim(device, Trim::All);
-        self.queries.destroy_all(device);
-        self.timers.destroy_all(device);
+        if used::QUERIES.get() {
+            self.queries.destroy_all(device);
+        }
+        if used::TIMERS.get() {
+            self.timers.destroy_all(device);
+        }
         while !self.fences.is_idle() {
             self.fences.retire(&device.api);
         }
@@ -277,6 +301,7 @@ fn fence_off_stores(api: &Api, resources: &mut Resources, stores: bool) {
 #[inline]
 fn end_marker(api: &Api, timers: &Timers, submission: &Submission) {
     if submission.timed {
+        used::TIMERS.require();
         timers.end(api);
     }
     api.extensions.pop_marker();

@@ -9,7 +9,7 @@ use glow::{CompressedPixelUnpackData, HasContext, PixelUnpackData};
 use std::ops::RangeInclusive;
 use upright_core::backend::{BufferId, ImageId};
 use upright_core::step::{Region, Upload};
-use upright_core::{Format, Result, try_with_capacity};
+use upright_core::{Format, Result, try_with_capacity, used};
 
 /// Uploads of these sizes go through a buffer. Larger ones would double too much memory.
 const STREAMED: RangeInclusive<usize> = 128 << 10..=64 << 20;
@@ -48,6 +48,7 @@ pub(crate) fn write_buffer(
     offset: u32,
     bytes: &[u8],
 ) {
+    used::BUFFERS.require();
     let buffer = &resources.buffers[id];
     if let Some(mut shadow) = buffer.shadow() {
         shadow.edit(offset, bytes.len(), |known| known.copy_from_slice(bytes));
@@ -93,6 +94,7 @@ pub(crate) fn write_image(
     region: Region,
     bytes: &[u8],
 ) -> Result<()> {
+    used::TEXTURES.require();
     let image = &resources.images[id];
     if let Some(kept) = &image.kept_blocks {
         let mut kept = kept.borrow_mut();

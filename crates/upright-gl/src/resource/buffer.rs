@@ -7,7 +7,7 @@ use crate::device::{api::Api, open::Device};
 use std::cell::{Cell, RefCell, RefMut};
 use std::ops::Index;
 use upright_core::backend::BufferId;
-use upright_core::{BufferUsage, Result, Table};
+use upright_core::{BufferUsage, Result, Table, used};
 
 pub(crate) struct Buffer {
     pub raw: glow::Buffer,
@@ -112,7 +112,9 @@ impl Buffers {
     }
 
     pub fn destroy_all(&mut self, device: &mut Device) {
-        self.all.drain().for_each(|buffer| buffer.delete(device));
-        self.zeros.delete(device);
+        if used::BUFFERS.get() {
+            self.all.drain().for_each(|buffer| buffer.delete(device));
+        }
+        device.state.delete_buffer(&device.api, self.zeros.raw);
     }
 }

@@ -14,7 +14,7 @@ use glow::HasContext;
 use std::cell::{Cell, RefCell};
 use std::ops::Index;
 use upright_core::backend::ImageId;
-use upright_core::{Format, ImageDesc, ImageUsage, Result, Slab, bail, ensure};
+use upright_core::{Format, ImageDesc, ImageUsage, Result, Slab, bail, ensure, used};
 
 const LEVEL_NAMES: [u32; 2] = [glow::TEXTURE_BASE_LEVEL, glow::TEXTURE_MAX_LEVEL];
 
@@ -203,6 +203,7 @@ fn allocate_texture(api: &Api, desc: &ImageDesc) -> Result<()> {
         if !convert::is_layered(target) {
             api.allocate(bytes, || gl.tex_storage_2d(target, levels, format, width, height))?;
         } else if desc.format.is_compressed() {
+            used::TEXTURES.require();
             // Drivers take some compressed formats only in 2D, as Firefox (153) does BC4 and BC5.
             api.collect_errors();
             // Only an immutable texture can have a view.

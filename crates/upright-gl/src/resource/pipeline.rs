@@ -15,7 +15,7 @@ use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramId};
 use upright_core::shader::DrawValue;
 use upright_core::{
     Cull, Depth, Format, FreeList, FrontFace, Map, RasterState, Result, Table, Topology,
-    VertexFormat,
+    VertexFormat, used,
 };
 
 /// Bits for the work that waits for the next draw or dispatch.
@@ -326,6 +326,7 @@ impl Pipelines {
     /// Makes a step of bias what it is on Vulkan: the last bit of float depth, and one or two units of
     /// any other. NVIDIA (driver 580) doubles it on float depth, and Zink (Mesa 22.3) on all.
     fn bias_scale(&mut self, device: &mut Device, format: Format) -> Result<f32> {
+        used::DEPTH_BIAS.require();
         if let Some(&scale) = self.bias_scales.get(&format) {
             return Ok(scale);
         }

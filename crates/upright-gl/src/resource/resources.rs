@@ -12,10 +12,10 @@ use super::program::Programs;
 use super::readback::Reads;
 use super::sampler::Samplers;
 use super::staging::UploadBuffers;
-use crate::device::open::Device;
+use crate::device::{features::NATIVE, open::Device};
 use upright_core::backend::ImageId;
 use upright_core::step::Subimage;
-use upright_core::{ImageDesc, Pool, Result, Trim};
+use upright_core::{ImageDesc, Pool, Result, Trim, used};
 
 pub(crate) struct Resources {
     pub images: Images,
@@ -80,14 +80,18 @@ impl Resources {
             self.framebuffers.evict(device.for_deleting(), id);
             self.images.destroy(device, id);
         });
-        self.reads.trim(device, trim);
-        self.upload_buffers.trim(device, trim);
+        if NATIVE {
+            self.reads.trim(device, trim);
+            self.upload_buffers.trim(device, trim);
+        }
         self.index_patterns.trim(device, trim);
     }
 
     /// A host's context, or a canvas's, outlives the device, so every object is deleted by name.
     pub fn destroy_all(&mut self, device: &mut Device) {
-        self.reads.destroy_all(device);
+        if used::READBACKS.get() {
+            self.reads.destroy_all(device);
+        }
         self.trim(device, Trim::All);
         self.framebuffers.destroy_all(device);
         self.images.destroy_all(device);

@@ -8,7 +8,7 @@ use crate::handle::resource::{BoundSet, Resource, textures_of};
 use crate::handle::shader::{Shader, no_such_name, slots_named};
 use crate::resource::textures::Dependent;
 use std::sync::Arc;
-use upright_core::{MAX_GROUPS, Result, ensure, error};
+use upright_core::{MAX_GROUPS, Result, ensure, error, used};
 
 impl Bindings {
     /// Starts the resources of a group: WGSL's `@group`, GLSL's `set`.
@@ -51,6 +51,7 @@ impl<'a> BindingsBuilder<'a> {
     /// `OutOfRange` for a group, binding, level, layer or range that does not exist, `Destroyed`
     /// and `WrongDevice`. Whether they suit a shader is checked at the draw.
     pub fn build(self, device: &Device) -> Result<Bindings> {
+        used::BINDINGS.mark();
         let (context, group) = (&mut *device.context(), self.group);
         ensure!(
             (group as usize) < MAX_GROUPS,

@@ -9,7 +9,7 @@ use crate::number::refuse_f64;
 use bytemuck::NoUninit;
 use smol_str::SmolStr;
 use std::sync::Arc;
-use upright_core::{BufferUsage, Capability, IndexFormat, Result, ensure};
+use upright_core::{BufferUsage, Capability, IndexFormat, Result, ensure, used};
 
 impl Buffer {
     /// Starts a buffer of vertices or instances. An item is one of them, or an even part of one
@@ -125,6 +125,7 @@ impl<'a> BufferBuilder<'a> {
     }
 
     fn make(&self, route: Route<'_>) -> Result<Buffer> {
+        used::BUFFERS.mark();
         self.checked.clone()?;
         let Self { mut usage, size, data, index_format, element, .. } = *self;
         let (shared, caps) = (route.shared(), &route.shared().caps);

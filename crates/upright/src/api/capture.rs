@@ -7,7 +7,7 @@
 use super::frame::Frame;
 use crate::handle::target::RenderTarget;
 use upright_core::plan::{Attachment, Op, Pass, Plane, Role, Transfer, TransferKind, part_of};
-use upright_core::{Capability, Format, Origin, Result, RowOrder, bail, ensure, error};
+use upright_core::{Capability, Format, Origin, Result, RowOrder, bail, ensure, error, used};
 
 impl Frame<'_> {
     /// Copies an attachment as it was after an earlier pass of this frame, into a frame-local
@@ -40,6 +40,7 @@ impl Frame<'_> {
     /// `Transient` if a transient attachment would have to be stored, and those of `plan`. The
     /// frame goes on as if this had not been called.
     pub fn capture(&mut self, pass: usize, attachment: usize) -> Result<RenderTarget> {
+        used::COPIES.mark();
         let (op, pass, drawn) = self.find_attachment(pass, attachment)?;
         let is_reinterpreted = |count| pass.reinterpreted >> (attachment % count) & 1 != 0;
         let is_reinterpreted = drawn.plane == Plane::Color

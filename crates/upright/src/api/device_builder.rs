@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use upright_core::backend::{Driver, Options, Window};
 use upright_core::batch::Batching;
-use upright_core::{Adapter, Backend, ErrorKind, Power, Result, bail, error};
+use upright_core::{Adapter, Backend, Caps, ErrorKind, Power, Result, bail, error};
 
 impl Device {
     /// Opens the best GPU, with no display and an off-screen back buffer of 1280x720.
@@ -65,12 +65,16 @@ pub struct DeviceBuilder {
     pub(super) pipeline_cache: Option<(Backend, Vec<u8>)>,
     backend: Option<Backend>,
     /// Part of the name of the GPU to use.
-    adapter: Option<String>,
+    adapter: Option<(String, OpenNamed)>,
     /// In portable mode, the WebGL extensions that are allowed.
-    portable: Option<Vec<String>>,
+    portable: Option<(Vec<String>, Restrict)>,
     size: [u32; 2],
     back_buffer: BackBufferOptions,
 }
+
+// Each option brings its own code, so that a program which does not set it has none of that.
+type OpenNamed = fn(&DeviceBuilder, &str, Option<Backend>) -> Result<Box<dyn Driver>>;
+type Restrict = fn(&mut Caps, &[String]) -> Result<()>;
 
 impl Default for DeviceBuilder {
     fn default() -> Self {
@@ -121,7 +125,7 @@ impl DeviceBuilder {
 
     /// Uses the GPU whose name holds this text, in any case; see [`Device::adapters`].
     pub fn adapter(mut self, name: &str) -> Self {
-        self.adapter = Some(name.into());
+        self.adapter = Some((name.into(), Self::open_named));
         self
     }
 
@@ -134,14 +138,15 @@ impl DeviceBuilder {
     /// Limits the device to what nearly every WebGL2 device has without an extension, so that it
     /// refuses what a browser would.
     pub fn portable(mut self, on: bool) -> Self {
-        self.portable = on.then(|| self.portable.take().unwrap_or_default());
-        self
+        self.portable.take_if(|_| !on);
+        if on { self.portable_extensions(&[]) } else { self }
     }
 
     /// Like [`portable`](Self::portable), with these WebGL extensions too, wherever the device has
     /// what they add: `&["EXT_color_buffer_float"]`.
     pub fn portable_extensions(mut self, names: &[&str]) -> Self {
-        self.portable.get_or_insert_default().extend(names.iter().map(|name| (*name).into()));
+        let (allowed, _) = self.portable.get_or_insert((Vec::new(), portable::restrict));
+        allowed.extend(names.iter().map(|name| (*name).into()));
         self
     }
 
@@ -165,7 +170,7 @@ impl DeviceBuilder {
             (backend, _) => backend,
         };
         match (&self.adapter, backend) {
-            (Some(name), _) => self.open_named(name, backend),
+            (Some((name, open)), _) => open(self, name, backend),
             (None, Some(backend)) => self.open(backend),
             (None, None) => self.open_best(),
         }
@@ -223,8 +228,8 @@ impl DeviceBuilder {
         let driver = make(&self)?;
         let mut caps = driver.caps().clone();
         caps.limits.array_layers = caps.limits.array_layers.min(u16::MAX.into());
-        if let Some(extensions) = &self.portable {
-            portable::restrict(&mut caps, extensions)?;
+        if let Some((extensions, restrict)) = &self.portable {
+            restrict(&mut caps, extensions)?;
         }
         let shared = Shared::new(caps);
         let switches =
@@ -253,9 +258,9 @@ fn batching() -> Result<Batching> {
 fn open(backend: Backend, options: Options) -> Result<Box<dyn Driver>> {
     match (backend, options) {
         #[cfg(all(feature = "vulkan", not(target_arch = "wasm32")))]
-        (Backend::Vulkan, options) => Ok(Box::new(upright_vulkan::open(&options)?)),
+        (Backend::Vulkan, options) => upright_vulkan::open(&options),
         #[cfg(feature = "gl")]
-        (Backend::Gl, options) => Ok(Box::new(upright_gl::open(&options)?)),
+        (Backend::Gl, options) => upright_gl::open(&options),
         #[allow(unreachable_patterns, reason = "reached when a backend is left out")]
         _ => bail!(
             NoDevice,

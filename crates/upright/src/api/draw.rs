@@ -17,7 +17,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::panic::Location;
 use std::rc::{Rc, Weak};
-use upright_core::{Error, Rect, error};
+use upright_core::{Error, Rect, error, used};
 
 impl DrawList {
     /// Records a list. It cannot hold indirect draws, queries, other lists or frame-local textures.
@@ -63,6 +63,7 @@ impl<'a> Draw<'a> {
     }
 
     fn in_list(list: &'a mut ListBody) -> Self {
+        used::LISTS.mark();
         Self { sink: Sink::List(list), context: None }
     }
 
@@ -143,10 +144,7 @@ impl<'a> Draw<'a> {
     fn set_resource(&mut self, group: u32, binding: u32, resource: &Resource<'_>, site: CallSite) {
         match &mut self.sink {
             Sink::Pass(encoder) => encoder.set(group, binding, resource, site),
-            Sink::List(list) => match resource.to_owned_resource() {
-                Ok(owned) => list.push(Call::Set(group, binding, Box::new(owned)), site),
-                Err(error) => list.fail(error, site),
-            },
+            Sink::List(list) => list.push_resource(group, binding, resource, site),
         }
     }
 
@@ -378,6 +376,7 @@ impl<'a> Draw<'a> {
     /// tests. Queries do not nest.
     #[track_caller]
     pub fn occlusion_query(&mut self, record: impl FnOnce(&mut Self)) -> Readback<bool> {
+        used::QUERIES.mark();
         let context = self.context.take();
         let readback =
             Readback::new(context.map_or_else(Weak::new, Rc::downgrade), |it| it.bytes() != [0]);

@@ -21,7 +21,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 use upright_core::plan::report::{Plan, describe};
 use upright_core::plan::{Op, Split};
-use upright_core::{Capability, Result, bail, ensure};
+use upright_core::{Capability, Result, bail, ensure, used};
 
 /// The work of one frame, in order. Nothing reaches the GPU until [`submit`](Self::submit), which
 /// returns the first error that recording met.
@@ -131,12 +131,14 @@ impl<'d> Frame<'d> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn copy<'a>(&mut self, from: impl Into<CopyPart<'a>>, to: impl Into<CopyPart<'a>>) {
+        used::COPIES.mark();
         let (from, to) = (from.into(), to.into());
         self.record(|recorder| copy::copy(recorder, &from, &to));
     }
 
     /// Zeros a buffer, or a range of it that starts and ends at multiples of 4.
     pub fn clear_buffer<'a>(&mut self, part: impl Into<BufferPart<'a>>) {
+        used::COPIES.mark();
         let part = part.into();
         self.record(|recorder| copy::clear_buffer(recorder, &part));
     }
@@ -186,6 +188,7 @@ impl<'d> Frame<'d> {
     /// # Errors
     /// As for [`RenderTargetBuilder::build`].
     pub fn local(&mut self, target: RenderTargetBuilder<'_>) -> Result<RenderTarget> {
+        used::LOCALS.mark();
         let (recorder, most) = (&mut self.context().recorder, limits::PASSES_PER_FRAME);
         ensure!(
             recorder.resources.locals.count() < most as usize,

@@ -11,7 +11,7 @@ use crate::limits;
 use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
-use upright_core::{Caps, Result, ensure};
+use upright_core::{Caps, Result, ensure, used};
 
 /// Makes and fills textures, buffers and pipelines from any thread, on every backend.
 ///
@@ -39,6 +39,7 @@ pub struct Loader {
 impl Device {
     /// A handle for other threads to make resources with.
     pub fn loader(&self) -> Loader {
+        used::LOADERS.mark();
         let recorder = &self.context().recorder;
         Loader {
             shared: self.shared.clone(),
@@ -135,6 +136,7 @@ impl<'a> Route<'a> {
                 Ok(())
             }),
             Self::Loader(loader) => {
+                used::LOADERS.require();
                 limits::check_upload(0, bytes)?;
                 ensure!(
                     !loader.shared.is_gone.load(Relaxed),

@@ -15,7 +15,7 @@ use upright_core::shader::Stage;
 use upright_core::{
     Blend, BlendFactor, Capability, Caps, ColorMask, Cull, Depth, Error, FrontFace,
     MAX_COLOR_BUFFERS, Number, RasterState, Result, Stencil, Topology, VertexAttribute,
-    VertexFormat, VertexLayout, ensure, error,
+    VertexFormat, VertexLayout, ensure, error, used,
 };
 
 impl Pipeline {
@@ -187,6 +187,7 @@ impl PipelineBuilder {
 
     /// Adds to each triangle's depth so many smallest steps, plus so many times its slope.
     pub fn depth_bias(mut self, steps: f32, slope: f32) -> Self {
+        used::DEPTH_BIAS.mark();
         self.raster.depth_bias = [steps, slope];
         self
     }

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::task::{self, Poll};
-use upright_core::{Capability, Error, Result, error};
+use upright_core::{Capability, Error, Result, error, used};
 
 /// A ticket for what a frame reads back: [`poll`](Self::poll) it, `.await` it or
 /// [`wait`](Self::wait) for it, once the frame is submitted.
@@ -35,6 +35,7 @@ pub struct Readback<T = Pixels> {
 
 impl<T> Readback<T> {
     pub(super) fn new(context: Weak<RefCell<Context>>, finish: fn(Pixels) -> T) -> Self {
+        used::READBACKS.mark();
         Self { ticket: Rc::default(), context, taken: false, finish }
     }
 

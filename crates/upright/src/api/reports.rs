@@ -8,7 +8,7 @@ use crate::submit::{Counters, PassTime};
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use upright_core::backend::DriverUsage;
-use upright_core::{Capability, Format, ImageDesc};
+use upright_core::{Capability, Format, ImageDesc, used};
 
 /// One image of a [`MemoryReport`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,6 +74,7 @@ impl Device {
 
     /// Turns GPU timing on or off. It does nothing without [`Capability::Timing`].
     pub fn set_timing(&self, on: bool) {
+        used::TIMERS.mark();
         let mut context = self.context();
         context.recorder.gpu.switches.timing = on && self.caps().has(Capability::Timing);
         context.delivery.timings = None;

@@ -6,7 +6,7 @@ use super::target_assembly::assemble;
 use super::target_builder::RenderTargetBuilder;
 use crate::command::{resize, transfer};
 use crate::handle::target::{Aspects, Purpose, RenderTarget};
-use upright_core::Result;
+use upright_core::{Result, used};
 
 impl RenderTarget {
     /// Starts a target that makes its own colour texture of this size, `Rgba8` by default.
@@ -50,6 +50,7 @@ impl RenderTarget {
     /// into a single-sampled `R32F` colour buffer, by the source's depth resolve mode. Rows are
     /// reversed if the row orders differ. Any error comes from [`Frame::submit`].
     pub fn copy(&self, frame: &mut Frame<'_>, source: &RenderTarget, aspects: Aspects) {
+        used::COPIES.mark();
         frame.record(|recorder| {
             transfer::copy(recorder, self, source, aspects)
                 .map_err(|error| error.within("copy into", &self.name()))
@@ -64,6 +65,7 @@ impl RenderTarget {
 
     /// Like [`resolve`](Self::resolve), for colour or depth alone.
     pub fn resolve_aspects(&self, frame: &mut Frame<'_>, aspects: Aspects) {
+        used::COPIES.mark();
         frame.record(|recorder| {
             transfer::resolve(recorder, self, aspects)
                 .map_err(|error| error.within("resolve of", &self.name()))

@@ -3,7 +3,9 @@
 use crate::handle::texture::Texture;
 use smol_str::SmolStr;
 use std::ops::Range;
-use upright_core::{ColorSpace, CubeFace, DepthResolveMode, Format, MAX_COLOR_BUFFERS, Origin};
+use upright_core::{
+    ColorSpace, CubeFace, DepthResolveMode, Format, MAX_COLOR_BUFFERS, Origin, used,
+};
 
 /// The options of a [`RenderTarget`](crate::RenderTarget).
 #[derive(Clone, Debug)]
@@ -82,6 +84,7 @@ impl<'a> RenderTargetBuilder<'a> {
 
     /// Gives a sized target's colour texture every mip level; passes rebuild them.
     pub fn mipmaps(self, on: bool) -> Self {
+        used::MIPMAPS.mark();
         Self { full_chain: on, ..self }
     }
 
@@ -110,11 +113,13 @@ impl<'a> RenderTargetBuilder<'a> {
 
     /// Draws depth into this texture, whatever the other depth and stencil options say.
     pub fn depth_buffer(self, texture: &'a Texture) -> Self {
+        used::DEPTH_TEXTURES.mark();
         Self { depth_buffer: Some(texture), ..self }
     }
 
     /// An `R32F` texture that a multisampled depth buffer is resolved into when a pass ends.
     pub fn depth_resolve_buffer(self, texture: &'a Texture) -> Self {
+        used::DEPTH_TEXTURES.mark();
         Self { depth_resolve: Some(texture), ..self }
     }
 
@@ -135,6 +140,7 @@ impl<'a> RenderTargetBuilder<'a> {
 
     /// Makes its own depth a texture that can be sampled: [`depth_buffer`](crate::RenderTarget::depth_buffer).
     pub fn depth_texture(self, on: bool) -> Self {
+        used::DEPTH_TEXTURES.mark();
         Self { depth_texture: on, ..self }
     }
 
@@ -179,6 +185,7 @@ impl<'a> RenderTargetBuilder<'a> {
     /// index counts them from 0. The faces of a cube are layers `0..6`, and those of cube `n` of an
     /// array start at `6 * n`.
     pub fn views(self, layers: Range<u32>) -> Self {
+        used::MULTIVIEW.mark();
         Self { views: Some(layers), ..self }
     }
 

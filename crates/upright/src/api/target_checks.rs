@@ -7,7 +7,7 @@ use crate::handle::texture::{self, Texture, supported_samples};
 use arrayvec::ArrayVec;
 use upright_core::{
     Capability, Caps, ColorSpace, Format, MAX_COLOR_BUFFERS, Orientation, Result, TextureKind,
-    bail, ensure,
+    bail, ensure, used,
 };
 
 /// What the options come to.
@@ -123,6 +123,7 @@ fn check_size(options: &RenderTargetBuilder<'_>, caps: &Caps) -> Result<[u32; 2]
 
 fn check_views(options: &RenderTargetBuilder<'_>, caps: &Caps) -> Result<u16> {
     let Some(views) = &options.views else { return Ok(1) };
+    used::MULTIVIEW.require();
     ensure!(
         options.size.is_none() && options.face.is_none() && options.layer.is_none(),
         Invalid,

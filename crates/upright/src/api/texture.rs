@@ -12,7 +12,9 @@ use bytemuck::NoUninit;
 use smol_str::SmolStr;
 use std::sync::Arc;
 use upright_core::plan::Role;
-use upright_core::{Capability, Caps, Format, ImageDesc, ImageUsage, Result, TextureKind, ensure};
+use upright_core::{
+    Capability, Caps, Format, ImageDesc, ImageUsage, Result, TextureKind, ensure, used,
+};
 
 impl Texture {
     /// Starts an `Rgba8` 2D texture of this size.
@@ -73,12 +75,14 @@ impl TextureBuilder<'_> {
 
     /// Gives it every mip level down to one texel.
     pub fn mipmaps(mut self) -> Self {
+        used::MIPMAPS.mark();
         self.shape.full_chain = true;
         self
     }
 
     /// Gives it so many mip levels.
     pub fn levels(mut self, levels: u32) -> Self {
+        used::MIPMAPS.mark();
         self.shape.levels = Some(levels);
         self
     }
@@ -184,6 +188,7 @@ impl TextureBuilder<'_> {
     }
 
     pub(crate) fn checked_desc(&self, caps: &Caps) -> Result<ImageDesc> {
+        used::TEXTURES.mark();
         let (mut desc, Shape { layers, is_cube, slices, levels, full_chain }) =
             (self.desc, self.shape);
         (desc.kind, desc.depth) = match (layers, is_cube, slices) {

@@ -9,7 +9,7 @@ use crate::number::refuse_f64;
 use bytemuck::NoUninit;
 use std::sync::Arc;
 use upright_core::step::Region;
-use upright_core::{Caps, ImageDesc, Result, ensure};
+use upright_core::{Caps, ImageDesc, Result, ensure, used};
 
 impl Texture {
     /// Overwrites level 0 of every layer.
@@ -79,6 +79,7 @@ pub(super) fn run(
     task: Task,
     bytes: &[u8],
 ) -> Result<()> {
+    used::TEXTURES.mark();
     ensure!(
         texture.inner.backing != Backing::Local,
         Invalid,

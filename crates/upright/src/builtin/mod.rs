@@ -1,10 +1,10 @@
 //! The code of the built-in shaders, for the backends that are built in.
 //!
-//! `cargo xtask shaders` compiles `shaders/` into `compiled/`.
+//! `cargo xtask shaders` compiles `shaders/` into `compiled/`, and packs each file.
 
 use crate::handle::shader::Shader;
 use upright_core::shader::Module;
-use upright_core::{Backend, Result};
+use upright_core::{Backend, Result, packed, used};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum File {
@@ -20,7 +20,7 @@ impl File {
 }
 
 pub(crate) fn load(file: File, backend: Backend) -> Result<Shader> {
-    Module::decode_current(code(file, backend)).map(Shader::new)
+    Module::decode_current(&packed::unpack(code(file, backend))).map(Shader::new)
 }
 
 fn code(file: File, backend: Backend) -> &'static [u8] {
@@ -39,7 +39,12 @@ fn code(file: File, backend: Backend) -> &'static [u8] {
     match file {
         File::Cover => compiled!("cover"),
         File::Shrink => compiled!("shrink"),
-        File::Texels => compiled!("texels"),
+        File::Texels
+            if used::DEPTH_TEXTURES.get() || used::COPIES.get() || used::READBACKS.get() =>
+        {
+            compiled!("texels")
+        }
+        File::Texels => &[],
         // WebGL2 has no use for these two.
         File::Samples | File::Indirect if cfg!(target_arch = "wasm32") => &[],
         File::Samples => compiled!("samples"),

@@ -28,7 +28,7 @@ use upright_core::backend::GroupId;
 use upright_core::batch::Batching;
 use upright_core::command::{Command, Item, Run};
 use upright_core::plan::Effects;
-use upright_core::{Capability, Error, MAX_GROUPS, Result, bail};
+use upright_core::{Capability, Error, MAX_GROUPS, Result, bail, used};
 
 const GROUPS: u32 = (1 << MAX_GROUPS) - 1;
 const UNIFORMS: u32 = 1 << 4;
@@ -363,7 +363,7 @@ impl<'a> Encoder<'a> {
     /// Goes on to another mesh of the arenas that are bound, if it is one.
     #[inline(never)]
     fn switch_mesh(&mut self, lookup: Lookup) -> bool {
-        if self.recorder.inbox.has_any() {
+        if !used::BUFFERS.get() || self.recorder.inbox.has_any() {
             return false;
         }
         let Resources { pipelines, meshes, .. } = &mut self.recorder.resources;
@@ -576,7 +576,7 @@ impl<'a> Encoder<'a> {
         }
         let Recorder { commands, resources, gpu, .. } = &mut *self.recorder;
         let (stream, pipeline) = (&mut commands.stream, &resources.pipelines.slots[index]);
-        let pooled = pooled.filter(|_| pipeline.can_pool);
+        let pooled = pooled.filter(|_| used::BUFFERS.get() && pipeline.can_pool);
         let (pooled, meshes) = (pooled.map(|lookup| (pipeline, lookup)), &mut resources.meshes);
         if pooled.is_some_and(|draw| self.vertices.emit_pooled(draw, meshes, stream)) {
             return Ok(());

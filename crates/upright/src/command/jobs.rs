@@ -10,7 +10,7 @@ use crate::handle::job::{Job, Task};
 use crate::resource::images::Memory;
 use upright_core::plan::{ImageKey, Op, Role};
 use upright_core::step::{Region, Upload};
-use upright_core::{ErrorKind, Format, Result, try_reserve};
+use upright_core::{ErrorKind, Format, Result, try_reserve, used};
 
 /// Acts on what other threads have asked for.
 #[inline]
@@ -31,6 +31,9 @@ fn receive(recorder: &mut Recorder) {
 
 /// Drops the jobs of dropped handles. It follows each release of ids, which may then be reused.
 pub(crate) fn forget_void(recorder: &mut Recorder) {
+    if !used::LOADERS.get() {
+        return;
+    }
     if recorder.inbox.has_any() {
         receive(recorder);
     }
@@ -44,6 +47,14 @@ pub(crate) fn run_queued(recorder: &mut Recorder, most_staged: u64) -> Result<()
     if recorder.commands.is_list {
         return Ok(());
     }
+    if used::LOADERS.get() {
+        run_loaded(recorder, most_staged)?;
+    }
+    recorder.resources.end_destroyed(&mut recorder.gpu);
+    Ok(())
+}
+
+fn run_loaded(recorder: &mut Recorder, most_staged: u64) -> Result<()> {
     receive(recorder);
     while recorder.gpu.staged_bytes() <= most_staged
         && let Some((subject, job)) = recorder.jobs.pop_front()
@@ -71,7 +82,6 @@ pub(crate) fn run_queued(recorder: &mut Recorder, most_staged: u64) -> Result<()
         return Err(error.within("a job from a", "Loader"));
     }
     recorder.jobs.shrink_to(64);
-    recorder.resources.end_destroyed(&mut recorder.gpu);
     Ok(())
 }
 
@@ -80,21 +90,25 @@ pub(crate) fn run(recorder: &mut Recorder, job: &Job<'_>) -> Result<()> {
     let Recorder { gpu, resources, commands, .. } = recorder;
     match job.task {
         Task::CreateBuffer { id, size, usage, index_format, ref name } => {
+            used::BUFFERS.require();
             gpu.create_buffer(id, size, usage, &job.bytes, name)?;
             resources.buffers.insert(id, size);
             resources.meshes.add(gpu, id, usage, (index_format, &job.bytes));
         }
         Task::WriteBuffer { id, offset } => {
+            used::BUFFERS.require();
             resources.meshes.forget(id);
             let ops = &mut commands.recording.ops;
             let staged = gpu.stage(&Upload::Buffer(id, offset), &job.bytes, ops.is_empty())?;
             ops.extend(staged.map(|staged| Op::WriteBuffer(id, offset, staged)));
         }
         Task::CreateTexture { id, desc, ref name } => {
+            used::TEXTURES.require();
             let memory = Memory::allocate(gpu, desc, name)?;
             resources.add_texture(id, desc, name.clone(), Role::Texture, false, Some(memory));
         }
         Task::WriteTexture { id, size, region, pitch } => {
+            used::TEXTURES.require();
             // A resize that has overtaken a loader's write drops what that would have written.
             let is_same =
                 |image: &ImageKey| recorder.resources.images.contents[*image].desc.size == size;
@@ -103,6 +117,7 @@ pub(crate) fn run(recorder: &mut Recorder, job: &Job<'_>) -> Result<()> {
             }
         }
         Task::BuildMipmaps(id) => {
+            used::TEXTURES.require();
             let image = image_of(recorder, id);
             recorder.commands.recording.ops.extend(image.map(Op::Mipmaps));
         }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use upright_core::command::Command;
 use upright_core::plan::{Access, Attachment, Effects, Op, Pass, Plane, Role, part_of};
-use upright_core::{MAX_COLOR_BUFFERS, Result, ensure};
+use upright_core::{Capability, MAX_COLOR_BUFFERS, Result, ensure, used};
 
 /// What a pass does with one attachment.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +70,7 @@ pub(crate) fn begin(
 
 /// Repeats the attachments from `first` on, a layer further for each view.
 fn add_views(attachments: &mut Vec<Attachment>, first: usize, views: u16) {
+    used::MULTIVIEW.require();
     let per_view = attachments.len() - first;
     for index in first..first + per_view * usize::from(views - 1) {
         let mut next = attachments[index].clone();
@@ -138,7 +139,8 @@ pub(crate) fn end(encoder: &mut Encoder<'_>, target: &RenderTarget, name: &SmolS
     jobs::catch_up(recorder)?;
     let resolves_later = effects.contains(Effects::SAMPLES_DEPTH)
         && make_depth_read_only(recorder, attachments, effects)?;
-    if effects.contains(Effects::WRITES_STORAGE) {
+    if Capability::FragmentStorageWrites.is_possible() && effects.contains(Effects::WRITES_STORAGE)
+    {
         check_storage_feedback(recorder, &accesses, false)?;
     }
     if target.0.purpose == Purpose::BackBuffer {
@@ -170,6 +172,7 @@ fn make_depth_read_only(
     attachments: &Range<u32>,
     effects: Effects,
 ) -> Result<bool> {
+    used::DEPTH_TEXTURES.require();
     let mut resolves_later = false;
     let attachments = &mut recorder.commands.recording.attachments[attachments.start as usize..];
     for attachment in attachments.iter_mut().filter(|attachment| attachment.plane != Plane::Color) {

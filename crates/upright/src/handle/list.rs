@@ -6,7 +6,7 @@ use super::bindings::Bindings;
 use super::buffer::Buffer;
 use super::color::Color;
 use super::pipeline::Pipeline;
-use super::resource::OwnedResource;
+use super::resource::{OwnedResource, Resource};
 use super::texture::Texture;
 use crate::debug::debug_as;
 use crate::gpu::{DrawListId, DropGuard, Dropped, Shared, lock};
@@ -16,7 +16,7 @@ use std::ops::Range;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use upright_core::{Error, MAX_UNIFORM_BYTES, Rect, error, try_reserve};
+use upright_core::{Error, MAX_UNIFORM_BYTES, Rect, error, try_reserve, used};
 
 /// Draws recorded once, on any thread, and run in any number of passes and frames.
 ///
@@ -106,6 +106,7 @@ impl ListBody {
 
     #[inline(never)]
     pub fn push(&mut self, call: Call, site: CallSite) {
+        used::LISTS.require();
         if self.calls.len() == Self::MOST_CALLS {
             return self.fail(too_many_draws(), site);
         }
@@ -115,8 +116,23 @@ impl ListBody {
         }
     }
 
+    pub fn push_resource(
+        &mut self,
+        group: u32,
+        binding: u32,
+        resource: &Resource<'_>,
+        site: CallSite,
+    ) {
+        used::LISTS.require();
+        match resource.to_owned_resource() {
+            Ok(owned) => self.push(Call::Set(group, binding, Box::new(owned)), site),
+            Err(error) => self.fail(error, site),
+        }
+    }
+
     #[inline(never)]
     pub fn push_uniforms(&mut self, bytes: &[u8], site: CallSite) {
+        used::LISTS.require();
         if !uniforms_fit(bytes.len(), self.uniforms.len() / 16) {
             return self.fail(too_many_uniforms(bytes.len()), site);
         }
@@ -130,6 +146,7 @@ impl ListBody {
 
     #[cold]
     pub fn fail(&mut self, error: Error, site: CallSite) {
+        used::LISTS.require();
         if self.error.is_none() {
             let draws = self.calls.iter().filter(|(call, _)| matches!(call, Call::Draw(_)));
             self.error = Some(located(&error, "draw", draws.count() as u32, site));

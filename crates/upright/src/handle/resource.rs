@@ -9,7 +9,7 @@ use crate::gpu::{Shared, TextureId, wrong_device};
 use std::ops::Range;
 use upright_core::backend::BufferId;
 use upright_core::shader::COMBINED_SAMPLER;
-use upright_core::{BufferUsage, Capability, Result, TextureKind, ensure};
+use upright_core::{BufferUsage, Capability, Result, TextureKind, ensure, used};
 
 /// Anything that a shader's binding takes.
 ///
@@ -258,6 +258,7 @@ fn bind_texture(shared: &Shared, part: &TexturePart<'_>) -> Result<Bound> {
 }
 
 fn bind_buffer(shared: &Shared, part: &BufferPart<'_>) -> Result<Bound> {
+    used::BUFFERS.require();
     let (buffer, Range { start, end }) = (part.buffer, part.bytes.clone());
     part.check(shared.id)?;
     part.check_no_pitch()?;

@@ -13,7 +13,7 @@ use crate::{Buffer, Device, Frame, Texture};
 use std::any::Any;
 use upright_core::backend::{BufferId, Driver, ImageId};
 use upright_core::plan::{Access, Dispatch, Op, Role};
-use upright_core::{Error, ImageDesc, Result, bail, ensure, error};
+use upright_core::{Error, ImageDesc, Result, bail, ensure, error, used};
 
 /// Runs a call on the backend itself.
 pub(super) fn with_backend<D: Driver, T>(
@@ -110,6 +110,7 @@ pub(super) fn record_raw<D: Driver, Pass: Any>(
     [reads, writes]: [&[Resource<'_>]; 2],
     calls: impl FnOnce(&Pass) + 'static,
 ) {
+    used::HOSTS.mark();
     let record = |recorder: &mut Recorder| {
         let driver: &dyn Any = recorder.gpu.driver();
         if !driver.is::<D>() {

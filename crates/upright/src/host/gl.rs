@@ -33,7 +33,7 @@ impl DeviceBuilder {
     pub unsafe fn adopt_gl(self, gl: Arc<glow::Context>, loader: Loader<'_>) -> Result<Device> {
         self.finish(|builder| {
             // SAFETY: the caller's promise.
-            Ok(Box::new(unsafe { Gl::adopt(gl, loader, &builder.options_for(Backend::Gl)) }?))
+            unsafe { Gl::adopt(gl, loader, &builder.options_for(Backend::Gl)) }
         })
     }
 }

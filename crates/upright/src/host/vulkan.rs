@@ -26,7 +26,7 @@ impl DeviceBuilder {
         self.finish(|builder| {
             let options = builder.options_for(Backend::Vulkan);
             // SAFETY: the caller's promise.
-            Ok(Box::new(unsafe { upright_vulkan::open_with(entry, &options) }?))
+            unsafe { upright_vulkan::open_with(entry, &options) }
         })
     }
 
@@ -43,7 +43,7 @@ impl DeviceBuilder {
         self.finish(|builder| {
             let options = builder.options_for(Backend::Vulkan);
             // SAFETY: the caller's promise.
-            Ok(Box::new(unsafe { upright_vulkan::adopt(handles, enabled, &options) }?))
+            unsafe { upright_vulkan::adopt(handles, enabled, &options) }
         })
     }
 
@@ -64,9 +64,7 @@ impl DeviceBuilder {
         self.finish(|builder| {
             let options = builder.options_for(Backend::Vulkan);
             // SAFETY: the caller's promise.
-            Ok(Box::new(unsafe {
-                upright_vulkan::adopt_with_features(handles, enabled, features, &options)
-            }?))
+            unsafe { upright_vulkan::adopt_with_features(handles, enabled, features, &options) }
         })
     }
 }

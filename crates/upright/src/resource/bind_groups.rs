@@ -11,7 +11,7 @@ use crate::handle::resource::BoundSet;
 use crate::limits;
 use upright_core::backend::{Entry, GroupId, ImageId, LayoutId, View};
 use upright_core::plan::{Access, ImageKey};
-use upright_core::{Pool, Result, Slab, Trim};
+use upright_core::{Pool, Result, Slab, Trim, used};
 
 /// An [`Entry`] whose image may not have its memory yet.
 #[derive(Clone, Copy)]
@@ -125,6 +125,7 @@ impl BindGroups {
         layout: LayoutId,
         entries: &[PlannedEntry],
     ) -> Result<Group> {
+        used::BINDINGS.require();
         let resolve =
             |entry: &PlannedEntry| entry.resolve(|key| Ok(images.memory(gpu, key, true)?.id));
         let entries = entries.iter().map(resolve).collect::<Result<Vec<_>>>()?;
@@ -134,6 +135,7 @@ impl BindGroups {
     /// Gives bindings a group to keep. They let go of those whose pipelines are all gone,
     /// so that reloading a shader piles nothing up.
     pub fn keep(&mut self, gpu: &mut Gpu, id: BindingsId, new: KeptGroup) {
+        used::BINDINGS.require();
         let kept = &mut self.bindings[id].kept;
         while let Some(index) =
             kept.iter().position(|old| !self.layouts.has_pipelines(old.group.layout))
@@ -147,6 +149,7 @@ impl BindGroups {
 
     /// Lets go of the groups that bindings keep.
     pub fn invalidate(&mut self, gpu: &mut Gpu, id: BindingsId) {
+        used::BINDINGS.require();
         self.fast[id.index()].0 = FastKey::VACANT;
         for kept in self.bindings[id].kept.drain(..) {
             self.layouts.retire_group(gpu, kept.group);

@@ -8,7 +8,7 @@ use crate::gpu::{DrawListId, Gpu, SignatureId, TextureId};
 use crate::limits;
 use upright_core::backend::{ListId, Object};
 use upright_core::plan::{Access, Effects};
-use upright_core::{Map, Trim};
+use upright_core::{Map, Trim, used};
 
 pub(crate) struct Encoding {
     pub target: (Option<SignatureId>, [u32; 2]),
@@ -71,6 +71,7 @@ impl Lists {
     }
 
     pub fn invalidate(&mut self, gpu: &mut Gpu, layouts: &mut Layouts, id: DrawListId) {
+        used::LISTS.require();
         let encodings =
             self.slots.get_mut(&id).into_iter().flat_map(|slot| slot.encodings.drain(..));
         encodings.for_each(|encoding| encoding.retire(gpu, layouts));
@@ -89,7 +90,7 @@ impl Lists {
 
     pub fn trim(&mut self, gpu: &mut Gpu, layouts: &mut Layouts, trim: Trim) {
         self.frame += 1;
-        if trim == Trim::All {
+        if used::LISTS.get() && trim == Trim::All {
             let encodings = self.slots.values_mut().flat_map(|slot| slot.encodings.drain(..));
             encodings.for_each(|encoding| encoding.retire(gpu, layouts));
             self.slots.shrink_to(0);

@@ -4,6 +4,7 @@ use crate::gpu::TextureId;
 use crate::handle::target::{RenderTarget, TargetInner};
 use crate::handle::texture::{Texture, TextureInner};
 use std::sync::Arc;
+use upright_core::used;
 
 #[derive(Default)]
 pub(crate) struct Locals {
@@ -70,6 +71,7 @@ impl<T> Recycler<T> {
     }
 
     fn make(&mut self, value: T) -> Arc<T> {
+        used::LOCALS.require();
         let mut reused = self.free.pop();
         let handle = match reused.as_mut().and_then(Arc::get_mut) {
             Some(old) => {

@@ -11,7 +11,8 @@ use upright_core::backend::{Entry, ImageId, View};
 use upright_core::plan::{Access, Contents, SmallSlot};
 use upright_core::shader::{BindingKind, Slot};
 use upright_core::{
-    BufferUsage, Caps, Error, ImageDesc, ImageUsage, Result, TextureKind, bail, ensure, error,
+    BufferUsage, Capability, Caps, Error, ImageDesc, ImageUsage, Result, TextureKind, bail, ensure,
+    error, used,
 };
 
 pub(crate) struct Matcher<'a> {
@@ -99,6 +100,10 @@ impl Matcher<'_> {
             |slot: Slot| sets[slot.group as usize].map_or(&[][..], |it| find(it.1, slot.binding));
         for &(texture, sampler) in &self.pipeline.split_pairs {
             self.pairs(bound(texture), bound(sampler)).map_err(|error| self.at(texture, error))?;
+        }
+        // Only ranges of levels and storage textures can conflict.
+        if !(used::MIPMAPS.get() || Capability::Compute.is_possible()) {
+            return Ok(());
         }
         let textures = || {
             let used = sets.iter().flatten().flat_map(|(layout, set)| {
@@ -232,6 +237,7 @@ impl Matcher<'_> {
             (Bound::Buffer { id, offset, size, usage }, _) => (id, offset, size, usage),
             _ => bail!(Binding, "the shader takes {declared}, but a sampler is bound"),
         };
+        used::BUFFERS.require();
         let (needed_usage, needed, seen) = match declared {
             BindingKind::Uniform { size } => (BufferUsage::UNIFORM, size, size),
             // Storage is addressed in words.

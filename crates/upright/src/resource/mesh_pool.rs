@@ -18,7 +18,7 @@ use upright_core::backend::BufferId;
 use upright_core::batch::Batching;
 use upright_core::command::{Command, Stream};
 use upright_core::step::{RegionCopy, Step, Upload};
-use upright_core::{BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Map, Result, Trim};
+use upright_core::{BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Map, Result, Trim, used};
 
 /// A frame must switch meshes so often before the first arena is made.
 const LEAST_SWITCHES: u32 = 64;
@@ -157,6 +157,7 @@ impl MeshPool {
     /// A buffer is about to be written or destroyed, so it is pooled no more.
     #[inline]
     pub fn forget(&mut self, id: BufferId) {
+        used::BUFFERS.require();
         if self.entry(Key::new(id, false)).is_some() {
             for key in [false, true].map(|has_partners| Key::new(id, has_partners)) {
                 self.leave_arena(key);
@@ -278,7 +279,7 @@ impl MeshPool {
     /// [`trim`](Self::trim) must free all.
     #[inline]
     pub fn copy_requested(&mut self, gpu: &mut Gpu, steps: &mut Vec<Step>) {
-        if self.switches > 0 {
+        if used::BUFFERS.get() && self.switches > 0 {
             self.copy_meshes(gpu, steps);
         }
     }
@@ -440,6 +441,9 @@ impl MeshPool {
 
     /// No frame is open.
     pub fn trim(&mut self, gpu: &mut Gpu, trim: Trim) {
+        if !used::BUFFERS.get() {
+            return;
+        }
         self.arenas.trim(gpu, trim);
         if trim == Trim::All {
             self.forget_requests();

@@ -18,7 +18,7 @@ use smol_str::SmolStr;
 use std::sync::Arc;
 use upright_core::backend::{BufferId, Object};
 use upright_core::plan::{ImageKey, Role};
-use upright_core::{ImageDesc, ImageUsage, Result, Table, Trim};
+use upright_core::{ImageDesc, ImageUsage, Result, Table, Trim, used};
 
 #[derive(Default)]
 pub(crate) struct Resources {
@@ -200,6 +200,7 @@ impl Resources {
                 lock(&gpu.shared.ids).textures.free(id);
             }
             Dropped::Bindings(id) => {
+                used::BINDINGS.require();
                 for texture in textures_of(&self.groups.remove(gpu, id)) {
                     self.textures.remove_dependent(texture, Dependent::Bindings(id));
                 }
@@ -210,6 +211,7 @@ impl Resources {
                 lock(&gpu.shared.ids).pipelines.free(id);
             }
             Dropped::List(id) => {
+                used::LISTS.require();
                 for texture in self.lists.remove(gpu, &mut self.groups.layouts, id) {
                     self.textures.remove_dependent(texture, Dependent::List(id));
                 }
@@ -219,7 +221,7 @@ impl Resources {
 
     /// Ends the frame's local targets and textures.
     pub fn end_locals(&mut self, gpu: &mut Gpu) {
-        if self.locals.holds_nothing() {
+        if !used::LOCALS.get() || self.locals.holds_nothing() {
             return;
         }
         let mut locals = std::mem::take(&mut self.locals);

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::time::Duration;
 use upright_core::backend::Object;
 use upright_core::step::{Step, Submission};
-use upright_core::{Error, Format, Result, RowOrder, error};
+use upright_core::{Error, Format, Result, RowOrder, error, used};
 
 /// The GPU time of one physical pass, dispatch, copy or mipmap chain.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,10 +43,12 @@ impl Delivery {
         reads: &mut Vec<PendingRead>,
     ) {
         for read in reads.drain(..) {
+            used::READBACKS.require();
             read.receiver.tickets().for_each(|ticket| ticket.serial.set(Some(serial)));
             self.reads.push_back((serial, read));
         }
         if submission.timed && !submission.steps.is_empty() {
+            used::TIMERS.require();
             let name =
                 |step: &Step| if let Step::Begin(name) = step { Some(name.clone()) } else { None };
             self.timers.push_back((serial, submission.steps.iter().filter_map(name).collect()));
@@ -54,7 +56,9 @@ impl Delivery {
     }
 
     pub fn deliver(&mut self, gpu: &mut Gpu) {
-        while let Some((_, read)) = self.reads.pop_front_if(|(serial, _)| *serial <= gpu.finished())
+        while used::READBACKS.get()
+            && let Some((_, read)) =
+                self.reads.pop_front_if(|(serial, _)| *serial <= gpu.finished())
         {
             let mut fetch =
                 || gpu.check_alive().and_then(|()| gpu.call(|driver| driver.read(read.id)));
@@ -82,8 +86,9 @@ impl Delivery {
             }
             gpu.destroy(Object::Read(read.id));
         }
-        while let Some((serial, names)) =
-            self.timers.pop_front_if(|(serial, _)| *serial <= gpu.finished())
+        while used::TIMERS.get()
+            && let Some((serial, names)) =
+                self.timers.pop_front_if(|(serial, _)| *serial <= gpu.finished())
         {
             let mut nanoseconds = Vec::new();
             let known: Result<bool> = gpu
@@ -100,7 +105,9 @@ impl Delivery {
     }
 
     pub fn shrink(&mut self) {
-        self.reads.shrink_to_fit();
+        if used::READBACKS.get() {
+            self.reads.shrink_to_fit();
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use upright_core::backend::Object;
 use upright_core::plan::{Contents, Options, Recording, Schedule, plan};
 use upright_core::step::Submission;
-use upright_core::{Capability, Error, Result, Trim};
+use upright_core::{Capability, Error, Result, Trim, used};
 
 #[derive(Default)]
 pub(super) struct Submitter {
@@ -28,7 +28,7 @@ impl Submitter {
     pub fn submit(&mut self, recorder: &mut Recorder, delivery: &mut Delivery) -> Result<Counters> {
         let recording = take(&mut recorder.commands.recording);
         swap(&mut self.submission.stream, &mut recorder.commands.stream);
-        let result = if recorder.commands.raw.is_empty() {
+        let result = if !used::HOSTS.get() || recorder.commands.raw.is_empty() {
             self.run(recorder, &recording)
         } else {
             catch_unwind(AssertUnwindSafe(|| self.run(recorder, &recording))).unwrap_or_else(
@@ -60,6 +60,7 @@ impl Submitter {
         plan(recording, &mut resources.images.contents, &mut self.schedule, options(gpu))?;
         self.submission.queries = None;
         if let Some(count) = commands.queries.last().map(|(_, indices)| indices.end) {
+            used::QUERIES.require();
             let id = gpu.call(|driver| driver.create_read(4 * count))?;
             commands
                 .reads
@@ -112,11 +113,15 @@ fn options(gpu: &Gpu) -> Options {
 pub(super) fn abandon(recorder: &mut Recorder, error: &Error) {
     let Recorder { gpu, commands, resources, .. } = recorder;
     resources.meshes.forget_requests();
-    let queries = Receiver::Queries(take(&mut commands.queries));
-    for receiver in commands.reads.iter().map(|read| &read.receiver).chain([&queries]) {
-        receiver.tickets().for_each(|ticket| _ = ticket.outcome.replace(Some(Err(error.clone()))));
+    if used::READBACKS.get() {
+        let queries = Receiver::Queries(take(&mut commands.queries));
+        for receiver in commands.reads.iter().map(|read| &read.receiver).chain([&queries]) {
+            receiver
+                .tickets()
+                .for_each(|ticket| _ = ticket.outcome.replace(Some(Err(error.clone()))));
+        }
+        commands.reads.drain(..).for_each(|read| gpu.destroy(Object::Read(read.id)));
     }
-    commands.reads.drain(..).for_each(|read| gpu.destroy(Object::Read(read.id)));
     commands.recording.abandon();
     commands.clear_commands();
 }

@@ -3,7 +3,7 @@
 use super::lowering::Lowering;
 use upright_core::plan::Part;
 use upright_core::step::{Load, Region, Step, Upload};
-use upright_core::{Format, Result, try_with_capacity};
+use upright_core::{Format, Result, try_with_capacity, used};
 
 pub(super) fn zero(cx: &mut Lowering<'_>, part: Part) -> Result<()> {
     let (target, format) = (cx.subresource(part)?, cx.format_of(part.image));
@@ -16,6 +16,7 @@ pub(super) fn zero(cx: &mut Lowering<'_>, part: Part) -> Result<()> {
         );
         return Ok(());
     }
+    used::TEXTURES.require();
     // In bands that share their bytes, so that a large image needs no large buffer.
     let (band, (image, whole)) = (64 * format.block_size()[1], target.region());
     let [width, height] = target.size;

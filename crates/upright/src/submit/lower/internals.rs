@@ -12,7 +12,8 @@ use crate::resource::Resources;
 use upright_core::backend::{BufferId, Object, SamplerId};
 use upright_core::shader::Stage;
 use upright_core::{
-    Blend, BufferUsage, Compare, Depth, Filter, Map, Pool, Result, Stencil, StencilOp, Trim,
+    Blend, BufferUsage, Capability, Compare, Depth, Filter, Map, Pool, Result, Stencil, StencilOp,
+    Trim,
 };
 
 /// A built-in pipeline.
@@ -147,6 +148,8 @@ impl Internals {
     }
 
     pub fn trim(&mut self, gpu: &mut Gpu, trim: Trim) {
-        self.buffers.trim(trim, |(id, size)| gpu.retire(Object::Buffer(id), size.into()));
+        if Capability::Compute.is_possible() {
+            self.buffers.trim(trim, |(id, size)| gpu.retire(Object::Buffer(id), size.into()));
+        }
     }
 }

@@ -13,7 +13,7 @@ use upright_core::backend::{Entry, ImageId, Staged};
 use upright_core::command::ClearColor;
 use upright_core::plan::{ImageKey, Part, Recording, Schedule};
 use upright_core::step::{Load, Render, Step, Submission};
-use upright_core::{Format, ImageDesc, ImageUsage, Result};
+use upright_core::{Format, ImageDesc, ImageUsage, Result, used};
 
 pub(super) struct Lowering<'a> {
     pub gpu: &'a mut Gpu,
@@ -45,7 +45,9 @@ impl Lowering<'_> {
 
     #[inline]
     fn is_labelled(&self) -> bool {
-        self.gpu.switches.timing || self.gpu.switches.markers
+        // WebGL has no markers.
+        used::TIMERS.get() && self.gpu.switches.timing
+            || cfg!(not(target_arch = "wasm32")) && self.gpu.switches.markers
     }
 
     #[inline]

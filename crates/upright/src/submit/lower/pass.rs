@@ -13,7 +13,7 @@ use std::ops::Range;
 use upright_core::command::ClearColor;
 use upright_core::plan::{Effects, Pass, Plane, Run, Slot, Start, part_of};
 use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Step, TileInput};
-use upright_core::{Capability, Format, MAX_COLOR_BUFFERS, Result};
+use upright_core::{Capability, Format, MAX_COLOR_BUFFERS, Result, used};
 
 /// Resolves that a shader does after the pass, from and to.
 type ShaderResolves = ArrayVec<(Subresource, Subresource), { MAX_COLOR_BUFFERS + 1 }>;
@@ -138,6 +138,7 @@ fn multiview(
     slots: &[Slot],
     commands: &Commands,
 ) -> Result<()> {
+    used::MULTIVIEW.require();
     let views = slots.chunks(slots.len() / usize::from(pass.views));
     // The views share their images, so if one needs real memory, all get that before any is drawn.
     for slot in slots.iter().filter(|slot| outlasts(slot)) {

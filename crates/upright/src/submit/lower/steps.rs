@@ -9,11 +9,11 @@ use crate::command::ticket::Receiver;
 use arrayvec::ArrayVec;
 use std::cell::Cell;
 use std::mem::take;
-use upright_core::Result;
 use upright_core::plan::{
     Dispatch, Op, Planned, Recording, Schedule, TransferKind, is_only_drawn, part_of,
 };
 use upright_core::step::{RawCommands, Step, Submission, Upload};
+use upright_core::{Result, used};
 
 /// Fills a submission, whose stream holds the recorded commands.
 pub(crate) fn lower(
@@ -88,12 +88,16 @@ fn step(cx: &mut Lowering<'_>, planned: &Planned) -> Result<()> {
         Planned::Op(op) => return plain_op(cx, &ops[op as usize]),
         Planned::Zero(part) => fill::zero(cx, part)?,
         Planned::Mipmaps(image, ref layers) => {
+            used::MIPMAPS.require();
             cx.counters.mipmap_chains += 1;
             cx.begin_on("mipmaps of", image);
             mipmaps::build(cx, image, part_of(&schedule.layers, layers))?;
             cx.end();
         }
         Planned::Transfer(op, from, stencil) => {
+            if !used::DEPTH_TEXTURES.get() {
+                used::COPIES.require();
+            }
             let Op::Transfer(asked) = &ops[op as usize] else {
                 unreachable!("planned as a transfer")
             };
@@ -105,6 +109,7 @@ fn step(cx: &mut Lowering<'_>, planned: &Planned) -> Result<()> {
             cx.end();
         }
         Planned::Read(op, row_order) => {
+            used::READBACKS.require();
             let Op::ReadImage(part, rect, mode, id) = ops[op as usize] else {
                 unreachable!("planned as a read")
             };
@@ -129,6 +134,7 @@ fn plain_op(cx: &mut Lowering<'_>, op: &Op) -> Result<()> {
             cx.end();
         }
         Op::CopyRegion(from, to) => {
+            used::COPIES.require();
             cx.counters.copies += 1;
             copy::copy(cx, from, to)?;
         }
@@ -151,6 +157,7 @@ fn plain_op(cx: &mut Lowering<'_>, op: &Op) -> Result<()> {
 
 fn dispatch(cx: &mut Lowering<'_>, dispatch: &Dispatch) -> Result<()> {
     if let Some(index) = dispatch.raw {
+        used::HOSTS.require();
         let call = &mut cx.commands.raw[index as usize];
         let (keys, buffers, record) =
             (take(&mut call.images), take(&mut call.buffers), call.record.take());

@@ -8,7 +8,9 @@ use crate::builtin::File;
 use upright_core::command::{ClearColor, Command};
 use upright_core::plan::{Attachment, Part, Plane, Slot, Start};
 use upright_core::step::{Load, RegionCopy, Step};
-use upright_core::{Capability, ColorSpace, DepthResolveMode, Format, Result, Scalar, TextureKind};
+use upright_core::{
+    Capability, ColorSpace, DepthResolveMode, Format, Result, Scalar, TextureKind, used,
+};
 
 /// `combine` in samples.wgsl.
 const AVERAGE: u32 = 0;
@@ -224,6 +226,7 @@ pub(super) fn load_from_texture(
     let loaded = match attachment.plane {
         Plane::Color => mipmaps::shrink(cx, from.seen_by(&to), to, [1, 1]),
         Plane::Depth => {
+            used::DEPTH_TEXTURES.require();
             let keeps_stencil = slots
                 .iter()
                 .any(|slot| slot.attachment.plane == Plane::Stencil && slot.start == Start::Load);
@@ -248,6 +251,7 @@ pub(super) fn load_from_texture(
 
 /// Into every sample, through a colour image.
 fn spread_stencil(cx: &mut Lowering<'_>, from: Subresource, to: Subresource) -> Result<()> {
+    used::DEPTH_TEXTURES.require();
     let bits = cx.intermediate(Format::R8, from.size)?;
     stencil_to_color(cx, from, bits)?;
     let output = Output::depth(to, Load::Keep, Load::Clear(0));
