@@ -49,8 +49,8 @@ impl<T, I: Id> Table<T, I> {
     /// Stores a value under an id.
     pub fn insert(&mut self, id: I, value: T) {
         let index = id.into() as usize;
-        if self.slots.len() <= index {
-            self.slots.resize_with(index + 1, || None);
+        while self.slots.len() <= index {
+            self.slots.push(None);
         }
         self.slots[index] = Some(value);
     }
@@ -92,15 +92,22 @@ impl<T, I: Id> Index<I> for Table<T, I> {
     type Output = T;
     #[inline]
     fn index(&self, id: I) -> &T {
-        self.get(id).expect("an occupied slot")
+        self.get(id).unwrap_or_else(|| vacant())
     }
 }
 
 impl<T, I: Id> IndexMut<I> for Table<T, I> {
     #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
-        self.get_mut(id).expect("an occupied slot")
+        self.get_mut(id).unwrap_or_else(|| vacant())
     }
+}
+
+/// Out of line, since tables are indexed in hundreds of places.
+#[cold]
+#[inline(never)]
+fn vacant() -> ! {
+    panic!("an id names no value")
 }
 
 /// Hands out small ids, and reuses those that are given back.

@@ -5,6 +5,9 @@
 //! each with its length, up to a tag of 0. A reader skips the tags that it does not know, and a
 //! field without a section has its default, so a new field needs only a new tag. Version 1 is the
 //! same without sections. Tags and field orders never change.
+//!
+//! Reading never returns early, which would take code to drop every half-read struct. The first fault
+//! is noted and empties the input, so all that follows reads as zeros, and the result is refused.
 
 use super::code::{Glsl, GlslTexture, Spilled, Spirv};
 use super::interface::*;
@@ -48,10 +51,13 @@ fn read_version(bytes: &[u8], version: u32) -> Result<Module> {
         error!(Shader, "cannot load a compiled shader: {why}; compile it again")
     };
     let bytes = stored::unseal(MAGIC, version, bytes).map_err(|why| refuse(&why))?;
-    let mut input = Input { bytes, has_sections: version > 1, in_variant: false };
-    Module::read(&mut input)
-        .filter(|module| input.bytes.is_empty() && is_in_range(module))
-        .ok_or_else(|| refuse(&"the data is malformed, or needs a later release"))
+    let mut input =
+        Input { bytes, has_sections: version > 1, in_variant: false, has_failed: false };
+    let module = Module::read(&mut input);
+    if input.has_failed || !input.bytes.is_empty() || !is_in_range(&module) {
+        return Err(refuse(&"the data is malformed, or needs a later release"));
+    }
+    Ok(module)
 }
 
 /// Whether the numbers that others index with keep the contract.
@@ -73,24 +79,34 @@ struct Input<'a> {
     bytes: &'a [u8],
     has_sections: bool,
     in_variant: bool,
+    has_failed: bool,
 }
 
 impl<'a> Input<'a> {
+    /// Notes a fault, and returns what stands in for the value.
+    fn fail<T>(&mut self, stand_in: T) -> T {
+        (self.bytes, self.has_failed) = (&[], true);
+        stand_in
+    }
+
     /// Bytes that start with their length.
-    fn counted(&mut self) -> Option<&'a [u8]> {
-        let length = u32::read(self)? as usize;
-        self.bytes.split_off(..length)
+    fn counted(&mut self) -> &'a [u8] {
+        let length = u32::read(self) as usize;
+        self.bytes.split_off(..length).unwrap_or_else(|| self.fail(&[]))
     }
 
     /// Gives each of a struct's sections to `read`, with its tag.
-    fn sections(&mut self, read: &mut dyn FnMut(u32, &mut Self) -> Option<()>) -> Option<()> {
-        while self.has_sections {
-            match u32::read(self)? {
-                0 => break,
-                tag => read(tag, &mut Self { bytes: self.counted()?, ..*self })?,
+    #[inline(never)]
+    fn sections(&mut self, read: &mut dyn FnMut(u32, &mut Self)) {
+        while self.has_sections
+            && let tag @ 1.. = u32::read(self)
+        {
+            let mut section = Self { bytes: self.counted(), ..*self };
+            read(tag, &mut section);
+            if section.has_failed {
+                self.fail(());
             }
         }
-        Some(())
     }
 }
 
@@ -104,7 +120,7 @@ fn write_section(tag: u32, value: &impl Stored, out: &mut Vec<u8>) {
 
 trait Stored: Sized {
     fn write(&self, out: &mut Vec<u8>);
-    fn read(input: &mut Input<'_>) -> Option<Self>;
+    fn read(input: &mut Input<'_>) -> Self;
 }
 
 impl Stored for u32 {
@@ -118,16 +134,16 @@ impl Stored for u32 {
     }
 
     #[inline(never)]
-    fn read(input: &mut Input<'_>) -> Option<Self> {
+    fn read(input: &mut Input<'_>) -> Self {
         let mut value = 0;
         for group in 0..5 {
-            let byte = *input.bytes.split_off_first()?;
+            let Some(&byte) = input.bytes.split_off_first() else { break };
             value |= u32::from(byte & 0x7f) << (7 * group);
             if byte < 0x80 {
-                return Some(value);
+                return value;
             }
         }
-        None
+        input.fail(0)
     }
 }
 
@@ -136,8 +152,8 @@ impl Stored for bool {
         u32::from(*self).write(out);
     }
 
-    fn read(input: &mut Input<'_>) -> Option<Self> {
-        Some(u32::read(input)? != 0)
+    fn read(input: &mut Input<'_>) -> Self {
+        u32::read(input) != 0
     }
 }
 
@@ -148,8 +164,8 @@ impl Stored for String {
     }
 
     #[inline(never)]
-    fn read(input: &mut Input<'_>) -> Option<Self> {
-        Some(str::from_utf8(input.counted()?).ok()?.to_owned())
+    fn read(input: &mut Input<'_>) -> Self {
+        str::from_utf8(input.counted()).unwrap_or_else(|_| input.fail("")).to_owned()
     }
 }
 
@@ -160,9 +176,10 @@ macro_rules! by_name {
                 self.name().to_owned().write(out);
             }
 
-            fn read(input: &mut Input<'_>) -> Option<Self> {
-                let name = input.counted()?;
-                Self::ALL.iter().copied().find(|known| known.name().as_bytes() == name)
+            fn read(input: &mut Input<'_>) -> Self {
+                let name = input.counted();
+                let found = Self::ALL.iter().find(|known| known.name().as_bytes() == name);
+                *found.unwrap_or_else(|| input.fail(&Self::ALL[0]))
             }
         }
     )+};
@@ -176,13 +193,13 @@ impl<T: Stored> Stored for Vec<T> {
         self.iter().for_each(|item| item.write(out));
     }
 
-    fn read(input: &mut Input<'_>) -> Option<Self> {
+    fn read(input: &mut Input<'_>) -> Self {
         // The length is not trusted for a reservation: the list grows with the bytes really there.
-        let mut items = Self::new();
-        for _ in 0..u32::read(input)? {
-            items.push(T::read(input)?);
+        let (mut items, length) = (Self::new(), u32::read(input) as usize);
+        while items.len() < length && !input.has_failed {
+            items.push(T::read(input));
         }
-        Some(items)
+        items
     }
 }
 
@@ -192,8 +209,8 @@ impl<T: Stored> Stored for Option<T> {
         self.iter().for_each(|value| value.write(out));
     }
 
-    fn read(input: &mut Input<'_>) -> Option<Self> {
-        Some(if bool::read(input)? { Some(T::read(input)?) } else { None })
+    fn read(input: &mut Input<'_>) -> Self {
+        bool::read(input).then(|| T::read(input))
     }
 }
 
@@ -203,9 +220,11 @@ impl<T: Stored> Stored for Box<T> {
         T::write(self, out);
     }
 
-    fn read(input: &mut Input<'_>) -> Option<Self> {
-        let is_nested = std::mem::replace(&mut input.in_variant, true);
-        if is_nested { None } else { T::read(input).map(Self::new) }
+    fn read(input: &mut Input<'_>) -> Self {
+        if std::mem::replace(&mut input.in_variant, true) {
+            input.fail(());
+        }
+        Self::new(T::read(input))
     }
 }
 
@@ -215,8 +234,8 @@ impl<A: Stored, B: Stored> Stored for (A, B) {
         self.1.write(out);
     }
 
-    fn read(input: &mut Input<'_>) -> Option<Self> {
-        Some((A::read(input)?, B::read(input)?))
+    fn read(input: &mut Input<'_>) -> Self {
+        (A::read(input), B::read(input))
     }
 }
 
@@ -225,8 +244,8 @@ impl Stored for [u32; 3] {
         self.iter().for_each(|value| value.write(out));
     }
 
-    fn read(input: &mut Input<'_>) -> Option<Self> {
-        Some([u32::read(input)?, u32::read(input)?, u32::read(input)?])
+    fn read(input: &mut Input<'_>) -> Self {
+        [u32::read(input), u32::read(input), u32::read(input)]
     }
 }
 
@@ -242,15 +261,14 @@ macro_rules! structs {
             }
 
             #[allow(unused, reason = "for the structs that have no sections yet")]
-            fn read(input: &mut Input<'_>) -> Option<Self> {
-                let mut value = Self { $($field: Stored::read(input)?,)+ $($later: $default),* };
+            fn read(input: &mut Input<'_>) -> Self {
+                let mut value = Self { $($field: Stored::read(input),)+ $($later: $default),* };
                 input.sections(&mut |tag, section| {
                     $(if tag == $tag {
-                        value.$later = Stored::read(section)?;
+                        value.$later = Stored::read(section);
                     })*
-                    Some(())
-                })?;
-                Some(value)
+                });
+                value
             }
         }
     )+};
@@ -268,11 +286,14 @@ macro_rules! enums {
                 )+}
             }
 
-            fn read(input: &mut Input<'_>) -> Option<Self> {
-                Some(match u32::read(input)? {
-                    $($tag => Self::$variant $({ $($field: Stored::read(input)?),+ })?,)+
-                    _ => return None,
-                })
+            fn read(input: &mut Input<'_>) -> Self {
+                let mut tag = u32::read(input);
+                loop {
+                    match tag {
+                        $($tag => return Self::$variant $({ $($field: Stored::read(input)),+ })?,)+
+                        _ => tag = input.fail(0),
+                    }
+                }
             }
         }
     )+};

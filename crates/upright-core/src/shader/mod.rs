@@ -12,4 +12,4 @@ pub use code::*;
 pub use interface::*;
 pub use module::*;
 pub use overrides::*;
-pub use specialize::specialize;
+pub use specialize::{check_defaults, specialize};

@@ -57,7 +57,8 @@ pub struct EntryPoint {
     /// How many clip distances it writes. GL must enable so many.
     pub clip_distances: u32,
     /// The indices of the module's overrides that it uses. If there are any, it goes through
-    /// [`specialize`](super::specialize) before it is checked or given to a backend.
+    /// [`specialize`](super::specialize) or [`check_defaults`](super::check_defaults) before it is
+    /// checked or given to a backend.
     pub overrides: Vec<u32>,
     /// The sizes that depend on those.
     pub sizes: Vec<Size>,

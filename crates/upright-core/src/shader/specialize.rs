@@ -3,7 +3,7 @@
 
 use super::module::{EntryPoint, Module};
 use super::overrides::{Measured, Override, OverrideDefault, OverrideType, Size, Word};
-use crate::{Number, Result, bail, ensure, error};
+use crate::{Number, Result, ensure, error};
 
 /// A module with only the entry point at `index`, in which the overrides have these values.
 ///
@@ -22,33 +22,49 @@ pub fn specialize<K: AsRef<str>>(
     };
     let given = module.overrides.iter().map(given).collect::<Result<Vec<_>>>()?;
     let mut entry = module.entry_points[index].clone();
+    let values = sizes(module, &entry, &given)?;
     for index in std::mem::take(&mut entry.overrides) {
-        let declared = &module.overrides[index as usize];
-        match given[index as usize] {
-            Some(bits) => {
-                set_word(&mut entry, Word::Value(index), bits);
-                set_word(&mut entry, Word::IsSet(index), 1);
-            }
-            None if declared.default == OverrideDefault::None => bail!(
-                Shader,
-                "\"{}\" uses {}, which has no default; set it on the pipeline",
-                entry.name,
-                describe(declared)
-            ),
-            None => {}
+        if let Some(bits) = given[index as usize] {
+            set_word(&mut entry, Word::Value(index), bits);
+            set_word(&mut entry, Word::IsSet(index), 1);
         }
     }
-    for (index, size) in (0..).zip(std::mem::take(&mut entry.sizes)) {
-        let value = size.evaluate(&module.overrides, &given);
-        let value = resize(&mut entry, &size, value).map_err(|why| {
+    for ((index, size), value) in (0..).zip(std::mem::take(&mut entry.sizes)).zip(values) {
+        resize(&mut entry, &size, value);
+        set_word(&mut entry, Word::Size(index), value);
+    }
+    Ok(Module { name: module.name.clone(), entry_points: vec![entry], overrides: Vec::new() })
+}
+
+/// Fails as [`specialize`] would with no values. Otherwise the entry point at `index` runs as it is,
+/// since its code and its interface hold the defaults.
+pub fn check_defaults(module: &Module, index: usize) -> Result<()> {
+    sizes(module, &module.entry_points[index], &[]).map(drop)
+}
+
+/// The values of an entry point's sizes, where the overrides are set to the bits in `given`.
+fn sizes(module: &Module, entry: &EntryPoint, given: &[Option<u32>]) -> Result<Vec<u32>> {
+    for &index in &entry.overrides {
+        let declared = &module.overrides[index as usize];
+        ensure!(
+            declared.default != OverrideDefault::None
+                || matches!(given.get(index as usize), Some(Some(_))),
+            Shader,
+            "\"{}\" uses {}, which has no default; set it on the pipeline",
+            entry.name,
+            describe(declared)
+        );
+    }
+    let mut values = Vec::new();
+    for size in &entry.sizes {
+        values.push(check_size(size, size.evaluate(&module.overrides, given)).map_err(|why| {
             let is_used = |index| size.overrides().any(|used| used == index);
             let used = (0..).zip(&module.overrides).filter(|(index, _)| is_used(*index));
             let names: Vec<_> = used.map(|(_, declared)| describe(declared)).collect();
             error!(Size, "in \"{}\", {why}; change {}", entry.name, names.join(" or "))
-        })?;
-        set_word(&mut entry, Word::Size(index), value);
+        })?);
     }
-    Ok(Module { name: module.name.clone(), entry_points: vec![entry], overrides: Vec::new() })
+    Ok(values)
 }
 
 fn describe(Override { name, id, .. }: &Override) -> String {
@@ -71,22 +87,23 @@ fn bits(declared: &Override, value: f64) -> Result<u32> {
     Ok(bits)
 }
 
-/// Brings what is reflected in line with a size's new value.
-fn resize(entry: &mut EntryPoint, size: &Size, value: Option<i64>) -> Result<u32, String> {
+fn check_size(size: &Size, value: Option<i64>) -> Result<u32, String> {
     let (what, most) = match size.of {
         Measured::Workgroup { .. } => ("a side of the workgroup", u32::MAX),
         Measured::WorkgroupArray { .. } => ("the length of a workgroup array", u32::MAX),
         Measured::Binding { .. } => ("the length of an array of bindings", u32::MAX),
         Measured::Array { room } => ("the length of an array that has its default's room", room),
     };
-    let value = match value {
-        None => return Err(format!("{what} overflows or divides by zero")),
-        Some(value) if value < 1 => return Err(format!("{what} is {value}, below 1")),
-        Some(value) if value > most.into() => {
-            return Err(format!("{what} is {value}, over {most}"));
-        }
-        Some(value) => value as u32,
-    };
+    match value {
+        None => Err(format!("{what} overflows or divides by zero")),
+        Some(value) if value < 1 => Err(format!("{what} is {value}, below 1")),
+        Some(value) if value > most.into() => Err(format!("{what} is {value}, over {most}")),
+        Some(value) => Ok(value as u32),
+    }
+}
+
+/// Brings what is reflected in line with a size's new value.
+fn resize(entry: &mut EntryPoint, size: &Size, value: u32) {
     match size.of {
         Measured::Workgroup { axis } => {
             entry.workgroup_size[axis as usize] = value;
@@ -109,7 +126,6 @@ fn resize(entry: &mut EntryPoint, size: &Size, value: Option<i64>) -> Result<u32
         }
         Measured::Array { .. } => {}
     }
-    Ok(value)
 }
 
 const OP_EXECUTION_MODE: u32 = 16;

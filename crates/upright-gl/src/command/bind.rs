@@ -7,7 +7,7 @@ use crate::resource::bind_group::{Resource, Texture};
 use crate::resource::glsl::{Place, Role};
 use crate::resource::{image::Images, program::Linked};
 use glow::HasContext;
-use upright_core::MAX_GROUPS;
+use upright_core::{MAX_GROUPS, used};
 
 /// What binding needs to look at.
 #[derive(Clone, Copy)]
@@ -102,6 +102,7 @@ impl Binder<'_> {
         program: &Linked,
         bound: [&[Resource]; MAX_GROUPS],
     ) {
+        used::MIPMAPS.require();
         // An image unit reaches only the levels that its texture shows. Where there is no view for
         // it, the texture shows them all, or if it is also sampled, all from the sampled ones on.
         let stored = || {

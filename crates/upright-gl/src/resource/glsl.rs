@@ -120,6 +120,12 @@ pub(crate) struct Source {
     on_tile: Option<Box<Self>>,
 }
 
+/// The standard one is inlined, at some kilobytes a use.
+#[inline(never)]
+fn replace(text: &str, old: &str, new: &str) -> String {
+    text.replace(old, new)
+}
+
 /// Numbers things in the order that they are first met, so that stages share what they both use.
 fn unit<T: PartialEq>(units: &mut Vec<T>, thing: T) -> u8 {
     let known = units.iter().position(|other| *other == thing);
@@ -297,7 +303,7 @@ impl Source {
                 })?;
             }
             if api.workarounds.hide_discards {
-                text = text.replace("\ndiscard;", "\nif (gl_FragCoord.x > -1.0) { discard; }");
+                text = replace(&text, "\ndiscard;", "\nif (gl_FragCoord.x > -1.0) { discard; }");
             }
             if NATIVE && let (Stage::Fragment, Some(tile)) = (stage, &variant.tile) {
                 text = place_on_tile(&text, tile);
@@ -338,7 +344,7 @@ fn place_on_tile(text: &str, tile: &TileLayout) -> String {
         // Only the form that fetches has the macros already.
         let [old, new] =
             ["", "UPRIGHT_COLOR_"].map(|it| format!("layout(location = {it}{index}) out"));
-        body = body.replace(&old, &new);
+        body = replace(&body, &old, &new);
     }
     for (Slot { group, binding }, location) in &tile.inputs {
         _ = match location {
@@ -380,7 +386,7 @@ fn add_arguments(text: &mut String, entry: &EntryPoint, locations: u32) -> Argum
         let (old, name, uniform) = (value.declaration(), macro_name(value), value.uniform());
         let new =
             format!("{old}#undef {name}\n#define {name} ({uniform} + upright_arguments.{word})\n");
-        *text = text.replacen(&old, &new, 1);
+        *text = replace(text, &old, &new);
     }
     Arguments::Attribute(location as u8)
 }

@@ -293,6 +293,8 @@ impl Images {
         raw: glow::Texture,
         desc: &ImageDesc,
     ) -> Result<ImageId> {
+        // A host's texture may have any levels.
+        used::MIPMAPS.mark();
         let mut image = Image { is_hosts: true, ..Image::empty(desc) };
         image.storages.push(Storage::Texture(raw));
         if desc.samples == 1 {
@@ -341,6 +343,7 @@ impl Images {
     /// Shows shaders these levels alone. The texture is bound to the active unit.
     #[inline(never)]
     pub fn show_levels(&self, api: &Api, id: ImageId, reinterpreted: bool, levels: [u8; 2]) {
+        used::MIPMAPS.require();
         let image = &self.all[id];
         let before = image.levels[usize::from(reinterpreted)].replace(Some(levels));
         if before.is_none() {

@@ -415,7 +415,9 @@ impl Pipelines {
     pub fn destroy(&mut self, id: PipelineId) {
         self.ready.remove(id);
         self.linking.remove(&id);
-        self.derived.remove(&id);
+        if NATIVE {
+            self.derived.remove(&id);
+        }
         self.ids.free(id);
     }
 }

@@ -71,6 +71,7 @@ pub(crate) fn instructions(module: &[u32]) -> impl Iterator<Item = (u32, &[u32])
     })
 }
 
+#[inline(never)]
 pub(crate) fn write(words: &mut Vec<u32>, opcode: u32, operands: &[u32]) {
     words.push((operands.len() as u32 + 1) << 16 | opcode);
     words.extend(operands);

@@ -6,6 +6,7 @@ use super::target_builder::RenderTargetBuilder;
 use crate::handle::target::{Purpose, RenderTarget};
 use crate::submit::Context;
 use crate::submit::windows::BackBuffer;
+use smol_str::SmolStr;
 use std::rc::Rc;
 use upright_core::backend::{SurfaceDesc, Window};
 use upright_core::{ColorSpace, Format, Result, WindowFormat};
@@ -152,11 +153,11 @@ pub(super) fn add(
 ) -> Result<RenderTarget> {
     context.prepare()?;
     let Context { recorder, windows, .. } = context;
-    let builder = RenderTargetBuilder::new(Some(size.map(|side| side.max(1))), true)
-        .name("back buffer")
+    let mut builder = RenderTargetBuilder::new(Some(size.map(|side| side.max(1))), true)
         .samples(options.samples)
         .depth(options.depth)
         .stencil(options.stencil);
+    builder.name = Some(SmolStr::new_static("back buffer"));
     let builder = match options.format.texels() {
         Format::Rgba8 => builder.color_space(options.color_space),
         format => builder.format(format),

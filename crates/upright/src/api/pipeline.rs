@@ -4,6 +4,7 @@ use super::device::Device;
 use super::loader::{Factory, Route};
 use crate::command::Recorder;
 use crate::gpu::SignatureId;
+use crate::handle::constants::Constants;
 use crate::handle::job::{Job, Task};
 use crate::handle::pipeline::{ComputePipeline, Pipeline};
 use crate::handle::pipeline_key::{Entry, PipelineKey};
@@ -60,21 +61,8 @@ impl Pipeline {
 }
 
 /// Sets the overrides of a key's stages, then finds or makes its pipeline.
-fn create(
-    route: Route<'_>,
-    mut key: PipelineKey,
-    constants: &[(SmolStr, f64)],
-) -> Result<Pipeline> {
-    for (name, _) in constants {
-        let mut declared = key.stages.iter().flat_map(|entry| &entry.shader.module.overrides);
-        ensure!(
-            declared.any(|it| it.is_named(name)),
-            Shader,
-            "its shaders have no override or specialisation constant \"{name}\""
-        );
-    }
-    key.stages =
-        key.stages.into_iter().map(|entry| entry.specialized(constants)).collect::<Result<_>>()?;
+fn create(route: Route<'_>, mut key: PipelineKey, constants: &Constants) -> Result<Pipeline> {
+    constants.apply(&mut key.stages)?;
     let pipeline = route.pipelines().find_or_make(route.shared(), key)?;
     let (id, info, background) =
         (pipeline.id, pipeline.inner.info.clone(), matches!(route, Route::Loader(_)));
@@ -99,7 +87,7 @@ pub struct PipelineBuilder {
     raster: RasterState,
     colors: [(Option<Blend>, ColorMask); MAX_COLOR_BUFFERS],
     has_color_at: bool,
-    constants: Vec<(SmolStr, f64)>,
+    constants: Constants,
     /// The first option that made no sense.
     refusal: Option<Error>,
 }
@@ -117,7 +105,7 @@ impl PipelineBuilder {
             raster: RasterState::default(),
             colors: [(None, ColorMask::all()); MAX_COLOR_BUFFERS],
             has_color_at: false,
-            constants: Vec::new(),
+            constants: Constants::default(),
             refusal: None,
         }
     }
@@ -253,7 +241,7 @@ impl PipelineBuilder {
 
     /// Sets an override or specialisation constant, by its name or its id in decimal.
     pub fn constant(mut self, name: &str, value: impl Into<f64>) -> Self {
-        self.constants.push((name.into(), value.into()));
+        self.constants.set(name, value.into());
         self
     }
 
@@ -381,7 +369,7 @@ impl ComputePipeline {
         ComputePipelineBuilder {
             shader: shader.clone(),
             entry: None,
-            constants: Vec::new(),
+            constants: Constants::default(),
             name: shader.name().into(),
         }
     }
@@ -402,7 +390,7 @@ impl ComputePipeline {
 pub struct ComputePipelineBuilder {
     shader: Shader,
     entry: Option<SmolStr>,
-    constants: Vec<(SmolStr, f64)>,
+    constants: Constants,
     name: SmolStr,
 }
 
@@ -414,7 +402,7 @@ impl ComputePipelineBuilder {
 
     /// Sets an override or specialisation constant, by its name or its id in decimal.
     pub fn constant(mut self, name: &str, value: impl Into<f64>) -> Self {
-        self.constants.push((name.into(), value.into()));
+        self.constants.set(name, value.into());
         self
     }
 

@@ -7,6 +7,7 @@
 pub(crate) mod bindings;
 pub(crate) mod buffer;
 pub(crate) mod color;
+pub(crate) mod constants;
 pub(crate) mod job;
 pub(crate) mod link;
 pub(crate) mod list;

@@ -3,7 +3,7 @@
 use super::shader::Shader;
 use smol_str::SmolStr;
 use std::hash::{Hash, Hasher};
-use upright_core::shader::{EntryPoint, Stage, specialize};
+use upright_core::shader::{EntryPoint, Stage, check_defaults, specialize};
 use upright_core::{
     Blend, ColorMask, Compare, Cull, MAX_COLOR_BUFFERS, RasterState, Result, Topology,
     VertexLayout, bail,
@@ -58,13 +58,16 @@ impl Entry {
         }
     }
 
-    /// The same entry point with its overrides set, where it has any.
-    pub fn specialized(self, constants: &[(SmolStr, f64)]) -> Result<Self> {
-        if self.get().overrides.is_empty() && constants.is_empty() {
-            return Ok(self);
-        }
+    /// Gives its overrides these values.
+    pub fn specialize(&mut self, constants: &[(SmolStr, f64)]) -> Result<()> {
         let module = specialize(&self.shader.module, self.index, constants)?;
-        Ok(Self { shader: Shader::new(module), index: 0 })
+        *self = Self { shader: Shader::new(module), index: 0 };
+        Ok(())
+    }
+
+    /// Checks that it can run with no override set.
+    pub fn check_defaults(&self) -> Result<()> {
+        check_defaults(&self.shader.module, self.index)
     }
 
     pub fn get(&self) -> &EntryPoint {

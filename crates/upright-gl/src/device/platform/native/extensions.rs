@@ -86,16 +86,22 @@ unsafe extern "system" fn forward(
     _ = std::panic::catch_unwind(call);
 }
 
+#[inline(never)]
 fn advertises(gl: &glow::Context, extension: &str) -> bool {
     gl.supported_extensions().contains(&format!("GL_{extension}"))
+}
+
+#[inline(never)]
+fn address(loader: Loader<'_>, name: &str, suffix: Option<&str>) -> Option<*const c_void> {
+    Some(loader(&CString::new([name, suffix?].concat()).ok()?)).filter(|it| !it.is_null())
 }
 
 /// # Safety
 /// `F` is the type of the function of that name.
 unsafe fn find<F>(loader: Loader<'_>, name: &str, suffix: Option<&str>) -> Option<F> {
-    let address = loader(&CString::new([name, suffix?].concat()).ok()?);
+    let address = address(loader, name, suffix)?;
     // SAFETY: `F` is a function pointer, and the address is not null.
-    (!address.is_null()).then(|| unsafe { std::mem::transmute_copy::<*const c_void, F>(&address) })
+    Some(unsafe { std::mem::transmute_copy::<*const c_void, F>(&address) })
 }
 
 impl Extensions {
