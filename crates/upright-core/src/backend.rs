@@ -131,8 +131,19 @@ pub struct PipelineDesc<'a> {
     pub flipped: bool,
     /// How many views its render steps draw at once; 1 without `Native::multiview`.
     pub views: u32,
-    /// Whether it may be compiled in the background; see [`Driver::is_pipeline_ready`].
-    pub background: bool,
+    /// When it is needed.
+    pub urgency: Urgency,
+}
+
+/// When a pipeline is needed. Unless that is now, [`Driver::is_pipeline_ready`] must follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
+    /// It is compiled before the call returns.
+    Now,
+    /// The open frame will wait for it, so it may take every core.
+    Frame,
+    /// Frames go on without it meanwhile.
+    Background,
 }
 
 /// Commands for passes of one shape. None of them is a `List` or is indirect.
@@ -205,10 +216,11 @@ pub trait Driver: Any {
         &mut self,
         program: ProgramId,
         name: &str,
-        background: bool,
+        urgency: Urgency,
     ) -> Result<PipelineId>;
-    /// Whether a pipeline that was made for the background has been compiled, or the error of that.
-    /// No command names it before this has said so. With `wait`, it blocks until then.
+    /// Whether a pipeline that was not needed at once has been compiled, or the error of that, each
+    /// time it is asked. No submission or list names it before this has said so. With `wait`, it
+    /// blocks until then.
     fn is_pipeline_ready(&mut self, id: PipelineId, wait: bool) -> Result<bool>;
     /// A list. Submissions in flight together may each run it many times.
     fn create_list(&mut self, desc: ListDesc) -> Result<ListId>;

@@ -30,7 +30,7 @@ pub enum Batching {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Survey {
     /// How many in eight bind another group.
-    pub group_changes: u64,
+    pub group_changes: u32,
     /// Whether more than half of them repeat the vertices and the group.
     pub repeats: bool,
 }
@@ -50,24 +50,28 @@ impl Batching {
     /// form. It then takes short runs and larger meshes too, since switching forms has a price.
     #[inline]
     pub fn survey(self, items: &[Item], is_batching: bool) -> Option<Survey> {
-        (is_batching || self.may_apply(items.len())).then(|| self.sample(items, is_batching))?
+        if self.may_apply(items.len()) {
+            return self.sample(items, is_batching);
+        }
+        let is_small = u64::from(items.first()?.count) <= 4 * MOST_ELEMENTS;
+        (is_batching && is_small).then(Survey::default)
     }
 
     fn sample(self, items: &[Item], is_batching: bool) -> Option<Survey> {
-        let (mut elements, mut pairs, mut changes, mut repeats) = (0, 0, 0, 0);
+        let (mut elements, mut pairs) = (u64::from(items.first()?.count), 0);
+        let (mut changes, mut repeats, mut rest) = (0_u32, 0, items);
         // An odd step, so that groups which change every 2, 4 or 8 draws are not seen at each.
-        for pair in items.windows(2).step_by((items.len() / SAMPLES) | 1) {
-            let (before, item) = (&pair[0], &pair[1]);
+        while let [before, item, ..] = rest {
             elements += u64::from(item.count);
             pairs += 1;
-            changes += u64::from(item.group != before.group);
-            repeats += u64::from(item.group == before.group && item.has_vertices_of(before));
+            changes += u32::from(item.group != before.group);
+            repeats += u32::from(item.group == before.group && item.has_vertices_of(before));
+            rest = rest.get((items.len() / SAMPLES) | 1..).unwrap_or_default();
         }
-        let average = (elements + u64::from(items.first()?.count)) / (pairs + 1);
         let most = if is_batching { 4 * MOST_ELEMENTS } else { MOST_ELEMENTS };
         let survey =
             Survey { group_changes: 8 * changes / pairs.max(1), repeats: 2 * repeats > pairs };
-        (average <= most || self == Self::Always).then_some(survey)
+        (elements <= most * u64::from(pairs + 1) || self == Self::Always).then_some(survey)
     }
 }
 

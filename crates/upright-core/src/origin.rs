@@ -53,6 +53,7 @@ impl Rect {
     }
 
     /// The pixels that both rectangles have.
+    #[inline]
     pub fn intersect(self, other: Self) -> Self {
         let overlap = |a: i32, a_length: u32, b: i32, b_length: u32| {
             let start = a.max(b);
@@ -92,6 +93,7 @@ impl Orientation {
     }
 
     /// A user's viewport or scissor in stored rows, on a target `height` rows high.
+    #[inline]
     pub fn stored(self, rect: Rect, height: u32) -> Rect {
         if !self.rectangles_mirror {
             return rect;

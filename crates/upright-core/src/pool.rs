@@ -91,6 +91,11 @@ impl<K: Eq + Hash, T> Pool<K, T> {
         self.now += 1;
     }
 
+    /// Whether a trim may free what the last frame did not use, however lately that was used.
+    pub fn is_over_budget(&self) -> bool {
+        self.bytes > self.budget
+    }
+
     /// Every key and value.
     pub fn iter(&self) -> impl Iterator<Item = (&K, &T)> {
         self.bins.iter().flat_map(|(key, bin)| bin.0.iter().map(move |idle| (key, &idle.value)))

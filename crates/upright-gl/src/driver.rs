@@ -213,7 +213,7 @@ impl Driver for Gl {
         &mut self,
         program: ProgramId,
         name: &str,
-        background: bool,
+        urgency: Urgency,
     ) -> Result<PipelineId> {
         self.create_pipeline(&PipelineDesc {
             name,
@@ -225,7 +225,7 @@ impl Driver for Gl {
             samples: 1,
             flipped: false,
             views: 1,
-            background,
+            urgency,
         })
     }
 

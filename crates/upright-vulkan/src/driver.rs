@@ -203,17 +203,11 @@ impl Driver for Vulkan {
         &mut self,
         program: ProgramId,
         name: &str,
-        background: bool,
+        urgency: Urgency,
     ) -> Result<PipelineId> {
         let program = self.resources.programs.get(program);
         let state = PipelineState::compute(program);
-        self.resources.pipelines.create(
-            self.gpu.usable()?,
-            state,
-            program.interface,
-            name,
-            background,
-        )
+        self.resources.pipelines.create(self.gpu.usable()?, state, program.interface, name, urgency)
     }
 
     fn is_pipeline_ready(&mut self, id: PipelineId, wait: bool) -> Result<bool> {

@@ -5,6 +5,7 @@ use crate::kit::*;
 cases![
     each_draw_keeps_its_uniforms_material_and_mesh,
     overlapping_draws_keep_their_order_and_state,
+    a_scissor_between_draws_keeps_their_mesh_and_material,
     large_uniforms_cross_every_boundary,
     long_runs_come_to_be_batched_unasked,
     a_pooled_mesh_follows_every_write,
@@ -163,6 +164,34 @@ async fn overlapping_draws_keep_their_order_and_state(cx: &mut Context) -> Outco
     let (halves, drawn) = ([32_u8, 64, 128, 255], drawn.await?.to_vec());
     assert_eq!(batched(cx)[0], 12);
     compare(4, &drawn, &[halves, halves, [8, 112, 128, 255], [0, 64, 128, 255]], 1.5)
+}
+
+async fn a_scissor_between_draws_keeps_their_mesh_and_material(cx: &mut Context) -> Outcome {
+    let source = points(1, "", "@location(0) id: u32", "id", "texel() * 100 + in.id");
+    let pipeline = of_points(&source)?.vertices(&[VertexFormat::Uint]).build(cx)?;
+    let (target, meshes, sampler) =
+        (numbers(cx, 1)?, meshes_of(cx, 0..8)?, Sampler::nearest().build(cx)?);
+    let material = |n: u8| {
+        let texture = Texture::sized(1, 1).format(Format::R8).data(&[n + 1]).build(cx)?;
+        Bindings::group(0).set(0, &texture).set(1, &sampler).build(cx)
+    };
+    let materials = (0..3).map(material).collect::<Result<Vec<_>>>()?;
+    // Every fifth point lies beside its scissor.
+    let value = |at: u32| if at % 5 == 4 { 0 } else { (at % 3 + 1) * 100 + at / 8 };
+    for batching in [Batching::Off, Batching::Always, Batching::Always] {
+        cx.diagnostics().set_batching(batching);
+        let drawn = picture(cx, &target, |draw| {
+            draw.pipeline(&pipeline);
+            for at in 0..WIDTH {
+                draw.scissor(Rect::new((at + at % 5 / 4) as i32, 0, 1, 1));
+                draw.bind(&materials[at as usize % 3]);
+                draw.uniforms(&[at, 0]);
+                draw.mesh(&meshes[at as usize / 8]);
+            }
+        });
+        drawn.await?.expect(&Vec::from_iter((0..WIDTH).map(value))).round(batching)?;
+    }
+    Ok(())
 }
 
 async fn large_uniforms_cross_every_boundary(cx: &mut Context) -> Outcome {

@@ -8,6 +8,7 @@ cases![
     a_pipeline_samples_as_many_textures_as_the_limit_says,
     one_texture_is_read_through_two_samplers_and_by_both_stages,
     bindings_follow_a_texture_that_becomes_a_target,
+    what_is_set_in_every_frame_follows_each_change,
     what_does_not_fit_the_shader_is_refused,
     another_devices_resources_are_refused,
 ];
@@ -53,6 +54,61 @@ async fn groups_stay_bound_across_pipelines_and_single_changes(cx: &mut Context)
             }
         });
         drawn.await?.expect(&grid("YBGCCYY")).round(frame)?;
+    }
+    Ok(())
+}
+
+async fn what_is_set_in_every_frame_follows_each_change(cx: &mut Context) -> Outcome {
+    let quad = cx.quad(
+        "@group(0) @binding(0) var image: texture_2d<f32>;
+        @group(0) @binding(1) var taps: sampler;
+        @group(0) @binding(2) var<uniform> added: vec4f;
+        @fragment fn f() -> @location(0) vec4f {
+            return textureSample(image, taps, vec2(1.25, 0.5)) + added;
+        }",
+    )?;
+    let target = RenderTarget::sized(1, 1).build(cx)?;
+    let pair = |cx: &Context, inks: [Rgba; 2]| Texture::sized(2, 1).data(&inks).build(cx);
+    let added = |cx: &Context, blue: f32| Buffer::uniform(&[0.0, 0.0, blue, 0.0]).build(cx);
+    let (mut image, mut buffer) = (pair(cx, [RED, GREEN])?, added(cx, 0.0)?);
+    let mut sampler = Sampler::nearest().build(cx)?;
+    for (round, ink) in grid("GRMCBCM").into_iter().enumerate() {
+        // What is made after a wait takes the id of what was dropped before it.
+        match round {
+            1 => {
+                drop(sampler);
+                cx.frame().submit()?;
+                cx.read(&target).await?;
+                sampler = Sampler::nearest().wrap(Wrap::Repeat).build(cx)?;
+            }
+            2 => {
+                drop(buffer);
+                cx.frame().submit()?;
+                cx.read(&target).await?;
+                buffer = added(cx, 1.0)?;
+            }
+            3 | 4 => {
+                drop(image);
+                cx.frame().submit()?;
+                image = pair(cx, [if round == 3 { GREEN } else { BLACK }, RED])?;
+            }
+            5 => image.write(cx, &[GREEN, RED])?,
+            6 => {
+                let onto = RenderTarget::builder().color_buffer(&image).build(cx)?;
+                clearing(&onto, RED)?.render(cx, |_| {})?;
+            }
+            _ => {}
+        }
+        // The first round outlasts the cache of groups.
+        for _ in 0..if round == 0 { 20 } else { 2 } {
+            let drawn = picture(cx, &target, |draw| {
+                draw.set(0, 0, &image);
+                draw.set(0, 1, &sampler);
+                draw.set(0, 2, &buffer);
+                draw.quad(&quad);
+            });
+            drawn.await?.expect(&[ink]).round(round)?;
+        }
     }
     Ok(())
 }

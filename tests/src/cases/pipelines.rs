@@ -5,6 +5,7 @@ use upright_core::stored;
 
 cases![
     equal_pipelines_are_shared_and_unequal_ones_are_not,
+    pipelines_of_one_program_are_first_drawn_together_and_dropped_apart,
     a_prepared_pipeline_makes_nothing_at_its_first_draw,
     a_saved_cache_draws_alike_and_a_bad_one_is_ignored,
 ];
@@ -34,6 +35,54 @@ async fn equal_pipelines_are_shared_and_unequal_ones_are_not(cx: &mut Context) -
     picture(cx, &target, |draw| draw.quad(&second)).await?.expect(&[WHITE])?;
     let one_way = picture(cx, &target, |draw| draw.quad(&culled)).await?;
     assert_ne!(picture(cx, &target, |draw| draw.quad(&clockwise)).await?, one_way);
+    Ok(())
+}
+
+async fn pipelines_of_one_program_are_first_drawn_together_and_dropped_apart(
+    cx: &mut Context,
+) -> Outcome {
+    let source = "override level = 0.0;
+        @fragment fn f() -> @location(0) vec4f { return vec4f(vec3f(level / 255), 1); }";
+    let (shader, target) = (shader(source)?, RenderTarget::sized(12, 1).build(cx)?);
+    let programs = |device: &Device| {
+        let objects = device.memory_report().driver.objects;
+        objects
+            .into_iter()
+            .find(|(kind, _)| ["programs", "shader modules"].contains(kind))
+            .map_or(0, |it| it.1)
+    };
+    let (mut all, mut counts) = (Vec::new(), Vec::new());
+    for x in 0..12_u8 {
+        let (level, channel) = (50 + x / 3 * 50, usize::from(x % 3));
+        let mask = [ColorMask::R, ColorMask::G, ColorMask::B][channel];
+        let pipeline =
+            Pipeline::quad(&shader).constant("level", level).color_mask(mask).build(cx)?;
+        let mut ink = BLACK;
+        ink[channel] = level;
+        all.push((x, pipeline, ink));
+        counts.push(programs(cx));
+    }
+    assert!(counts[0] == counts[2] && counts[3] == counts[5], "{counts:?}");
+    let record = |draw: &mut Draw<'_>, some: &[(u8, Pipeline, Rgba)]| {
+        for (x, pipeline, _) in some {
+            draw.viewport(Rect::new((*x).into(), 0, 1, 1));
+            draw.quad(pipeline);
+        }
+    };
+    // Those of a frame that is dropped are still compiling when the next needs them.
+    cx.frame().run(&RenderPass::new(&target), |draw| record(draw, &all[..2]));
+    while !all.is_empty() {
+        let (direct, listed) = all.split_at(all.len() / 2);
+        let list = DrawList::record(|draw| record(draw, listed));
+        let drawn = picture(cx, &target, |draw| {
+            record(draw, direct);
+            draw.list(&list);
+        });
+        let mut expected = [BLACK; 12];
+        all.iter().for_each(|(x, _, ink)| expected[usize::from(*x)] = *ink);
+        drawn.await?.expect(&expected).round(all.len())?;
+        all = all.into_iter().skip(1).step_by(2).collect();
+    }
     Ok(())
 }
 

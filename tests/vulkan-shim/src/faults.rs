@@ -9,8 +9,10 @@ type Opaque = *const std::ffi::c_void;
 /// A kind of call that can be made to fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Site {
-    /// One that makes an object or needs memory. It runs out of memory.
+    /// One that makes another object than a pipeline, or needs memory. It runs out of memory.
     Allocation,
+    /// One that makes a pipeline, likewise. These come from several threads, in no fixed order.
+    Pipeline,
     /// A submit or a wait. It loses the device, as does every one after it.
     Queue,
 }
@@ -40,7 +42,8 @@ fn strikes(site: Site, name: &'static str) -> bool {
 }
 
 fn needs_memory(name: &'static str, call: impl FnOnce() -> Code) -> Code {
-    if strikes(Site::Allocation, name) { Code::ERROR_OUT_OF_DEVICE_MEMORY } else { call() }
+    let site = if name == "Pipeline" { Site::Pipeline } else { Site::Allocation };
+    if strikes(site, name) { Code::ERROR_OUT_OF_DEVICE_MEMORY } else { call() }
 }
 
 fn makes(kind: &'static str, call: impl FnOnce() -> Code) -> Code {

@@ -43,6 +43,7 @@ mod device;
 mod disguise;
 mod faults;
 mod surface;
+mod threads;
 mod tiler;
 mod traffic;
 
@@ -56,7 +57,7 @@ use ash::vk;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{CStr, CString, c_char};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
 
@@ -142,7 +143,7 @@ pub struct Shim {
 }
 
 thread_local! {
-    static SHIM: RefCell<Shim> = RefCell::default();
+    static SHIM: RefCell<Arc<Mutex<Shim>>> = RefCell::default();
 }
 
 static LOADER: LazyLock<ash::Entry> = LazyLock::new(|| {
@@ -152,12 +153,12 @@ static LOADER: LazyLock<ash::Entry> = LazyLock::new(|| {
 
 /// Reads or changes this thread's shim.
 pub fn with<T>(action: impl FnOnce(&mut Shim) -> T) -> T {
-    SHIM.with_borrow_mut(action)
+    SHIM.with_borrow(|shim| action(&mut shim.lock().unwrap_or_else(PoisonError::into_inner)))
 }
 
 /// The entry points of a fresh shim. Any earlier one on this thread must be out of use.
 pub fn entry(disguise: Disguise) -> ash::Entry {
-    SHIM.set(Shim { disguise, ..Shim::default() });
+    SHIM.set(Arc::new(Mutex::new(Shim { disguise, ..Shim::default() })));
     // SAFETY: the function implements `vkGetInstanceProcAddr`, and the loader is never unloaded.
     unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }) }
 }
@@ -194,7 +195,7 @@ fn below<const LAYER: usize>(name: &str) -> vk::PFN_vkVoidFunction {
 unsafe fn hook(name: *const c_char) -> vk::PFN_vkVoidFunction {
     // SAFETY: the caller's promise.
     let name = unsafe { CStr::from_ptr(name) }.to_str().ok()?;
-    LAYERS.iter().find_map(|layer| layer(name))
+    threads::lookup(name).or_else(|| LAYERS.iter().find_map(|layer| layer(name)))
 }
 
 unsafe extern "system" fn get_instance_proc_addr(

@@ -11,7 +11,7 @@ use crate::device::state::{Output, State, switch};
 use crate::device::vertex_array::{ARGUMENTS_SLOT, Attribute};
 use crate::device::{api::Api, open::Device, probes};
 use std::{ops::Index, rc::Rc};
-use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramId};
+use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramId, Urgency};
 use upright_core::shader::DrawValue;
 use upright_core::{
     Cull, Depth, Format, FreeList, FrontFace, Map, RasterState, Result, Table, Topology,
@@ -153,7 +153,7 @@ impl Setup {
         let bgra = bgra.fold(0, |all, it| all | 1 << it.location);
         Self {
             program: desc.program,
-            background: desc.background,
+            background: desc.urgency == Urgency::Background,
             batch: source.batch.filter(|_| attributes.iter().all(|it| !it.per_instance)),
             variant: Variant { flipped: desc.flipped, bgra, corrected, tile: None, batch: None },
             attributes,
@@ -298,7 +298,8 @@ impl Pipelines {
             setup.raster.depth_bias[0] *= self.bias_scale(device, format)?;
         }
         self.have_reordered |= setup.reorders;
-        let linked = programs.link(device, desc.program, &setup.variant, !desc.background)?;
+        let wait = desc.urgency == Urgency::Now;
+        let linked = programs.link(device, desc.program, &setup.variant, wait)?;
         let id = self.ids.allocate();
         match linked {
             Some(linked) => self.ready.insert(id, Pipeline::new(linked, setup)),

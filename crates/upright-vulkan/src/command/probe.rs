@@ -10,7 +10,7 @@ use crate::resource::resources::Resources;
 use crate::resource::spirv;
 use crate::window::surface::Surfaces;
 use std::sync::{Mutex, PoisonError};
-use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramDesc};
+use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramDesc, Urgency};
 use upright_core::command::{ClearColor, Command};
 use upright_core::shader::{EntryPoint, Spirv, Stage};
 use upright_core::step::{ColorAttachment, Load, Render, Step, Subimage, Submission};
@@ -110,7 +110,7 @@ fn pipeline(gpu: &Gpu, resources: &mut Resources) -> Result<PipelineId> {
         samples: SAMPLES,
         flipped: false,
         views: 1,
-        background: false,
+        urgency: Urgency::Now,
     };
     resources.create_pipeline(gpu, &desc, std::iter::empty())
 }

@@ -1,4 +1,4 @@
-//! The thread that compiles pipelines in the background. It starts with the first of them.
+//! The threads that compile pipelines. They start as jobs come, and end when there are none.
 //!
 //! A job's lock is held for as long as it is being compiled. So the device's thread can look at a
 //! job without waiting, do it itself if it cannot wait its turn, or call it off.
@@ -7,8 +7,12 @@ use crate::resource::pipeline_state::PipelineState;
 use ash::prelude::VkResult;
 use ash::vk;
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::JoinHandle;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use upright_core::backend::Urgency;
+
+/// Each takes memory in the driver, and more gain little.
+const MOST_THREADS: usize = 15;
 
 enum Progress {
     Waiting(Box<PipelineState>),
@@ -20,11 +24,11 @@ enum Progress {
 #[derive(Clone)]
 pub(crate) struct Job(Arc<Mutex<Progress>>);
 
-impl Job {
-    fn lock(&self) -> MutexGuard<'_, Progress> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
+impl Job {
     /// The outcome, if there is one yet.
     pub fn poll(&self) -> Option<VkResult<vk::Pipeline>> {
         match *self.0.try_lock().ok()? {
@@ -39,7 +43,7 @@ impl Job {
         device: &ash::Device,
         cache: vk::PipelineCache,
     ) -> Option<VkResult<vk::Pipeline>> {
-        let mut progress = self.lock();
+        let mut progress = lock(&self.0);
         let outcome = match &*progress {
             // SAFETY: a job that is waiting has not been cancelled, so its program is alive.
             Progress::Waiting(state) => unsafe { state.compile(device, cache) },
@@ -52,30 +56,39 @@ impl Job {
 
     /// Calls it off, and gives the outcome if it is too late for that.
     pub fn cancel(&self) -> Option<VkResult<vk::Pipeline>> {
-        match std::mem::replace(&mut *self.lock(), Progress::Cancelled) {
+        match std::mem::replace(&mut *lock(&self.0), Progress::Cancelled) {
             Progress::Done(outcome) => Some(outcome),
             _ => None,
         }
     }
 }
 
-/// The jobs in their order; `None` ends the thread. A channel would add 30 KB to every program.
 #[derive(Default)]
-struct Queue(Mutex<VecDeque<Option<Job>>>, Condvar);
+struct Queue {
+    /// Those that a frame waits for, newest first, since the device's thread starts on the oldest.
+    urgent: Vec<Job>,
+    background: VecDeque<Job>,
+    threads: usize,
+}
 
 impl Queue {
-    fn push(&self, job: Option<Job>) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push_back(job);
-        self.1.notify_one();
-    }
-
-    fn wait(&self) -> Option<Job> {
-        self.1.wait_while(self.0.lock().ok()?, |jobs| jobs.is_empty()).ok()?.pop_front()?
+    /// With `None`, the thread that asks has been counted out. Only the last goes on to background
+    /// jobs, which leaves the other cores to the program.
+    fn next(&mut self) -> Option<Job> {
+        let is_last = self.threads == 1;
+        let job = self.urgent.pop().or_else(|| self.background.pop_front_if(|_| is_last));
+        self.threads -= usize::from(job.is_none());
+        job
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Compiler(Option<(Arc<Queue>, JoinHandle<()>)>);
+pub(crate) struct Compiler {
+    queue: Arc<Mutex<Queue>>,
+    threads: Vec<JoinHandle<()>>,
+    /// The cores beside that of the device's thread, once a frame has needed to know.
+    spare_cores: Option<usize>,
+}
 
 impl Compiler {
     /// Every job of one compiler has the same device and cache.
@@ -84,34 +97,40 @@ impl Compiler {
         device: &ash::Device,
         cache: vk::PipelineCache,
         state: PipelineState,
+        urgency: Urgency,
     ) -> Job {
-        if self.0.is_none() {
-            let queue = Arc::<Queue>::default();
-            let (jobs, device) = (queue.clone(), device.clone());
+        let job = Job(Arc::new(Mutex::new(Progress::Waiting(Box::new(state)))));
+        let is_urgent = urgency == Urgency::Frame;
+        let spare = || thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+        let most = if is_urgent { *self.spare_cores.get_or_insert_with(spare) } else { 1 };
+        let mut queue = lock(&self.queue);
+        if queue.threads < most.min(MOST_THREADS) {
+            let (jobs, device) = (self.queue.clone(), device.clone());
             let work = move || {
-                while let Some(job) = jobs.wait() {
+                for job in std::iter::from_fn(|| lock(&jobs).next()) {
                     job.finish(&device, cache);
                 }
             };
-            let thread = std::thread::Builder::new().name("upright compiler".into()).spawn(work);
-            self.0 = thread.ok().map(|thread| (queue, thread));
+            // Joined, so that none is still in the driver's code when that is unloaded.
+            self.threads.extract_if(.., |it| it.is_finished()).for_each(|it| _ = it.join());
+            if let Ok(thread) = thread::Builder::new().name("upright compiler".into()).spawn(work) {
+                self.threads.push(thread);
+                queue.threads += 1;
+            }
         }
-        let job = Job(Arc::new(Mutex::new(Progress::Waiting(Box::new(state)))));
-        match &self.0 {
-            Some((queue, thread)) if !thread.is_finished() => queue.push(Some(job.clone())),
+        match queue.threads {
             // Where no thread can run, the pipeline is still made.
-            _ => _ = job.finish(device, cache),
+            0 => _ = job.finish(device, cache),
+            _ if is_urgent => queue.urgent.push(job.clone()),
+            _ => queue.background.push_back(job.clone()),
         }
         job
     }
 
-    /// Ends the thread, once it has gone through its jobs.
+    /// Waits until the threads have gone through their jobs.
     pub fn stop(&mut self) {
-        if let Some((queue, thread)) = self.0.take() {
-            queue.push(None);
-            // A panic there has been reported, and its job was left to this thread.
-            _ = thread.join();
-        }
+        // A panic there has been reported, and its job was left to this thread.
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
     }
 }
 

@@ -1,6 +1,6 @@
 //! Pipelines, compiled at once or in the background, and the cache that they go through.
 //!
-//! One that is still compiling has its id and a null handle. By the contract no command names it
+//! One that is still compiling has its id and a null handle. By the contract no submission names it
 //! until `is_ready` has put the real handle there.
 
 use crate::device::gpu::Gpu;
@@ -10,7 +10,7 @@ use crate::resource::pipeline_state::PipelineState;
 use crate::resource::program::Interface;
 use ash::prelude::VkResult;
 use ash::vk;
-use upright_core::backend::PipelineId;
+use upright_core::backend::{PipelineId, Urgency};
 use upright_core::{Map, Result, Slab};
 
 #[derive(Default)]
@@ -43,10 +43,10 @@ impl Pipelines {
         state: PipelineState,
         interface: Interface,
         name: &str,
-        background: bool,
+        urgency: Urgency,
     ) -> Result<PipelineId> {
-        if background {
-            let job = self.compiler.start(&gpu.device, self.cache, state);
+        if urgency != Urgency::Now {
+            let job = self.compiler.start(&gpu.device, self.cache, state, urgency);
             let id = self.all.insert((vk::Pipeline::null(), interface));
             self.pending.insert(id, (job, name.into()));
             return Ok(id);

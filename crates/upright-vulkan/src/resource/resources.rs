@@ -18,7 +18,7 @@ use crate::resource::staging::Staging;
 use crate::resource::variant::{InputLayouts, Parts, Variants};
 use crate::turn::Turn;
 use ash::vk;
-use upright_core::backend::{ImageId, PipelineDesc, PipelineId};
+use upright_core::backend::{ImageId, PipelineDesc, PipelineId, Urgency};
 use upright_core::{Format, Result, Trim};
 
 pub(crate) struct Resources {
@@ -72,11 +72,12 @@ impl Resources {
             state.clone(),
             program.interface,
             desc.name,
-            desc.background,
+            desc.urgency,
         )?;
         self.variants.add(id, state, (desc.program, program.traits), desc.name);
         // Once it is said to be ready, its first draw into a window must not wait for a variant.
-        let mut windows = windows.filter(|_| desc.background && desc.views == 1 && !desc.flipped);
+        let is_background = desc.urgency == Urgency::Background;
+        let mut windows = windows.filter(|_| is_background && desc.views == 1 && !desc.flipped);
         let started = windows.try_for_each(|window| self.start_variant(gpu, id, desc, window));
         started.map(|()| id).inspect_err(|_| self.destroy_pipeline(gpu, id))
     }

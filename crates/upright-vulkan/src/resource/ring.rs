@@ -106,25 +106,27 @@ impl Ring {
     }
 
     /// Room for as many of a batch's draws as fit in one chunk; at least one.
-    pub fn reserve(&mut self, gpu: &Gpu, stride: u32, draws: usize) -> Result<Room> {
+    #[inline]
+    pub fn reserve(&mut self, gpu: &Gpu, stride: u32, mut draws: usize) -> Result<Room> {
         let each = (stride + ARGUMENT_BYTES) as usize;
-        let start = |open: &Open| open.cursor.offset.next_multiple_of(stride);
-        let fit = |open: &Open| {
-            open.chunks
-                .last()
-                .map_or(0, |it| it.buffer.size.saturating_sub(start(open) as usize) / each)
-        };
-        if fit(&self.open) < draws.min(64) {
+        let size = |open: &Open| open.chunks.last().map_or(0, |it| it.buffer.size);
+        let mut first = self.open.cursor.offset.div_ceil(stride);
+        let mut left = size(&self.open).saturating_sub((first * stride) as usize);
+        if left < draws.min(64) * each {
             self.start_chunk(gpu, draws * each)?;
+            (first, left) = (0, size(&self.open));
         }
-        let (draws, start) = (draws.min(fit(&self.open)), start(&self.open));
+        if left < draws * each {
+            draws = left / each;
+        }
+        let start = first * stride;
         let (cursor, offset) = (&mut self.open.cursor, start + draws as u32 * stride);
         cursor.offset = (offset + draws as u32 * ARGUMENT_BYTES + cursor.mask) & !cursor.mask;
         let chunk = self.open.chunks.last().expect("one has been started");
         Ok(Room {
             draws,
             set: chunk.sets[1].raw,
-            first: start / stride,
+            first,
             uniforms: cursor.mapped.wrapping_add(start as usize).cast(),
             buffer: chunk.buffer.raw,
             offset,

@@ -54,20 +54,26 @@ impl Subpass {
     }
 }
 
-fn dependencies(subpasses: u32) -> Vec<vk::SubpassDependency> {
-    let writes = Access::COLOR_ATTACHMENT_WRITE | Access::DEPTH_STENCIL_ATTACHMENT_WRITE;
-    let reads = Access::COLOR_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_READ;
-    let any = vk::SubpassDependency::default().src_stage_mask(IMAGE_STAGES).src_access_mask(writes);
+fn dependencies(subpasses: &[Subpass]) -> Vec<vk::SubpassDependency> {
+    let (mut writes, mut reads) = (Access::COLOR_ATTACHMENT_WRITE, Access::COLOR_ATTACHMENT_READ);
+    let mut attachment_stages = Stages::COLOR_ATTACHMENT_OUTPUT;
+    if subpasses.iter().any(|it| it.depth.is_some()) {
+        writes |= Access::DEPTH_STENCIL_ATTACHMENT_WRITE;
+        reads |= Access::DEPTH_STENCIL_ATTACHMENT_READ;
+        attachment_stages = ATTACHMENT_STAGES;
+    }
+    let stages = attachment_stages | Stages::FRAGMENT_SHADER;
+    let any = vk::SubpassDependency::default().src_stage_mask(stages).src_access_mask(writes);
     let into = any
         .src_subpass(vk::SUBPASS_EXTERNAL)
-        .dst_stage_mask(ATTACHMENT_STAGES)
+        .dst_stage_mask(attachment_stages)
         .dst_access_mask(reads | writes);
     let out = any
         .dst_subpass(vk::SUBPASS_EXTERNAL)
         .dst_stage_mask(Stages::FRAGMENT_SHADER)
         .dst_access_mask(Access::SHADER_READ);
     let within = any
-        .dst_stage_mask(IMAGE_STAGES)
+        .dst_stage_mask(stages)
         .dst_access_mask(reads | writes | Access::INPUT_ATTACHMENT_READ)
         .dependency_flags(vk::DependencyFlags::BY_REGION);
     let of = |subpass| {
@@ -75,7 +81,7 @@ fn dependencies(subpasses: u32) -> Vec<vk::SubpassDependency> {
             (0..subpass).map(move |earlier| within.src_subpass(earlier).dst_subpass(subpass));
         earlier.chain([into.dst_subpass(subpass), out.src_subpass(subpass)])
     };
-    (0..subpasses).flat_map(of).collect()
+    (0..subpasses.len() as u32).flat_map(of).collect()
 }
 
 pub(crate) fn create_pass(
@@ -111,7 +117,7 @@ pub(crate) fn create_pass(
         descriptions
             .push(subpass.depth.as_ref().map_or(it, |depth| it.depth_stencil_attachment(depth)));
     }
-    let (dependencies, masks) = (dependencies(subpasses.len() as u32), [view_mask]);
+    let (dependencies, masks) = (dependencies(subpasses), [view_mask]);
     let mut info = vk::RenderPassCreateInfo::default()
         .attachments(attachments)
         .subpasses(&descriptions)
@@ -158,7 +164,8 @@ fn create_with_depth_resolve(
         dst_access_mask
     });
     let attachments: Vec<_> = attachments.iter().map(attachment).collect();
-    let dependencies: Vec<_> = dependencies(1).iter().map(dependency).collect();
+    let dependencies: Vec<_> =
+        dependencies(std::slice::from_ref(subpass)).iter().map(dependency).collect();
     let [colors, resolves]: [Vec<_>; 2] =
         subpass.slots().map(|old| old.iter().map(reference).collect());
     let (depth, resolve) = (reference(&subpass.depth.unwrap_or(UNUSED)), reference(&resolve));

@@ -14,7 +14,7 @@ use crate::resource::pipeline::Pipelines;
 use crate::resource::pipeline_state::{PipelineState, Variation};
 use crate::resource::program::{Programs, Traits};
 use arrayvec::ArrayVec;
-use upright_core::backend::{LayoutId, PipelineId, ProgramDesc, ProgramId};
+use upright_core::backend::{LayoutId, PipelineId, ProgramDesc, ProgramId, Urgency};
 use upright_core::shader::{EntryPoint, Slot, Spirv};
 use upright_core::{MAX_GROUPS, Map, Result, Table};
 
@@ -262,8 +262,9 @@ impl Variant {
         }
         let program = parts.programs.get(self.program.unwrap_or(base.program));
         let state = base.state.varied(program, variation);
+        let urgency = if background { Urgency::Background } else { Urgency::Now };
         let pipeline =
-            parts.pipelines.create(gpu, state, program.interface, &base.name, background)?;
+            parts.pipelines.create(gpu, state, program.interface, &base.name, urgency)?;
         Ok(*self.pipeline.insert(pipeline))
     }
 

@@ -218,9 +218,13 @@ impl<'a> Draw<'a> {
     }
 
     /// Sets the scissor, counted like the viewport and clipped to the target.
+    #[inline]
     #[track_caller]
     pub fn scissor(&mut self, rect: impl Into<Option<Rect>>) {
-        self.set_state(StateCall::Scissor(rect.into()));
+        match &mut self.sink {
+            Sink::Pass(encoder) => encoder.set_scissor(rect.into()),
+            Sink::List(_) => self.set_state(StateCall::Scissor(rect.into())),
+        }
     }
 
     /// Sets the stencil reference; 0 at first.

@@ -3,7 +3,7 @@
 //! Most draws bind a `Bindings` whose group needs no more than one table lookup. For the others
 //! this matches resources with the shaders, tells the planner what they reach, and finds a group.
 
-use super::buffer::{CommandBuffer, DeferredBind};
+use super::buffer::DeferredBind;
 use super::recorder::Recorder;
 use super::shape::Shape;
 use crate::gpu::{BindingsId, PipelineIndex};
@@ -14,11 +14,8 @@ use crate::resource::matching::{Matcher, Matches};
 use crate::resource::pipelines::PipelineSlot;
 use upright_core::backend::{GroupId, LayoutId};
 use upright_core::command::Command;
-use upright_core::plan::Effects;
+use upright_core::plan::{Access, Effects};
 use upright_core::{MAX_GROUPS, Result, ensure};
-
-/// A pass that sets resources one by one more often than this remembers their groups.
-const FEW_LOOSE_BINDS: u32 = 4;
 
 pub(super) struct Binder {
     /// By group. With `None`, it has what was set one by one, if its bit of `loose` says so.
@@ -29,7 +26,6 @@ pub(super) struct Binder {
     /// Whether a rule that spans groups may apply, so that the fast path is not taken.
     checks_across: bool,
     pass: u64,
-    loose_binds: u32,
 }
 
 impl Binder {
@@ -41,7 +37,6 @@ impl Binder {
             keys: [FastKey::NEVER; MAX_GROUPS],
             checks_across,
             pass: groups.next_pass(),
-            loose_binds: 0,
         }
     }
 
@@ -72,8 +67,9 @@ impl Binder {
         if self.bound[group].is_some() || self.loose & 1 << group == 0 {
             return self.fast(&recorder.resources.groups, group);
         }
-        let CommandBuffer { loose, loose_groups, .. } = &recorder.commands;
-        loose_groups.find(self.pass, self.keys[group].layout()?, &loose[group])
+        // A list outlives the cache's groups.
+        let layout = self.keys[group].layout().filter(|_| !recorder.commands.is_list)?;
+        recorder.resources.groups.loose.find(self.pass, layout, &recorder.commands.loose[group])
     }
 
     #[inline]
@@ -185,16 +181,19 @@ impl Binder {
         if is_restricted {
             self.restrict();
         }
-        self.loose_binds += 1;
+
         let set = &commands.loose[group];
-        if self.loose_binds > FEW_LOOSE_BINDS
-            && self.bound[group].is_none()
+        if self.bound[group].is_none()
             && !(self.checks_across || commands.is_list || entries.iter().any(is_local))
             && textures_of(set).all(|id| textures.slots.get(id).is_some_and(|it| !it.tracked))
         {
             let id = groups.cached_now(gpu, images, layout, entries)?;
+            let concerns_planner =
+                |it: &Access| it.own_pixel.is_some() || !images.contents.is_readable(it.image);
+            let accesses = &commands.recording.accesses[first_access..];
+            let only_in = accesses.iter().any(concerns_planner).then_some(self.pass);
             commands.entries.truncate(first_entry);
-            commands.loose_groups.add(self.pass, layout, set, id);
+            groups.loose.add(only_in, layout, set, id);
             return Ok(());
         }
         let entries = first_entry as u32..commands.entries.len() as u32;

@@ -3,7 +3,6 @@
 //! Between frames it holds only uploads. Its vectors are reused, so a steady frame allocates
 //! nothing. A draw list is encoded into one of its own.
 
-use super::loose::LooseGroups;
 use super::ticket::{PendingRead, Ticket};
 use crate::handle::resource::BoundSet;
 use crate::handle::target::RenderTargetId;
@@ -88,7 +87,7 @@ pub(crate) struct CommandBuffer {
     pub drawn_back_buffers: Vec<RenderTargetId>,
     /// What the open pass has set one by one, by group.
     pub loose: [BoundSet; MAX_GROUPS],
-    pub loose_groups: LooseGroups,
+
     /// The last upload that had to be packed otherwise than it was given.
     pub repacked: Vec<u8>,
 }

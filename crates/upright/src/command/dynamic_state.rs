@@ -1,5 +1,6 @@
 //! Viewport, scissor, stencil reference and blend constant, and clears inside the viewport.
 
+use super::dirty::{CONSTANT, REFERENCE, SCISSOR, VIEWPORT};
 use super::shape::Shape;
 use crate::handle::color::{Color, check_depth};
 use crate::handle::target::Signature;
@@ -38,6 +39,7 @@ impl DynamicState {
     }
 
     /// `None` is the whole target.
+    #[inline]
     pub fn set_scissor(&mut self, shape: &Shape, rect: Option<Rect>) {
         let whole = Rect::covering(shape.size);
         self.scissor = shape
@@ -58,10 +60,25 @@ impl DynamicState {
         Ok(())
     }
 
-    pub fn emit_rectangles(&self, stream: &mut Stream) {
-        if !self.viewport.is_empty() {
+    /// Pushes what the dirty bits name.
+    #[inline(never)]
+    pub fn emit(&self, dirty: u32, stream: &mut Stream) {
+        if dirty & VIEWPORT != 0 && !self.viewport.is_empty() {
             stream.push(Command::Viewport(self.viewport));
         }
+        if dirty & SCISSOR != 0 {
+            self.emit_scissor(stream);
+        }
+        if dirty & REFERENCE != 0 {
+            stream.push(Command::StencilReference(self.stencil_reference));
+        }
+        if dirty & CONSTANT != 0 {
+            stream.push(Command::BlendConstant(self.blend_constant));
+        }
+    }
+
+    #[inline(always)]
+    pub fn emit_scissor(&self, stream: &mut Stream) {
         // GL lets points and lines spill over the viewport's edge.
         stream.push(Command::Scissor(self.scissor.intersect(self.viewport)));
     }

@@ -6,21 +6,23 @@
 //! first error sets a bit that is never cleared, so valid draws never test for one.
 
 use super::binder::Binder;
+use super::dirty::*;
 use super::dynamic_state::{Clears, DynamicState};
 use super::jobs;
 use super::names::Names;
 use super::recorder::Recorder;
 pub(crate) use super::shape::Shape;
+use super::tally::Tally;
 use super::vertex_state::{Lookup, VertexState};
 use crate::gpu::{DeviceId, PipelineIndex, wrong_device};
 use crate::handle::bindings::Bindings;
 use crate::handle::buffer::Buffer;
 use crate::handle::list::{
-    CallSite, DrawCall, StateCall, located, too_many_draws, too_many_uniforms, uniforms_fit,
+    CallSite, DrawCall, StateCall, Whereabouts, too_many_uniforms, uniforms_fit,
 };
 use crate::handle::pipeline::Pipeline;
 use crate::handle::resource::Resource;
-use crate::limits;
+
 use crate::resource::Resources;
 use crate::resource::pipelines::PipelineSlot;
 use std::ops::Range;
@@ -28,22 +30,7 @@ use upright_core::backend::GroupId;
 use upright_core::batch::Batching;
 use upright_core::command::{Command, Item, Run};
 use upright_core::plan::Effects;
-use upright_core::{Capability, Error, MAX_GROUPS, Result, bail, used};
-
-const GROUPS: u32 = (1 << MAX_GROUPS) - 1;
-const UNIFORMS: u32 = 1 << 4;
-const PIPELINE: u32 = 1 << 5;
-const VERTICES: u32 = 1 << 6;
-const INDICES: u32 = 1 << 7;
-const RECTANGLES: u32 = 1 << 8;
-const REFERENCE: u32 = 1 << 9;
-const CONSTANT: u32 = 1 << 10;
-const NAMES: u32 = 1 << 11;
-/// No run of draws without indices is open, and none with.
-const NO_RUN: [u32; 2] = [1 << 14, 1 << 15];
-const NO_RUNS: u32 = NO_RUN[0] | NO_RUN[1];
-const BUFFERS: u32 = VERTICES | INDICES;
-const STATE: u32 = PIPELINE | BUFFERS | RECTANGLES | REFERENCE | CONSTANT | NAMES;
+use upright_core::{Capability, Error, MAX_GROUPS, Rect, Result, bail, used};
 
 /// What a span of commands came to.
 pub(crate) struct Span {
@@ -51,17 +38,6 @@ pub(crate) struct Span {
     pub accesses: Range<u32>,
     pub draws: u32,
     pub effects: Effects,
-}
-
-/// Counts against the frame's limit. A plain draw only decrements `left`, and the other counts are
-/// worked out from that.
-struct Tally {
-    left: u32,
-    left_at_start: u32,
-    /// What has been counted since then, less the draw calls among it.
-    not_calls: u32,
-    /// The same, less the draws that were really made.
-    not_draws: u32,
 }
 
 type PlaceNames<'a> = fn(&mut Encoder<'a>, PipelineIndex) -> Result<()>;
@@ -75,7 +51,7 @@ pub(crate) struct Encoder<'a> {
     error: Option<Error>,
     /// The first command and access of the span.
     start: (u32, u32),
-    tally: Tally,
+    pub(super) tally: Tally,
     dirty: u32,
     /// The dirty bits of the groups and uniforms that the pipeline takes.
     needs: u32,
@@ -102,14 +78,14 @@ impl<'a> Encoder<'a> {
     #[inline]
     pub fn new(recorder: &'a mut Recorder, shape: Shape) -> Self {
         let commands = &recorder.commands;
-        let left = limits::DRAWS_PER_FRAME - commands.usage.draws;
+
         Self {
             effects: Effects::empty(),
             vertices: VertexState::default(),
             device: recorder.gpu.shared.id,
             error: None,
             start: (commands.stream.position(), commands.recording.accesses.len() as u32),
-            tally: Tally { left, left_at_start: left, not_calls: 0, not_draws: 0 },
+            tally: Tally::new(commands.usage.draws),
             dirty: PIPELINE | NO_RUNS,
             needs: 0,
             run_group: None,
@@ -141,11 +117,11 @@ impl<'a> Encoder<'a> {
         self.check()?;
         let commands = &mut self.recorder.commands;
         commands.stream.check()?;
-        commands.usage.draws = limits::DRAWS_PER_FRAME - self.tally.left;
+        commands.usage.draws = self.tally.in_frame();
         Ok(Span {
             commands: self.start.0..commands.stream.position(),
             accesses: self.start.1..commands.recording.accesses.len() as u32,
-            draws: self.tally.left_at_start - self.tally.left - self.tally.not_draws,
+            draws: self.tally.draws(),
             effects: self.effects,
         })
     }
@@ -164,22 +140,17 @@ impl<'a> Encoder<'a> {
         self.vertices.forget_emitted();
     }
 
-    /// Counts `total` against the frame's limit, of which so many are draw calls and real draws.
-    #[inline]
-    pub(super) fn count(&mut self, total: u32, calls: u32, draws: u32) -> Result<()> {
-        self.tally.left = self.tally.left.checked_sub(total).ok_or_else(too_many_draws)?;
-        self.tally.not_calls += total - calls;
-        self.tally.not_draws += total - draws;
-        Ok(())
+    fn whereabouts(&self, site: CallSite) -> Whereabouts {
+        let what = if self.shape.signature.is_some() { "draw" } else { "dispatch" };
+        Whereabouts { what, number: self.tally.calls(), site }
     }
 
     /// Keeps the first error, with the number of the draw that it is about.
     #[cold]
     #[inline(never)]
     pub fn fail(&mut self, error: Error, site: CallSite) {
-        let what = if self.shape.signature.is_some() { "draw" } else { "dispatch" };
-        let number = self.tally.left_at_start - self.tally.left - self.tally.not_calls;
-        self.error.get_or_insert_with(|| located(&error, what, number, site));
+        let whereabouts = self.whereabouts(site);
+        self.error.get_or_insert_with(|| whereabouts.locate(&error));
         self.dirty |= PIPELINE;
     }
 
@@ -292,17 +263,21 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    #[inline]
+    pub fn set_scissor(&mut self, rect: Option<Rect>) {
+        self.dynamic.set_scissor(&self.shape, rect);
+        self.dirty |= SCISSOR;
+    }
+
     pub fn set_state(&mut self, call: &StateCall, site: CallSite) {
         let (mut result, mut dirty) = (Ok(()), 0);
         match *call {
             StateCall::Viewport(rect) => {
                 let most = self.recorder.gpu.caps().limits.texture_size;
-                (result, dirty) = (self.dynamic.set_viewport(&self.shape, rect, most), RECTANGLES);
+                (result, dirty) =
+                    (self.dynamic.set_viewport(&self.shape, rect, most), VIEWPORT | SCISSOR);
             }
-            StateCall::Scissor(rect) => {
-                self.dynamic.set_scissor(&self.shape, rect);
-                dirty = RECTANGLES;
-            }
+            StateCall::Scissor(rect) => self.set_scissor(rect),
             StateCall::StencilReference(value) => {
                 (self.dynamic.stencil_reference, dirty) = (value, REFERENCE)
             }
@@ -326,7 +301,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn clear(&mut self, clears: Clears) -> Result<()> {
-        self.count(1, 0, 0)?;
+        self.tally.count(1, 0, 0)?;
         self.dirty |= NO_RUNS;
         let Recorder { commands, resources, .. } = &mut *self.recorder;
         if let Some(target) = self.shape.signature.map(|id| resources.pipelines.signature(id)) {
@@ -345,6 +320,7 @@ impl<'a> Encoder<'a> {
             && (dirty == 0 && self.vertices.placement.takes(base_vertex)
                 || dirty & !BUFFERS == 0 && self.switch_mesh(lookup)
                 || dirty & !GROUPS == 0 && self.switch_group(base_vertex)
+                || dirty == SCISSOR && self.switch_scissor(lookup)
                 || self.prepare_item(lookup, site));
         if !is_item || !self.can_draw(call) {
             return self.draw_alone(call.clone(), site);
@@ -383,7 +359,26 @@ impl<'a> Encoder<'a> {
         let group = self.run_group.filter(|group| self.dirty & GROUPS == 1 << group);
         let group = group.filter(|_| self.vertices.placement.takes(base_vertex));
         let known = group.and_then(|group| self.binder.known(self.recorder, group.into()));
-        known.map(|id| (self.item_group, self.dirty) = (id, self.dirty & !GROUPS)).is_some()
+        known.map(|id| (self.item_group, self.dirty) = (id, self.dirty & NO_RUNS)).is_some()
+    }
+
+    /// Goes on under another scissor, with a run like the open one.
+    #[inline(never)]
+    fn switch_scissor(&mut self, Lookup { indexed, base_vertex }: Lookup) -> bool {
+        if !self.vertices.placement.takes(base_vertex) {
+            return false;
+        }
+        self.dynamic.emit_scissor(&mut self.recorder.commands.stream);
+        self.open_run(indexed);
+        self.dirty &= NO_RUNS;
+        true
+    }
+
+    #[inline(always)]
+    fn open_run(&mut self, indexed: bool) {
+        let (group, is_checked) = (self.run_group, self.vertices.is_pooled());
+        self.recorder.commands.stream.push_run(Run { index: 0, group, indexed, is_checked });
+        self.emitted_uniforms = None;
     }
 
     /// Emits what has changed, and has a run open. False if the draw cannot be an item.
@@ -410,11 +405,9 @@ impl<'a> Encoder<'a> {
         if self.dirty & self.needs & UNIFORMS != 0 && !self.check_uniforms(site) {
             return false;
         }
-        let stream = &mut self.recorder.commands.stream;
-        if stream.position() != start || self.dirty & own != 0 || self.run_group != old_group {
-            let (group, is_checked) = (self.run_group, self.vertices.is_pooled());
-            stream.push_run(Run { index: 0, group, indexed, is_checked });
-            self.emitted_uniforms = None;
+        let has_emitted = self.recorder.commands.stream.position() != start;
+        if has_emitted || self.dirty & own != 0 || self.run_group != old_group {
+            self.open_run(indexed);
         }
         self.dirty = other;
         true
@@ -463,7 +456,7 @@ impl<'a> Encoder<'a> {
         }
         self.vertices.check(&call)?;
         // State was emitted even for an empty draw, so it counts against the limit.
-        self.count(1, 1, 0)
+        self.tally.count(1, 1, 0)
     }
 
     /// Emits what has changed for a command that is no item; false if that cannot follow.
@@ -541,16 +534,17 @@ impl<'a> Encoder<'a> {
     /// With `pooled`, it is for an item that may take the mesh pool.
     #[inline(never)]
     fn prepare_state(&mut self, pooled: Option<Lookup>, site: CallSite) -> bool {
-        self.error.is_none() && self.emit_state(pooled).map_err(|it| self.fail(it, site)).is_ok()
+        self.error.is_none()
+            && self.emit_state(pooled, site).map_err(|it| self.fail(it, site)).is_ok()
     }
 
     #[inline]
-    fn emit_state(&mut self, pooled: Option<Lookup>) -> Result<()> {
+    fn emit_state(&mut self, pooled: Option<Lookup>, site: CallSite) -> Result<()> {
         let Some(index) = self.pipeline else {
             bail!(MissingBinding, "no pipeline is set; call pipeline(..) first")
         };
         if self.dirty & PIPELINE != 0 {
-            self.emit_pipeline(index)?;
+            self.emit_pipeline(index, site)?;
         }
         if let Some(place) = self.place_names
             && self.dirty & (PIPELINE | NAMES) != 0
@@ -560,8 +554,8 @@ impl<'a> Encoder<'a> {
         if self.dirty & BUFFERS != 0 {
             self.emit_buffers(index, pooled)?;
         }
-        if self.dirty & (RECTANGLES | REFERENCE | CONSTANT) != 0 {
-            self.emit_dynamic_state();
+        if self.dirty & DYNAMIC != 0 {
+            self.dynamic.emit(self.dirty, &mut self.recorder.commands.stream);
         }
         self.dirty &= !STATE;
         Ok(())
@@ -600,25 +594,11 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    #[inline(never)]
-    fn emit_dynamic_state(&mut self) {
-        let stream = &mut self.recorder.commands.stream;
-        if self.dirty & RECTANGLES != 0 {
-            self.dynamic.emit_rectangles(stream);
-        }
-        if self.dirty & REFERENCE != 0 {
-            stream.push(Command::StencilReference(self.dynamic.stencil_reference));
-        }
-        if self.dirty & CONSTANT != 0 {
-            stream.push(Command::BlendConstant(self.dynamic.blend_constant));
-        }
-    }
-
     #[inline(always)]
-    fn emit_pipeline(&mut self, index: PipelineIndex) -> Result<()> {
+    fn emit_pipeline(&mut self, index: PipelineIndex, site: CallSite) -> Result<()> {
         let Recorder { commands, resources, .. } = &mut *self.recorder;
         let Some((pipeline, id)) = resources.pipelines.find(index, self.shape.signature) else {
-            return self.make_and_emit_pipeline(index);
+            return self.make_and_emit_pipeline(index, site);
         };
         commands.stream.push(Command::Pipeline(id));
         self.uniforms_needed = pipeline.uniform_size;
@@ -632,11 +612,12 @@ impl<'a> Encoder<'a> {
 
     #[cold]
     #[inline(never)]
-    fn make_and_emit_pipeline(&mut self, index: PipelineIndex) -> Result<()> {
+    fn make_and_emit_pipeline(&mut self, index: PipelineIndex, site: CallSite) -> Result<()> {
         jobs::catch_up(self.recorder)?;
+        let whereabouts = self.whereabouts(site);
         let Recorder { gpu, resources, .. } = &mut *self.recorder;
-        resources.pipelines.variant(gpu, index, self.shape.signature)?;
-        self.emit_pipeline(index)
+        resources.pipelines.start_for_frame(gpu, index, self.shape.signature, whereabouts)?;
+        self.emit_pipeline(index, site)
     }
 }
 

@@ -82,7 +82,7 @@ fn push_draws(
     }
     let reads_draw_index =
         pipeline.info.key.stages[0].get().draw_values.contains(&DrawValue::DrawIndex);
-    encoder.count(draws.max(1), 1, draws)?;
+    encoder.tally.count(draws.max(1), 1, draws)?;
     if draws == 0 {
         return Ok(());
     }
@@ -180,5 +180,5 @@ fn push_dispatch(
     } else {
         Op::Separate(Split::Pass)
     })?;
-    encoder.count(1, 1, 0)
+    encoder.tally.count(1, 1, 0)
 }

@@ -36,7 +36,7 @@ fn push_list(encoder: &mut Encoder<'_>, list: &ListBody) -> Result<()> {
     let (id, draws, effects) = (*id, *draws, *effects);
     commands.recording.accesses.extend_from_slice(&encoding.accesses);
     encoder.effects |= shape.check_feedback(recorder, first_access)? | effects | Effects::LISTS;
-    encoder.count(draws.max(1), 0, draws)?;
+    encoder.tally.count(draws.max(1), 0, draws)?;
     encoder.push(Command::List(id));
     encoder.emit_everything_again();
     Ok(())
@@ -57,6 +57,7 @@ fn encode(recorder: &mut Recorder, list: &ListBody, shape: &Shape) -> Result<()>
     let mut own = std::mem::replace(&mut recorder.commands, outer);
 
     let span = span?;
+    recorder.resources.pipelines.finish_awaited(&mut recorder.gpu)?;
 
     let (mut accesses, mut seen) = (std::mem::take(&mut own.recording.accesses), Set::default());
     accesses.retain(|it| seen.insert(it.clone()));

@@ -6,18 +6,20 @@
 mod binder;
 pub(crate) mod buffer;
 pub(crate) mod copy;
+mod dirty;
 mod dynamic_state;
 pub(crate) mod encoder;
 pub(crate) mod indirect;
 pub(crate) mod jobs;
 pub(crate) mod list;
-mod loose;
+
 mod names;
 pub(crate) mod pass;
 pub(crate) mod readback;
 mod recorder;
 pub(crate) mod resize;
 mod shape;
+mod tally;
 pub(crate) mod ticket;
 pub(crate) mod transfer;
 mod vertex_state;

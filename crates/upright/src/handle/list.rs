@@ -149,7 +149,8 @@ impl ListBody {
         used::LISTS.require();
         if self.error.is_none() {
             let draws = self.calls.iter().filter(|(call, _)| matches!(call, Call::Draw(_)));
-            self.error = Some(located(&error, "draw", draws.count() as u32, site));
+            let number = draws.count() as u32;
+            self.error = Some(Whereabouts { what: "draw", number, site }.locate(&error));
         }
     }
 
@@ -172,10 +173,20 @@ impl ListBody {
     }
 }
 
-/// Says which draw or dispatch of its pass an error is about, and where its call is.
-#[cold]
-pub(crate) fn located(error: &Error, what: &str, number: u32, site: CallSite) -> Error {
-    Error::from_arguments(error.kind(), format_args!("{what} {number} at {site}: {error}"))
+/// Which draw or dispatch of its pass an error is about, and where its call is.
+#[derive(Clone, Copy)]
+pub(crate) struct Whereabouts {
+    pub what: &'static str,
+    pub number: u32,
+    pub site: CallSite,
+}
+
+impl Whereabouts {
+    #[cold]
+    pub fn locate(self, error: &Error) -> Error {
+        let Self { what, number, site } = self;
+        Error::from_arguments(error.kind(), format_args!("{what} {number} at {site}: {error}"))
+    }
 }
 
 #[inline]

@@ -75,6 +75,12 @@ impl Entry {
     }
 }
 
+impl Hash for Entry {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.shader.hash, self.index).hash(hasher);
+    }
+}
+
 #[derive(PartialEq)]
 pub(crate) struct PipelineKey {
     pub name: SmolStr,
@@ -138,8 +144,7 @@ impl PipelineKey {
             only_sample,
         } = raster;
         let mut hasher = rustc_hash::FxHasher::default();
-        stages.iter().for_each(|entry| (entry.shader.hash, entry.index).hash(&mut hasher));
-        (name, vertex_buffers, colors, topology, front_face, cull, depth, stencil)
+        (stages, name, vertex_buffers, colors, topology, front_face, cull, depth, stencil)
             .hash(&mut hasher);
         (depth_bias.map(f32::to_bits), alpha_to_coverage, depth_clamp, wireframe, only_sample)
             .hash(&mut hasher);

@@ -101,7 +101,8 @@ impl Shader {
 
 impl PartialEq for Shader {
     fn eq(&self, other: &Self) -> bool {
-        self.hash == other.hash && self.module == other.module
+        Arc::ptr_eq(&self.module, &other.module)
+            || self.hash == other.hash && self.module == other.module
     }
 }
 

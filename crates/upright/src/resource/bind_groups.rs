@@ -6,6 +6,7 @@
 
 use super::images::Images;
 use super::layouts::{Group, Layouts};
+use super::loose::LooseGroups;
 use crate::gpu::{BindingsId, Gpu};
 use crate::handle::resource::BoundSet;
 use crate::limits;
@@ -74,6 +75,9 @@ pub(crate) struct BindGroups {
     fast: Vec<(FastKey, GroupId)>,
     /// A key is the layout, then two words for each entry.
     cache: Pool<Box<[u64]>, Group>,
+    pub loose: LooseGroups,
+    /// Counts towards forgetting `loose`, whose hits do not keep a group in the cache.
+    frames: u32,
     key: Vec<u64>,
     entries: Vec<Entry>,
     passes: u64,
@@ -86,6 +90,8 @@ impl Default for BindGroups {
             bindings: Slab::default(),
             fast: Vec::new(),
             cache: Pool::new(limits::CACHE_FRAMES, limits::CACHE_BYTES),
+            loose: LooseGroups::default(),
+            frames: 0,
             key: Vec::new(),
             entries: Vec::new(),
             passes: 0,
@@ -210,6 +216,15 @@ impl BindGroups {
     }
 
     pub fn trim(&mut self, gpu: &mut Gpu, trim: Trim) {
-        self.cache.trim(trim, |group| self.layouts.retire_group(gpu, group));
+        self.frames = (self.frames + 1) % (limits::CACHE_FRAMES / 2);
+        if trim == Trim::All {
+            self.loose = LooseGroups::default();
+        } else if self.frames == 0 || self.cache.is_over_budget() {
+            self.loose.forget();
+        }
+        self.cache.trim(trim, |group| {
+            self.loose.forget();
+            self.layouts.retire_group(gpu, group);
+        });
     }
 }

@@ -1,16 +1,20 @@
-//! The driver's programs and pipelines. A user's pipeline is one program, with a variant for each
-//! kind of target that it has been used on.
+//! The driver's pipelines. A user's pipeline has a variant for each kind of target that it has been
+//! used on.
+//!
+//! A draw only starts to compile its variant. The frame waits for all of those together, just before
+//! the driver is given its commands, so they are compiled side by side.
 
 use super::bind_groups::FastKey;
 use super::layouts::Layouts;
+use super::programs::{GroupLayouts, Programs};
 use super::variant;
 use crate::gpu::{Gpu, PipelineIndex, SignatureId};
+use crate::handle::list::Whereabouts;
 use crate::handle::pipeline::PipelineInfo;
-use crate::handle::pipeline_key::Entry;
 use crate::handle::target::Signature;
 use std::ops::Range;
 use std::sync::Arc;
-use upright_core::backend::{LayoutId, Object, PipelineId, ProgramDesc, ProgramId};
+use upright_core::backend::{Object, PipelineId, ProgramId, Urgency};
 use upright_core::command::{Command, Item, Stream};
 use upright_core::plan::Effects;
 use upright_core::shader::{Binding, BindingKind, DrawValue, EntryPoint, Slot, Stage};
@@ -31,8 +35,7 @@ pub(crate) struct VertexNeed {
 pub(crate) struct PipelineSlot {
     pub info: Arc<PipelineInfo>,
     pub vertex_needs: Vec<VertexNeed>,
-    /// By group; `None` where the shaders use none.
-    pub layouts: [Option<LayoutId>; MAX_GROUPS],
+    pub layouts: GroupLayouts,
     /// The same, as draws look for them.
     pub fast_keys: [FastKey; MAX_GROUPS],
     /// The groups that the shaders use, a bit each.
@@ -53,13 +56,24 @@ struct Variant {
     /// `None` for a compute pipeline.
     target: Option<SignatureId>,
     id: PipelineId,
-    /// False while it is compiled in the background.
-    is_ready: bool,
+    progress: Progress,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    /// No command names it.
+    Compiling,
+    /// It is still compiling, and commands of the open frame name it.
+    Awaited,
+    Ready,
 }
 
 #[derive(Default)]
 pub(crate) struct Pipelines {
     pub slots: Table<PipelineSlot, PipelineIndex>,
+    programs: Programs,
+    /// The variants that have been awaited in the open frame, each with its first draw.
+    awaited: Vec<(PipelineIndex, Option<SignatureId>, Whereabouts)>,
     /// Those from loaders that the driver has refused.
     failed: Map<PipelineIndex, Error>,
     /// For each of the driver's pipelines, what [`PipelineKey::covers`] says.
@@ -97,14 +111,9 @@ impl Pipelines {
         if self.slots.get(id).is_some() {
             return Ok(());
         }
-        let compute = info.key.stages[0].get().stage == Stage::Compute;
-        let mut groups = [None; MAX_GROUPS];
-        let program =
-            create_program(gpu, layouts, info, compute, &mut groups).inspect_err(|_| {
-                groups.into_iter().flatten().for_each(|layout| layouts.release(gpu, layout));
-            })?;
+        let (program, groups) = self.programs.acquire(gpu, layouts, info)?;
         self.slots.insert(id, describe(gpu, info, program, groups));
-        if compute {
+        if info.key.stages[0].get().stage == Stage::Compute {
             self.poll(gpu, id, None, !background).inspect_err(|_| self.remove(gpu, layouts, id))?;
         }
         Ok(())
@@ -119,8 +128,7 @@ impl Pipelines {
         self.failed.remove(&id);
         let Some(slot) = self.slots.remove(id) else { return };
         slot.variants.iter().for_each(|variant| gpu.retire(Object::Pipeline(variant.id), 0));
-        gpu.retire(Object::Program(slot.program), 0);
-        slot.layouts.into_iter().flatten().for_each(|layout| layouts.release(gpu, layout));
+        self.programs.release(gpu, layouts, &slot.info, slot.program);
     }
 
     /// The colour buffers, a bit each, that the first draw of a pass's commands overwrites in full.
@@ -140,7 +148,7 @@ impl Pipelines {
         if covers != 0 && draws.next().is_some_and(is_quad) { covers } else { 0 }
     }
 
-    /// The driver's pipeline for a kind of target, if it is ready.
+    /// The driver's pipeline for a kind of target, if commands may name it.
     #[inline]
     pub fn find(
         &self,
@@ -148,7 +156,10 @@ impl Pipelines {
         target: Option<SignatureId>,
     ) -> Option<(&PipelineSlot, PipelineId)> {
         let slot = self.slots.get(id)?;
-        let variant = slot.variants.iter().find(|it| it.target == target && it.is_ready)?;
+        let variant = slot
+            .variants
+            .iter()
+            .find(|it| it.target == target && it.progress != Progress::Compiling)?;
         Some((slot, variant.id))
     }
 
@@ -171,65 +182,105 @@ impl Pipelines {
         target: Option<SignatureId>,
         wait: bool,
     ) -> Result<Option<PipelineId>> {
+        let urgency = if wait { Urgency::Now } else { Urgency::Background };
+        let index = self.start(gpu, id, target, urgency)?;
+        let PipelineSlot { info, variants, .. } = &mut self.slots[id];
+        let Variant { id, progress, .. } = variants[index];
+        if progress != Progress::Ready {
+            match gpu.call(|driver| driver.is_pipeline_ready(id, wait)) {
+                Ok(false) => return Ok(None),
+                Ok(true) => variants[index].progress = Progress::Ready,
+                Err(error) => {
+                    // One that is awaited stays, and fails its frame too.
+                    if progress == Progress::Compiling {
+                        gpu.retire(Object::Pipeline(variants.swap_remove(index).id), 0);
+                    }
+                    return Err(error.within("pipeline", &info.key.name));
+                }
+            }
+        }
+        Ok(Some(id))
+    }
+
+    /// Lets the open frame's commands name a variant, which is started if need be.
+    pub fn start_for_frame(
+        &mut self,
+        gpu: &mut Gpu,
+        id: PipelineIndex,
+        target: Option<SignatureId>,
+        first_draw: Whereabouts,
+    ) -> Result<()> {
+        let index = self.start(gpu, id, target, Urgency::Frame)?;
+        let progress = &mut self.slots[id].variants[index].progress;
+        if *progress == Progress::Compiling {
+            *progress = Progress::Awaited;
+            self.awaited.push((id, target, first_draw));
+        }
+        Ok(())
+    }
+
+    /// Waits for every variant that commands name. If one fails, those commands must not be run.
+    #[inline]
+    pub fn finish_awaited(&mut self, gpu: &mut Gpu) -> Result<()> {
+        for index in 0..self.awaited.len() {
+            let (id, target, first_draw) = self.awaited[index];
+            if let Err(error) = self.variant(gpu, id, target) {
+                return Err(first_draw.locate(&error));
+            }
+        }
+        self.awaited.clear();
+        Ok(())
+    }
+
+    /// Follows a frame that was not submitted. Its variants go on compiling, and any that has failed
+    /// is dropped, so that its next draw tries again.
+    pub fn forget_awaited(&mut self, gpu: &mut Gpu) {
+        while let Some((id, target, _)) = self.awaited.pop() {
+            let mut variants = self.slots[id].variants.iter_mut();
+            if let Some(it) =
+                variants.find(|it| it.target == target && it.progress == Progress::Awaited)
+            {
+                it.progress = Progress::Compiling;
+                _ = self.poll(gpu, id, target, false);
+            }
+        }
+    }
+
+    /// Makes a variant unless there is one, and gives its index.
+    fn start(
+        &mut self,
+        gpu: &mut Gpu,
+        id: PipelineIndex,
+        target: Option<SignatureId>,
+        urgency: Urgency,
+    ) -> Result<usize> {
         let Some(slot) = self.slots.get_mut(id) else {
             let missing = || error!(Driver, "a pipeline could not be made; build it again");
             return Err(self.failed.get(&id).cloned().unwrap_or_else(missing));
         };
+        if let Some(index) = slot.variants.iter().position(|variant| variant.target == target) {
+            return Ok(index);
+        }
         let (info, program) = (&*slot.info, slot.program);
-        let named = |error: Error| error.within("pipeline", &info.key.name);
-        let index = slot.variants.iter().position(|variant| variant.target == target);
-        if index.is_none() {
-            let made = match target {
-                Some(target) => {
-                    variant::create(gpu, info, program, &self.signatures[target.0 as usize], !wait)
-                }
-                None => gpu
-                    .call(|driver| driver.create_compute_pipeline(program, &info.key.name, !wait)),
-            };
-            let id = made.map_err(named)?;
-            self.covers.insert(id, info.key.covers());
-            slot.variants.push(Variant { target, id, is_ready: wait });
-        }
-        let index = index.unwrap_or(slot.variants.len() - 1);
-        let Variant { id, is_ready, .. } = &mut slot.variants[index];
-        if !*is_ready {
-            match gpu.call(|driver| driver.is_pipeline_ready(*id, wait)) {
-                Ok(ready) => *is_ready = ready,
-                Err(error) => {
-                    gpu.retire(Object::Pipeline(slot.variants.swap_remove(index).id), 0);
-                    return Err(named(error));
-                }
+        let made = match target {
+            Some(target) => {
+                variant::create(gpu, info, program, &self.signatures[target.0 as usize], urgency)
             }
-        }
-        Ok(is_ready.then_some(*id))
+            None => gpu.call(|it| it.create_compute_pipeline(program, &info.key.name, urgency)),
+        };
+        let id = made.map_err(|error| error.within("pipeline", &info.key.name))?;
+        self.covers.insert(id, info.key.covers());
+        let progress = if urgency == Urgency::Now { Progress::Ready } else { Progress::Compiling };
+        slot.variants.push(Variant { target, id, progress });
+        Ok(slot.variants.len() - 1)
     }
-}
-
-/// Leaves in `groups` the layouts that it has acquired, also when it fails.
-fn create_program(
-    gpu: &mut Gpu,
-    layouts: &mut Layouts,
-    info: &PipelineInfo,
-    compute: bool,
-    groups: &mut [Option<LayoutId>; MAX_GROUPS],
-) -> Result<ProgramId> {
-    for (group, layout) in (0..).zip(groups.iter_mut()) {
-        *layout = layouts.acquire(gpu, &info.interface, group, compute)?;
-    }
-    let desc = ProgramDesc {
-        name: &info.key.name,
-        stages: &info.key.stages.iter().map(Entry::get).collect::<Vec<_>>(),
-        groups: &groups[..groups.iter().rposition(Option::is_some).map_or(0, |last| last + 1)],
-        uniform_bytes: info.interface.uniform_size.next_multiple_of(16),
-    };
-    gpu.call(|driver| driver.create_program(&desc))
 }
 
 fn describe(
     gpu: &Gpu,
     info: &Arc<PipelineInfo>,
     program: ProgramId,
-    layouts: [Option<LayoutId>; MAX_GROUPS],
+    layouts: GroupLayouts,
 ) -> PipelineSlot {
     let need = |(slot, layout): (usize, &VertexLayout)| {
         let extent =

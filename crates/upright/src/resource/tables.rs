@@ -85,6 +85,7 @@ impl Resources {
     /// From now on the planner hears of each use of a texture.
     pub fn track(&mut self, gpu: &mut Gpu, id: TextureId) {
         if !std::mem::replace(&mut self.textures.slots[id].tracked, true) {
+            self.groups.loose.forget();
             self.invalidate_dependents(gpu, id);
         }
     }
@@ -149,6 +150,9 @@ impl Resources {
     }
 
     fn invalidate_dependents(&mut self, gpu: &mut Gpu, id: TextureId) {
+        if !self.textures.slots[id].tracked {
+            self.groups.loose.forget();
+        }
         for dependent in self.textures.slots[id].dependents.iter() {
             match *dependent {
                 Dependent::Bindings(id) => self.groups.invalidate(gpu, id),
@@ -185,6 +189,9 @@ impl Resources {
     }
 
     fn release(&mut self, gpu: &mut Gpu, what: Dropped) {
+        if let Dropped::Buffer(_) | Dropped::Sampler(_) = what {
+            self.groups.loose.forget();
+        }
         match what {
             Dropped::Buffer(id) => match self.buffers.remove(id) {
                 Some(size) => {

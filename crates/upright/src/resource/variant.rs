@@ -6,7 +6,7 @@ use crate::handle::pipeline::PipelineInfo;
 use crate::handle::pipeline_key::PipelineKey;
 use crate::handle::target::Signature;
 use arrayvec::ArrayVec;
-use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramId};
+use upright_core::backend::{ColorTarget, PipelineDesc, PipelineId, ProgramId, Urgency};
 
 use upright_core::{
     Blend, BlendFactor, Capability, Caps, ColorMask, Depth, Format, MAX_COLOR_BUFFERS, Result,
@@ -18,7 +18,7 @@ pub(super) fn create(
     info: &PipelineInfo,
     program: ProgramId,
     signature: &Signature,
-    background: bool,
+    urgency: Urgency,
 ) -> Result<PipelineId> {
     let mut raster = info.key.raster;
     raster.front_face = signature.orientation.driver_front_face(raster.front_face);
@@ -48,7 +48,7 @@ pub(super) fn create(
         samples: signature.samples,
         flipped: signature.orientation.flipped,
         views: signature.views_at_once(gpu.caps()),
-        background,
+        urgency,
     };
     gpu.call(|driver| driver.create_pipeline(&desc))
 }

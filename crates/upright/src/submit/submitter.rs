@@ -74,6 +74,7 @@ impl Submitter {
             &self.schedule,
             &mut self.submission,
         )?;
+        recorder.resources.pipelines.finish_awaited(&mut recorder.gpu)?;
         recorder.gpu.submit(&self.submission, recorder.commands.open == Some(FrameKind::Frame))?;
         Ok(counters)
     }
@@ -113,6 +114,7 @@ fn options(gpu: &Gpu) -> Options {
 pub(super) fn abandon(recorder: &mut Recorder, error: &Error) {
     let Recorder { gpu, commands, resources, .. } = recorder;
     resources.meshes.forget_requests();
+    resources.pipelines.forget_awaited(gpu);
     if used::READBACKS.get() {
         let queries = Receiver::Queries(take(&mut commands.queries));
         for receiver in commands.reads.iter().map(|read| &read.receiver).chain([&queries]) {

@@ -63,7 +63,7 @@ pub fn disarm() -> Option<&'static str> {
 
 #[test]
 fn each_failed_allocation_is_an_error_after_which_the_device_still_draws() -> Result<()> {
-    let failed = fail_each(Site::Allocation, |entry| {
+    let attempt = |entry: &ash::Entry| {
         let mut program = Program::default();
         match (program.run(entry), disarm()) {
             (Err(error), call) => {
@@ -78,7 +78,9 @@ fn each_failed_allocation_is_an_error_after_which_the_device_still_draws() -> Re
         program.run(entry)?;
         close(program.device.expect("an open device"));
         Ok(())
-    })?;
+    };
+    assert_eq!(fail_each(Site::Pipeline, attempt)?, ["Pipeline"].into());
+    let failed = fail_each(Site::Allocation, attempt)?;
     let expected = [
         "Buffer",
         "CommandBuffer",
@@ -89,7 +91,6 @@ fn each_failed_allocation_is_an_error_after_which_the_device_still_draws() -> Re
         "Image",
         "ImageView",
         "Memory",
-        "Pipeline",
         "QueryPool",
         "QueueSubmit",
         "RenderPass",
@@ -97,6 +98,41 @@ fn each_failed_allocation_is_an_error_after_which_the_device_still_draws() -> Re
         "ShaderModule",
     ];
     assert!(failed.is_superset(&expected.into()), "{failed:?}");
+    Ok(())
+}
+
+#[test]
+fn a_pipeline_that_fails_to_compile_fails_the_frame_of_its_draw_and_no_other() -> Result<()> {
+    let mut device = open(Disguise::default())?;
+    let target = RenderTarget::sized(1, 1).build(&device)?;
+    let (pass, whole) = (clearing(&target)?, [0.0, 0.0, 1.0, 1.0]);
+    let sound = painter().build(&device)?;
+    sound.prepare(&device, &target)?;
+    for (name, is_submitted) in [("submitted", true), ("dropped", false)] {
+        let failing = painter().name(name).build(&device)?;
+        shim::with(|shim| shim.fault = Some(Fault { site: Site::Pipeline, after: 0 }));
+        let mut frame = device.frame();
+        frame.run(&pass, |draw| {
+            paint(draw, &sound, whole, RED, 0.0);
+            paint(draw, &failing, whole, RED, 0.0);
+        });
+        // Asking meanwhile must not take from the frame what its commands name.
+        assert!(failing.prepare(&frame, &target).is_err());
+        if is_submitted {
+            let error = frame.submit().expect_err("its pipeline has failed");
+            let text = error.to_string();
+            assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+            assert!(text.contains("draw 1 at") && text.contains(name), "{text}");
+        } else {
+            drop(frame);
+        }
+        for (pipeline, color) in [(&sound, GREEN), (&failing, BLUE)] {
+            pass.render(&mut device, |draw| paint(draw, pipeline, whole, color, 0.0))?;
+            assert_eq!(texels(&mut device, &target)?, [color]);
+        }
+    }
+    drop((sound, pass, target));
+    close(device);
     Ok(())
 }
 

@@ -1,7 +1,7 @@
-//! The groups of resources that the open pass has set one by one, and has matched already.
+//! The cached bind groups of resources that were set one by one, and have been matched already.
 //!
-//! Setting the same resources again then costs one hash. Nothing is kept beyond the pass, so no
-//! change to a resource can make an entry stale, and the planner has heard of each access.
+//! Setting the same resources again then costs one hash. None of the textures is tracked. All is
+//! forgotten as soon as an id could mean something else or a group could have gone.
 
 use crate::handle::resource::BoundSet;
 use upright_core::Map;
@@ -13,14 +13,14 @@ struct Known {
     first: u32,
     length: u32,
     group: GroupId,
+    /// The one pass that it holds in, if the planner must hear of its textures in each.
+    only_in: Option<u64>,
 }
 
 #[derive(Default)]
 pub(crate) struct LooseGroups {
     groups: Map<u64, Known>,
     keys: Vec<[u64; 2]>,
-    /// The number of the pass that they are of.
-    pass: u64,
 }
 
 /// Sets that collide take each other's place, and only miss.
@@ -37,23 +37,28 @@ fn hash(layout: LayoutId, set: &BoundSet) -> u64 {
 impl LooseGroups {
     #[inline]
     pub fn find(&self, pass: u64, layout: LayoutId, set: &BoundSet) -> Option<GroupId> {
-        if pass != self.pass {
+        if self.groups.is_empty() {
             return None;
         }
         let known = self.groups.get(&hash(layout, set))?;
         let keys = self.keys.get(known.first as usize..)?;
-        let is_same = (known.layout, known.length as usize) == (layout, set.len())
+        let is_same = known.only_in.is_none_or(|it| it == pass)
+            && (known.layout, known.length as usize) == (layout, set.len())
             && set.iter().zip(keys).all(|((binding, bound), key)| bound.key(*binding) == *key);
         is_same.then_some(known.group)
     }
 
-    pub fn add(&mut self, pass: u64, layout: LayoutId, set: &BoundSet, group: GroupId) {
-        if std::mem::replace(&mut self.pass, pass) != pass {
+    pub fn add(&mut self, only_in: Option<u64>, layout: LayoutId, set: &BoundSet, group: GroupId) {
+        let (first, length) = (self.keys.len() as u32, set.len() as u32);
+        self.keys.extend(set.iter().map(|(binding, bound)| bound.key(*binding)));
+        self.groups.insert(hash(layout, set), Known { layout, first, length, group, only_in });
+    }
+
+    #[inline]
+    pub fn forget(&mut self) {
+        if !self.keys.is_empty() {
             self.groups.clear();
             self.keys.clear();
         }
-        let (first, length) = (self.keys.len() as u32, set.len() as u32);
-        self.keys.extend(set.iter().map(|(binding, bound)| bound.key(*binding)));
-        self.groups.insert(hash(layout, set), Known { layout, first, length, group });
     }
 }
