@@ -31,8 +31,10 @@ impl Flag {
         !ON_THE_WEB || self.0.load(Relaxed)
     }
 
-    /// Precedes work that only the feature asks for. A missing mark is a bug, and panics.
+    /// Precedes work that only the feature asks for, so it belongs where the request arrives and not in
+    /// a helper that others may call. A missing mark is a bug, and panics.
     #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn require(&self) {
         if !self.get() {
             unmarked()
@@ -42,6 +44,7 @@ impl Flag {
 
 #[cold]
 #[inline(never)]
+#[cfg_attr(debug_assertions, track_caller)]
 fn unmarked() -> ! {
     unreachable!("a feature was used without its mark")
 }
@@ -76,7 +79,7 @@ flags! {
     LISTS,
     /// Pipelines with a depth bias.
     DEPTH_BIAS,
-    /// Copies of regions and targets, resolves on demand and captures.
+    /// Copies of regions and targets, resolves on demand, grabs and captures.
     COPIES,
     /// Readbacks, and the results of queries.
     READBACKS,

@@ -239,7 +239,6 @@ fn blit_out(
 
 /// The value that all stencil has after a step, if the step clears it and cannot change it.
 fn even_stencil(resources: &Resources, depth: &DepthAttachment, step: Commands<'_>) -> Option<u8> {
-    used::DEPTH_TEXTURES.require();
     let Load::Clear(value) = depth.stencil_load else { return None };
     let may_write = |command: &Command| match *command {
         Command::Pipeline(id) => resources.pipelines[id].setup.raster.stencil.is_some(),

@@ -35,8 +35,14 @@ pub(crate) fn write(
     bytes: &[u8],
 ) -> Result<()> {
     match *to {
-        Upload::Buffer(id, offset) => write_buffer(device, resources, id, offset, bytes),
-        Upload::Image(id, region) => write_image(device, resources, id, region, bytes)?,
+        Upload::Buffer(id, offset) => {
+            used::BUFFERS.require();
+            write_buffer(device, resources, id, offset, bytes)
+        }
+        Upload::Image(id, region) => {
+            used::TEXTURES.require();
+            write_image(device, resources, id, region, bytes)?
+        }
     }
     Ok(())
 }
@@ -48,7 +54,6 @@ pub(crate) fn write_buffer(
     offset: u32,
     bytes: &[u8],
 ) {
-    used::BUFFERS.require();
     let buffer = &resources.buffers[id];
     if let Some(mut shadow) = buffer.shadow() {
         shadow.edit(offset, bytes.len(), |known| known.copy_from_slice(bytes));
@@ -94,7 +99,6 @@ pub(crate) fn write_image(
     region: Region,
     bytes: &[u8],
 ) -> Result<()> {
-    used::TEXTURES.require();
     let image = &resources.images[id];
     if let Some(kept) = &image.kept_blocks {
         let mut kept = kept.borrow_mut();

@@ -15,7 +15,7 @@ use crate::resource::pipelines::PipelineSlot;
 use upright_core::backend::{GroupId, LayoutId};
 use upright_core::command::Command;
 use upright_core::plan::{Access, Effects};
-use upright_core::{MAX_GROUPS, Result, ensure};
+use upright_core::{MAX_GROUPS, Result, ensure, used};
 
 pub(super) struct Binder {
     /// By group. With `None`, it has what was set one by one, if its bit of `loose` says so.
@@ -167,6 +167,7 @@ impl Binder {
         let entries = &commands.entries[first_entry..];
         let is_local = |entry: &PlannedEntry| matches!(entry, PlannedEntry::Image(key, _) if images.contents[*key].local);
         if let Some(id) = self.bound[group].filter(|_| !entries.iter().any(is_local)) {
+            used::BINDINGS.require();
             let made = groups.create(gpu, images, layout, entries)?;
             commands.entries.truncate(first_entry);
             let accesses = commands.recording.accesses.drain(first_access..).collect();

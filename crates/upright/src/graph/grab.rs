@@ -5,7 +5,7 @@ use crate::debug::debug_as;
 use crate::handle::target::WeakTarget;
 use crate::{Device, Frame, FramePass, RenderPass, RenderTarget, Setup, Texture};
 use upright_core::plan::{Op, Split, TransferKind};
-use upright_core::{Format, Result, ensure, error};
+use upright_core::{Format, Result, ensure, error, used};
 
 /// A pass that snapshots a target or back buffer into a texture, so that later passes on that
 /// target can sample it. Its node has no target.
@@ -129,6 +129,7 @@ impl<C: ?Sized> FramePass<C> for GrabPass {
             if !source.is_visible() {
                 return recorder.commands.push(Op::Separate(Split::Copy));
             }
+            used::COPIES.mark();
             let grab = transfer(recorder, &self.snapshot, TransferKind::Copy, from, self.texture());
             grab.map_err(|error| error.within("pass", name))
         });

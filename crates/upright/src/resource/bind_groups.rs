@@ -131,7 +131,6 @@ impl BindGroups {
         layout: LayoutId,
         entries: &[PlannedEntry],
     ) -> Result<Group> {
-        used::BINDINGS.require();
         let resolve =
             |entry: &PlannedEntry| entry.resolve(|key| Ok(images.memory(gpu, key, true)?.id));
         let entries = entries.iter().map(resolve).collect::<Result<Vec<_>>>()?;
@@ -141,7 +140,6 @@ impl BindGroups {
     /// Gives bindings a group to keep. They let go of those whose pipelines are all gone,
     /// so that reloading a shader piles nothing up.
     pub fn keep(&mut self, gpu: &mut Gpu, id: BindingsId, new: KeptGroup) {
-        used::BINDINGS.require();
         let kept = &mut self.bindings[id].kept;
         while let Some(index) =
             kept.iter().position(|old| !self.layouts.has_pipelines(old.group.layout))
