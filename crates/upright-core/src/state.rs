@@ -1,5 +1,7 @@
 //! Fixed-function state: what a pipeline, a sampler or a buffer is set up with.
 
+use std::hash::{Hash, Hasher};
+
 /// What vertices make.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Topology {
@@ -326,6 +328,30 @@ pub struct RasterState {
     pub wireframe: bool,
     /// Writes this sample alone. Needs `MultisampledTextures`.
     pub only_sample: Option<u32>,
+}
+
+/// A pipeline's depth bias is finite.
+impl Eq for RasterState {}
+
+impl Hash for RasterState {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Self {
+            topology,
+            front_face,
+            cull,
+            depth,
+            depth_bias,
+            stencil,
+            alpha_to_coverage,
+            depth_clamp,
+            wireframe,
+            only_sample,
+        } = self;
+        // Adding 0 makes -0 into 0, which it equals.
+        let depth_bias = depth_bias.map(|bias| (bias + 0.0).to_bits());
+        (topology, front_face, cull, depth, depth_bias, stencil).hash(hasher);
+        (alpha_to_coverage, depth_clamp, wireframe, only_sample).hash(hasher);
+    }
 }
 
 /// How a sampler reads.

@@ -4,8 +4,8 @@ use ash::vk;
 use upright_core::command::ClearColor;
 use upright_core::shader::Stage;
 use upright_core::{
-    BlendFactor, BlendOp, BorderColor, Compare, Cull, DepthResolveMode, Filter, Format, FrontFace,
-    IndexFormat, Rect, StencilOp, TextureKind, Topology, VertexFormat, Wrap,
+    BlendFactor, BlendOp, BorderColor, ColorMask, Compare, Cull, DepthResolveMode, Filter, Format,
+    FrontFace, IndexFormat, Rect, StencilOp, TextureKind, Topology, VertexFormat, Wrap,
 };
 
 /// The first choice; `Formats::raw` has the one that the device really uses.
@@ -169,6 +169,10 @@ pub(crate) fn topology(value: Topology) -> vk::PrimitiveTopology {
         Topology::Triangles => vk::PrimitiveTopology::TRIANGLE_LIST,
         Topology::TriangleStrip => vk::PrimitiveTopology::TRIANGLE_STRIP,
     }
+}
+
+pub(crate) fn color_mask(mask: ColorMask) -> vk::ColorComponentFlags {
+    vk::ColorComponentFlags::from_raw(mask.bits().into())
 }
 
 pub(crate) fn front_face(value: FrontFace) -> vk::FrontFace {

@@ -7,8 +7,10 @@
 
 use crate::command::batch::{self, Calls};
 use crate::convert;
+use crate::device::dynamic_state::Values;
 use crate::device::gpu::Gpu;
 use crate::resource::batch_source::Batch;
+use crate::resource::pipeline::Pipeline;
 use crate::resource::program::Interface;
 use crate::resource::resources::Resources;
 use crate::resource::ring::Ring;
@@ -39,6 +41,8 @@ pub(crate) struct Encoder {
 
     /// What is bound.
     pipeline: Option<PipelineId>,
+    raw: vk::Pipeline,
+    dynamic: Values,
     interface: Interface,
     /// The groups and the ring. Neighbours that change together are bound by one call.
     sets: [vk::DescriptorSet; MAX_GROUPS + 1],
@@ -107,17 +111,28 @@ impl Encoder {
         self.due |= u32::from(std::mem::replace(&mut self.sets[index], set) != set) << index;
     }
 
+    #[inline(never)]
+    fn bind_pipeline(&mut self, gpu: &Gpu, Pipeline { raw, interface, dynamic, .. }: &Pipeline) {
+        if std::mem::replace(&mut self.raw, *raw) != *raw {
+            if interface.layout != self.interface.layout {
+                (self.sets, self.due) = Default::default();
+            }
+            self.interface = *interface;
+            // SAFETY: the command buffer is recording, and by the contract the pipeline suits it.
+            unsafe { gpu.device.cmd_bind_pipeline(self.commands, interface.bind_point, *raw) };
+        }
+        if let Some(dynamic) = dynamic {
+            // SAFETY: the command buffer is recording, and the encoder remembers what it has.
+            unsafe { gpu.dynamic_state.set(self.commands, &self.dynamic, dynamic) };
+            self.dynamic = *dynamic;
+        }
+    }
+
     /// Binds a pipeline, and makes those of its groups due that are not bound.
     #[inline(always)]
     fn use_pipeline(&mut self, gpu: &Gpu, resources: &Resources, id: PipelineId) {
         if changes(&mut self.pipeline, id) {
-            let (raw, interface) = resources.pipelines.get(id);
-            if interface.layout != self.interface.layout {
-                (self.sets, self.due) = Default::default();
-            }
-            self.interface = interface;
-            // SAFETY: the command buffer is recording, and by the contract the pipeline suits it.
-            unsafe { gpu.device.cmd_bind_pipeline(self.commands, interface.bind_point, raw) };
+            self.bind_pipeline(gpu, resources.pipelines.get(id));
         }
         let mut groups = self.interface.groups;
         while groups != 0 {

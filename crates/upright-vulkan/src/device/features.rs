@@ -24,6 +24,10 @@ pub(crate) struct Features {
     pub partly_bound_arrays: bool,
     pub bresenham_lines: bool,
     pub rectangular_lines: bool,
+    /// Commands can set culling, the front face and the depth test.
+    pub dynamic_raster: bool,
+    /// And the colour masks.
+    pub dynamic_masks: bool,
     /// On a driver that is layered over another API, the parts of core Vulkan that it has.
     subset: Option<Subset>,
 }
@@ -82,6 +86,9 @@ impl Features {
                     in PhysicalDeviceDescriptorIndexingFeatures | PhysicalDeviceVulkan12Features),
             bresenham_lines: on!(bresenham_lines in PhysicalDeviceLineRasterizationFeaturesEXT),
             rectangular_lines: on!(rectangular_lines in PhysicalDeviceLineRasterizationFeaturesEXT),
+            dynamic_raster: on!(extended_dynamic_state in PhysicalDeviceExtendedDynamicStateFeaturesEXT),
+            dynamic_masks: on!(extended_dynamic_state3_color_write_mask
+                in PhysicalDeviceExtendedDynamicState3FeaturesEXT),
             subset: subset.map(|&it| Subset { p_next: std::ptr::null_mut(), ..it }),
         }
     }
@@ -120,6 +127,10 @@ impl Features {
         let mut lines = vk::PhysicalDeviceLineRasterizationFeaturesEXT::default()
             .bresenham_lines(self.bresenham_lines)
             .rectangular_lines(self.rectangular_lines);
+        let mut raster = vk::PhysicalDeviceExtendedDynamicStateFeaturesEXT::default()
+            .extended_dynamic_state(self.dynamic_raster);
+        let mut masks = vk::PhysicalDeviceExtendedDynamicState3FeaturesEXT::default()
+            .extended_dynamic_state3_color_write_mask(self.dynamic_masks);
         let mut subset = self.subset.unwrap_or_default();
 
         let mut chain = vk::PhysicalDeviceFeatures2::default().features(self.core);
@@ -135,6 +146,12 @@ impl Features {
             || extensions.has(khr::line_rasterization::NAME)
         {
             chain = chain.push_next(&mut lines);
+        }
+        if extensions.has(ext::extended_dynamic_state::NAME) {
+            chain = chain.push_next(&mut raster);
+        }
+        if extensions.has(ext::extended_dynamic_state3::NAME) {
+            chain = chain.push_next(&mut masks);
         }
         if extensions.has(khr::portability_subset::NAME) {
             chain = chain.push_next(&mut subset);

@@ -5,6 +5,7 @@
 //! [`Gpu::destroy`], which count it.
 
 use crate::device::debug::Labels;
+use crate::device::dynamic_state::DynamicState;
 use crate::device::error::failure;
 use crate::device::features::Features;
 use crate::device::formats::Formats;
@@ -76,6 +77,7 @@ pub(crate) struct Gpu {
     pub features: Features,
     pub formats: Formats,
     pub workarounds: Workarounds,
+    pub dynamic_state: DynamicState,
     pub swapchains: Option<ash::khr::swapchain::Device>,
     pub labels: Option<Labels>,
     /// Present where depth can be resolved in a render pass.

@@ -3,6 +3,7 @@
 pub(crate) mod blocks;
 pub(crate) mod caps;
 pub(crate) mod debug;
+pub(crate) mod dynamic_state;
 pub(crate) mod error;
 pub(crate) mod features;
 pub(crate) mod formats;

@@ -3,6 +3,7 @@
 //! Both ways end in `assemble`, so an adopted device differs only in what was enabled on it.
 
 use crate::device::debug::Labels;
+use crate::device::dynamic_state::DynamicState;
 use crate::device::error::failure;
 use crate::device::features::Features;
 use crate::device::formats::Formats;
@@ -94,6 +95,10 @@ fn negotiate(instance: &Instance, physical: &Physical) -> Result<(Extensions, Fe
     extensions.add(&[ext::line_rasterization::NAME], offered);
     if !extensions.has(ext::line_rasterization::NAME) {
         extensions.add(&[khr::line_rasterization::NAME], offered);
+    }
+    if Workarounds::of(physical).prefers_dynamic_state {
+        extensions
+            .add(&[ext::extended_dynamic_state::NAME, ext::extended_dynamic_state3::NAME], offered);
     }
     if instance.extensions.has(khr::surface::NAME) {
         extensions.add(&[khr::swapchain::NAME], offered);
@@ -188,12 +193,14 @@ fn assemble(
         let api = || khr::create_renderpass2::Device::new(&instance.raw, &device);
         extensions.has(khr::depth_stencil_resolve::NAME).then(|| api().fp().create_render_pass2_khr)
     };
+    let workarounds = Workarounds::of(&physical);
     let heaps = Heaps::new(&instance.raw, &device, &physical);
     Ok(Gpu {
         formats: Formats::new(&instance.raw, &physical, &features)?,
         tiles: heaps.has_lazy_memory(),
         heaps: RefCell::new(heaps),
-        workarounds: Workarounds::of(&physical),
+        dynamic_state: DynamicState::new(&instance.raw, &device, &features, &workarounds),
+        workarounds,
         swapchains: (extensions.has(khr::swapchain::NAME))
             .then(|| khr::swapchain::Device::new(&instance.raw, &device)),
         labels: instance.debug.as_ref().map(|_| Labels::new(&instance.raw, &device)),

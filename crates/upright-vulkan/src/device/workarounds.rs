@@ -89,6 +89,9 @@ pub(crate) struct Workarounds {
     pub must_store: bool,
     /// To NVIDIA's GPUs the general layout is as good as any, and transitions only cost CPU time.
     pub prefers_general_layout: bool,
+    /// NVIDIA's driver (580) sets culling, the depth test and colour masks much faster than it binds a
+    /// pipeline, and lavapipe then compiles fewer. Other drivers may put such state into the shaders.
+    pub prefers_dynamic_state: bool,
     /// Larger per-draw uniforms go through the ring, where the shader has code for that. NVIDIA's
     /// driver (580) binds a set faster than it pushes more than a few constants.
     pub best_pushed_bytes: u32,
@@ -137,6 +140,7 @@ impl Workarounds {
             draws_views_apart: is_old_lavapipe || vendor_id == NVIDIA,
             must_store: vendor_id == NVIDIA,
             prefers_general_layout: vendor_id == NVIDIA,
+            prefers_dynamic_state: vendor_id == NVIDIA || driver == DriverId::MESA_LLVMPIPE,
             best_pushed_bytes: match vendor_id {
                 NVIDIA => Spirv::PUSH_BYTES,
                 _ => limits.max_push_constants_size,

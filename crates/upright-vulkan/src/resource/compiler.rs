@@ -100,6 +100,10 @@ impl Compiler {
         urgency: Urgency,
     ) -> Job {
         let job = Job(Arc::new(Mutex::new(Progress::Waiting(Box::new(state)))));
+        if urgency == Urgency::Now {
+            job.finish(device, cache);
+            return job;
+        }
         let is_urgent = urgency == Urgency::Frame;
         let spare = || thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
         let most = if is_urgent { *self.spare_cores.get_or_insert_with(spare) } else { 1 };

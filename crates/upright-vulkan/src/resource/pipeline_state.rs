@@ -4,6 +4,7 @@
 //! lives as long as the device.
 
 use crate::convert;
+use crate::device::dynamic_state::{RASTER_STATES, Raster, Values};
 use crate::device::gpu::Gpu;
 use crate::resource::batch_source::Batch;
 use crate::resource::program::Program;
@@ -12,10 +13,13 @@ use crate::turn::Turn;
 use arrayvec::ArrayVec;
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle, LineRasterizationModeEXT as LineMode, ShaderStageFlags as Stages};
+use std::mem::take;
 use upright_core::backend::{ColorTarget, PipelineDesc};
 use upright_core::shader::{Slot, Spirv};
 use upright_core::step::MAX_TILE_INPUTS;
-use upright_core::{RasterState, StencilFace, Topology};
+use upright_core::{
+    ColorMask, MAX_COLOR_BUFFERS, RasterState, StencilFace, Topology, VertexLayout,
+};
 
 /// How a variant differs from its pipeline. The default is not at all.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -31,7 +35,7 @@ pub(crate) struct Variation {
     pub batch: Option<Batch>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct PipelineState {
     layout: vk::PipelineLayout,
     modules: ArrayVec<(Stages, vk::ShaderModule), 2>,
@@ -39,14 +43,17 @@ pub(crate) struct PipelineState {
     graphics: Option<Graphics>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Graphics {
     render_pass: vk::RenderPass,
-    bindings: Vec<vk::VertexInputBindingDescription>,
-    attributes: Vec<vk::VertexInputAttributeDescription>,
+    vertex_buffers: Vec<VertexLayout>,
     raster: RasterState,
     line_mode: Option<LineMode>,
-    blends: Vec<vk::PipelineColorBlendAttachmentState>,
+    colors: ArrayVec<ColorTarget, MAX_COLOR_BUFFERS>,
+    /// At least as many as there are colours.
+    color_slots: usize,
+    /// Whether commands set what is in [`Raster`], and the masks.
+    is_dynamic: [bool; 2],
     samples: u32,
     subpass: u32,
     /// The specialisation constants, each an id and its value. A shader has only some of them.
@@ -64,37 +71,15 @@ impl PipelineState {
         desc: &PipelineDesc<'_>,
         render_pass: vk::RenderPass,
     ) -> Self {
-        let (mut bindings, mut attributes) = (Vec::new(), Vec::new());
-        for (binding, layout) in (0..).zip(desc.vertex_buffers) {
-            if layout.attributes.is_empty() {
-                continue;
-            }
-            use vk::VertexInputRate as Rate;
-            let input_rate = if layout.per_instance { Rate::INSTANCE } else { Rate::VERTEX };
-            bindings.push(vk::VertexInputBindingDescription {
-                binding,
-                stride: layout.stride,
-                input_rate,
-            });
-            attributes.extend(layout.attributes.iter().map(|it| {
-                vk::VertexInputAttributeDescription {
-                    location: it.location,
-                    binding,
-                    format: convert::vertex_format(it.format),
-                    offset: it.offset,
-                }
-            }));
-        }
         let formats = desc.colors.iter().map(|color| color.format).chain(desc.depth);
-        let mut blends: Vec<_> = desc.colors.iter().map(blend).collect();
-        blends.resize(color_slots(gpu, formats, desc.samples), Default::default());
         let graphics = Graphics {
             render_pass,
-            bindings,
-            attributes,
+            vertex_buffers: desc.vertex_buffers.to_vec(),
             raster: desc.raster,
             line_mode: line_mode(gpu, desc),
-            blends,
+            colors: desc.colors.iter().copied().collect(),
+            color_slots: color_slots(gpu, formats, desc.samples),
+            is_dynamic: [false; 2],
             samples: desc.samples,
             subpass: 0,
             constants: vec![
@@ -113,8 +98,30 @@ impl PipelineState {
     }
 
     pub fn has_attributes_per_instance(&self) -> bool {
-        let mut bindings = self.graphics.iter().flat_map(|it| &it.bindings);
-        bindings.any(|it| it.input_rate == vk::VertexInputRate::INSTANCE)
+        let mut layouts = self.graphics.iter().flat_map(|it| &it.vertex_buffers);
+        layouts.any(|it| it.per_instance && !it.attributes.is_empty())
+    }
+
+    /// Takes out what commands will set, so that states which differ only in that are equal. `None` for compute.
+    pub fn take_dynamic(&mut self, gpu: &Gpu) -> Option<Values> {
+        let (it, mut values) = (self.graphics.as_mut()?, Values::default());
+        it.is_dynamic =
+            [gpu.dynamic_state.has_raster(), gpu.dynamic_state.has_masks() && it.color_slots > 0];
+        if it.is_dynamic[0] {
+            let RasterState { cull, front_face, depth, .. } = &mut it.raster;
+            values.raster =
+                Some(Raster { cull: take(cull), front_face: take(front_face), depth: take(depth) });
+        }
+        if it.is_dynamic[1] {
+            let mut masks = [ColorMask::empty(); MAX_COLOR_BUFFERS];
+            for (mask, color) in masks.iter_mut().zip(&mut it.colors) {
+                *mask = color.mask;
+                // An empty one may stand for an output that the shader lacks, which validation looks for.
+                color.mask = if mask.is_empty() { *mask } else { ColorMask::all() };
+            }
+            values.masks = Some((masks, it.color_slots as u8));
+        }
+        Some(values)
     }
 
     /// The state of a variant, whose program is this one's or one made from it.
@@ -179,9 +186,31 @@ impl Graphics {
     /// Lends out the description of all but the shaders and their layout.
     fn with_info<T>(&self, call: impl FnOnce(vk::GraphicsPipelineCreateInfo<'_>) -> T) -> T {
         let raster = &self.raster;
+        let (mut bindings, mut attributes) = (Vec::new(), Vec::new());
+        for (binding, layout) in (0..).zip(&self.vertex_buffers) {
+            if layout.attributes.is_empty() {
+                continue;
+            }
+            use vk::VertexInputRate as Rate;
+            let input_rate = if layout.per_instance { Rate::INSTANCE } else { Rate::VERTEX };
+            bindings.push(vk::VertexInputBindingDescription {
+                binding,
+                stride: layout.stride,
+                input_rate,
+            });
+            attributes.extend(layout.attributes.iter().map(|it| {
+                vk::VertexInputAttributeDescription {
+                    location: it.location,
+                    binding,
+                    format: convert::vertex_format(it.format),
+                    offset: it.offset,
+                }
+            }));
+        }
+
         let vertices = vk::PipelineVertexInputStateCreateInfo::default()
-            .vertex_binding_descriptions(&self.bindings)
-            .vertex_attribute_descriptions(&self.attributes);
+            .vertex_binding_descriptions(&bindings)
+            .vertex_attribute_descriptions(&attributes);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
             .topology(convert::topology(raster.topology))
             .primitive_restart_enable(matches!(
@@ -202,13 +231,22 @@ impl Graphics {
             // GL ignores it with one sample, where Vulkan would turn it into an alpha test.
             .alpha_to_coverage_enable(raster.alpha_to_coverage && self.samples > 1);
         let depth_stencil = depth_stencil(raster);
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&self.blends);
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[
+        let mut blends: Vec<_> = self.colors.iter().map(blend).collect();
+        blends.resize(self.color_slots, Default::default());
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+        let mut states = vec![
             vk::DynamicState::VIEWPORT,
             vk::DynamicState::SCISSOR,
             vk::DynamicState::STENCIL_REFERENCE,
             vk::DynamicState::BLEND_CONSTANTS,
-        ]);
+        ];
+        if self.is_dynamic[0] {
+            states.extend(RASTER_STATES);
+        }
+        if self.is_dynamic[1] {
+            states.push(vk::DynamicState::COLOR_WRITE_MASK_EXT);
+        }
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&states);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .vertex_input_state(&vertices)
             .input_assembly_state(&assembly)
@@ -277,7 +315,7 @@ fn depth_stencil(raster: &RasterState) -> vk::PipelineDepthStencilStateCreateInf
 }
 
 fn blend(target: &ColorTarget) -> vk::PipelineColorBlendAttachmentState {
-    let mask = vk::ColorComponentFlags::from_raw(target.mask.bits().into());
+    let mask = convert::color_mask(target.mask);
     let state = vk::PipelineColorBlendAttachmentState::default().color_write_mask(mask);
     let Some(blend) = target.blend else { return state };
     state

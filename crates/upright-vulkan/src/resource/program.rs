@@ -106,6 +106,8 @@ pub(crate) struct Program {
     /// Kept only on a GPU that tiles.
     pub tile_source: Option<Rc<TileSource>>,
     pub batch_source: Option<Rc<BatchSource>>,
+    /// Its batched forms so far. They go with it.
+    batched: Vec<(Batch, ProgramId)>,
     layout_key: LayoutKey,
 }
 
@@ -151,22 +153,28 @@ impl Programs {
         Ok(id)
     }
 
-    /// A form that the source [has](BatchSource::has).
-    pub fn create_batched(
+    /// A form that a program's source [has](BatchSource::has), which is made if need be.
+    pub fn batched(
         &mut self,
         gpu: &Gpu,
         groups: &mut BindGroups,
-        source: &BatchSource,
+        of: ProgramId,
         batch: Batch,
         name: &str,
     ) -> Result<ProgramId> {
+        if let Some(&(_, known)) = self.all[of].batched.iter().find(|it| it.0 == batch) {
+            return Ok(known);
+        }
+        let source = self.all[of].batch_source.clone().expect("it has the form");
         let (form, layouts) = source.form(gpu, groups, batch)?;
         let interface = Interface {
             ring_set: form.set as u8,
             batched_rows: (source.uniform_bytes / 16) as u8,
             ..Interface::default()
         };
-        self.add(gpu, groups, (interface, &layouts), &source.stages(form), name)
+        let id = self.add(gpu, groups, (interface, &layouts), &source.stages(form), name)?;
+        self.all[of].batched.push((batch, id));
+        Ok(id)
     }
 
     fn add(
@@ -196,6 +204,7 @@ impl Programs {
             traits: Traits::default(),
             tile_source: None,
             batch_source: None,
+            batched: Vec::new(),
         });
         for (stage, words) in stages {
             let info = vk::ShaderModuleCreateInfo::default().code(words);
@@ -227,7 +236,8 @@ impl Programs {
     }
 
     pub fn destroy(&mut self, gpu: &Gpu, id: ProgramId) {
-        let Program { interface, modules, layout_key, .. } = self.all.remove(id);
+        let Program { interface, modules, layout_key, batched, .. } = self.all.remove(id);
+        batched.into_iter().for_each(|(_, form)| self.destroy(gpu, form));
         let (_, users) = self.layouts.get_mut(&layout_key).expect("a program's layout is shared");
         *users -= 1;
         // SAFETY: by the contract it has outlived its pipelines, and so their submissions.

@@ -4,8 +4,7 @@
 //! itself each need one. It goes with its pipeline, and is compiled when a draw first needs it, unless
 //! that pipeline is made in the background while a window needs the variant. One
 //! that reads from the tile has a program and group layouts of its own, in which input attachments
-//! take the place of those textures. A batched one has a program of its own too, and no draw waits
-//! for it.
+//! take the place of those textures. No draw waits for a batched one.
 
 use crate::device::gpu::Gpu;
 use crate::resource::batch_source::Batch;
@@ -255,12 +254,13 @@ impl Variant {
             };
             self.program = Some(parts.programs.create(gpu, parts.bind_groups, &desc)?);
         }
-        let source = parts.programs.get(base.program).batch_source.clone();
-        if let Some((source, batch)) = source.zip(variation.batch) {
-            let (groups, name) = (&mut *parts.bind_groups, &base.name);
-            self.program = Some(parts.programs.create_batched(gpu, groups, &source, batch, name)?);
-        }
-        let program = parts.programs.get(self.program.unwrap_or(base.program));
+        let program = match variation.batch {
+            Some(batch) => {
+                parts.programs.batched(gpu, parts.bind_groups, base.program, batch, &base.name)?
+            }
+            None => self.program.unwrap_or(base.program),
+        };
+        let program = parts.programs.get(program);
         let state = base.state.varied(program, variation);
         let urgency = if background { Urgency::Background } else { Urgency::Now };
         let pipeline =

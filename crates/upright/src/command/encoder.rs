@@ -8,12 +8,12 @@
 use super::binder::Binder;
 use super::dirty::*;
 use super::dynamic_state::{Clears, DynamicState};
-use super::jobs;
 use super::names::Names;
 use super::recorder::Recorder;
 pub(crate) use super::shape::Shape;
 use super::tally::Tally;
 use super::vertex_state::{Lookup, VertexState};
+use super::{jobs, prefetch};
 use crate::gpu::{DeviceId, PipelineIndex, wrong_device};
 use crate::handle::bindings::Bindings;
 use crate::handle::buffer::Buffer;
@@ -238,6 +238,7 @@ impl<'a> Encoder<'a> {
         if !uniforms_fit(bytes.len(), stream.data.len()) {
             return self.fail(too_many_uniforms(bytes.len()), site);
         }
+        prefetch::beyond(&stream.data, bytes.len());
         self.uniforms_at = stream.push_uniforms(bytes);
         if self.uniforms_length != bytes.len() as u32 {
             self.uniforms_length = bytes.len() as u32;

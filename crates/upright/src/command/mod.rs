@@ -15,6 +15,7 @@ pub(crate) mod list;
 
 mod names;
 pub(crate) mod pass;
+mod prefetch;
 pub(crate) mod readback;
 mod recorder;
 pub(crate) mod resize;

@@ -4,6 +4,8 @@ use super::link::{self, Interface};
 use super::pipeline_key::{Entry, PipelineKey};
 use crate::debug::debug_as;
 use crate::gpu::{DeviceId, DropGuard, Dropped, PipelineIndex, Shared, check_device, lock};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, Weak};
 use upright_core::shader::{Block, COMBINED_SAMPLER, EntryPoint, Slot};
 use upright_core::{Caps, Error, Map, Result, VertexLayout, error};
@@ -58,7 +60,7 @@ impl Pipeline {
         let interface = link::link(caps, &stages)?;
         let vertex_buffers = link::used_vertex_buffers(caps, stages[0], &key.vertex_buffers)?;
         let id = lock(&shared.ids).pipelines.allocate();
-        let guard = DropGuard::new(shared, Dropped::Pipeline(id, key.hash()));
+        let guard = DropGuard::new(shared, Dropped::Pipeline(id, FxBuildHasher.hash_one(&key)));
         let info = Arc::new(PipelineInfo { key, interface, vertex_buffers });
         Ok(Self::of(Arc::new(PipelineInner { id, info, guard })))
     }
@@ -137,7 +139,7 @@ pub(crate) struct PipelineCache(Mutex<Map<u64, Vec<Weak<PipelineInner>>>>);
 
 impl PipelineCache {
     pub fn find_or_make(&self, shared: &Arc<Shared>, key: PipelineKey) -> Result<Pipeline> {
-        let (hash, mut cache) = (key.hash(), lock(&self.0));
+        let (hash, mut cache) = (FxBuildHasher.hash_one(&key), lock(&self.0));
         let mut live = cache.get(&hash).into_iter().flatten().filter_map(Weak::upgrade);
         if let Some(equal) = live.find(|known| known.info.key == key) {
             return Ok(Pipeline::of(equal));

@@ -81,7 +81,7 @@ impl Hash for Entry {
     }
 }
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Hash)]
 pub(crate) struct PipelineKey {
     pub name: SmolStr,
     pub stages: Vec<Entry>,
@@ -126,28 +126,5 @@ impl PipelineKey {
         outputs
             .filter(|index| self.colors.get(*index) == Some(&(None, ColorMask::all())))
             .fold(0, |bits, index| bits | 1 << index)
-    }
-
-    /// Of every field, so that pipelines which differ in any one of them spread out.
-    pub fn hash(&self) -> u64 {
-        let Self { name, stages, is_quad: _, vertex_buffers, raster, colors } = self;
-        let RasterState {
-            topology,
-            front_face,
-            cull,
-            depth,
-            depth_bias,
-            stencil,
-            alpha_to_coverage,
-            depth_clamp,
-            wireframe,
-            only_sample,
-        } = raster;
-        let mut hasher = rustc_hash::FxHasher::default();
-        (stages, name, vertex_buffers, colors, topology, front_face, cull, depth, stencil)
-            .hash(&mut hasher);
-        (depth_bias.map(f32::to_bits), alpha_to_coverage, depth_clamp, wireframe, only_sample)
-            .hash(&mut hasher);
-        hasher.finish()
     }
 }

@@ -26,6 +26,8 @@ const BARE: Disguise = Disguise {
         ext::line_rasterization::NAME,
         ext::descriptor_indexing::NAME,
         ext::load_store_op_none::NAME,
+        ext::extended_dynamic_state::NAME,
+        ext::extended_dynamic_state3::NAME,
     ],
     least_limits: true,
     weak_barriers: false,

@@ -217,3 +217,43 @@ fn a_driver_resolves_srgb_only_if_it_is_seen_to_do_so_in_linear_light() -> Resul
     }
     Ok(())
 }
+
+#[test]
+fn nvidia_compiles_once_for_pipelines_that_differ_in_what_commands_can_set() -> Result<()> {
+    use upright::{ColorMask, Compare, Cull, Depth};
+    let other = Disguise { driver: Some(vk::DriverId::MESA_RADV), ..Disguise::default() };
+    for (disguise, compiled) in [(Disguise { vendor: Some(0x10DE), ..other }, 1), (other, 5)] {
+        let mut device = open(disguise)?;
+        let target = RenderTarget::sized(5, 1).build(&device)?;
+        let white = [255; 4];
+        let kinds = [
+            (painter().color_mask(ColorMask::R), RED),
+            (painter().cull(Cull::Front), BLACK),
+            (painter().cull(Cull::Back), white),
+            (painter().depth(Depth::test(Compare::Never)), BLACK),
+            (painter(), white),
+        ];
+        let expected = kinds.each_ref().map(|kind| kind.1);
+        let pipelines =
+            kinds.map(|kind| kind.0.build(&device)).into_iter().collect::<Result<Vec<_>>>()?;
+        let alive = || shim::with(|shim| shim.alive.get("Pipeline").copied().unwrap_or(0));
+        let before = alive();
+        clearing(&target)?.render(&mut device, |draw| {
+            for (x, pipeline) in (0_u8..).zip(&pipelines) {
+                // From the bottom up, so that it faces the viewer.
+                paint(
+                    draw,
+                    pipeline,
+                    [f32::from(x) / 5.0, 1.0, f32::from(x + 1) / 5.0, 0.0],
+                    white,
+                    0.5,
+                );
+            }
+        })?;
+        assert_eq!(alive() - before, compiled);
+        assert_eq!(texels(&mut device, &target)?, expected);
+        drop((pipelines, target));
+        close(device);
+    }
+    Ok(())
+}
