@@ -51,8 +51,12 @@ macro_rules! capabilities {
             #[inline(always)]
             pub const fn is_possible(self) -> bool {
                 use Capability::*;
-                !(cfg!(target_arch = "wasm32")
-                    && matches!(self, Compute | MultisampledTextures | FragmentStorageWrites | TileReads))
+                let is_native_only = matches!(
+                    self,
+                    Compute | StorageInDraws | FragmentStorageWrites | MultisampledTextures | TileReads
+                        | BlockingWait | CubeArrays | ColorSpaceViews
+                );
+                !(cfg!(target_arch = "wasm32") && is_native_only)
             }
         }
     };

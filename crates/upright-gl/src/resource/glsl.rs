@@ -210,7 +210,8 @@ impl Source {
                     Role::StorageTexture { writable: writes(entry, slot) },
                 )
             });
-            for (slot @ Slot { group, binding }, at, role) in buffers.chain(stored) {
+            let storage = buffers.chain(stored).filter(|_| Capability::Compute.is_possible());
+            for (slot @ Slot { group, binding }, at, role) in storage {
                 if place(slot, 0, at, role)? {
                     _ = writeln!(source.defines, "#define UPRIGHT_BINDING_{group}_{binding} {at}");
                 }

@@ -117,6 +117,9 @@ impl Image {
     }
 
     fn add_views(&mut self, device: &mut Device, texture: glow::Texture) -> Result<()> {
+        if !NATIVE {
+            return Ok(());
+        }
         let (Device { api, state, .. }, desc, target) = (device, self.desc, self.target);
         let mut view = |format| -> Result<_> {
             let view = api.create_texture()?;

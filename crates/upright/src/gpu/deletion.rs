@@ -36,7 +36,9 @@ impl DeletionQueue {
             return;
         }
         self.queued_while_new += if self.has_new_objects { self.pending.len() } else { 0 };
-        self.queued.extend(self.pending.drain(..).map(|(object, bytes)| (serial, object, bytes)));
+        for (object, bytes) in self.pending.drain(..) {
+            self.queued.push_back((serial, object, bytes));
+        }
         self.queued_bytes += std::mem::take(&mut self.pending_bytes);
     }
 

@@ -30,7 +30,7 @@ impl Pacer {
             submission.serial == serial || (frames <= FRAMES && bytes <= STAGED_BYTES)
         });
         let surplus = self.in_flight.len() - allowed.count();
-        self.in_flight.drain(..surplus).next_back().map(|submission| submission.serial)
+        (0..surplus).filter_map(|_| self.in_flight.pop_front()).last().map(|it| it.serial)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Checks shader stages against each other, their vertex buffers and the device.
 
 use upright_core::shader::{Binding, BindingKind, Block, EntryPoint, Member, Slot, Stage, Varying};
-use upright_core::{Backend, Caps, Error, MAX_VERTEX_BUFFERS, Result, VertexLayout, ensure, error};
+use upright_core::{
+    Backend, Capability, Caps, Error, MAX_VERTEX_BUFFERS, Result, VertexLayout, ensure, error,
+};
 
 /// What a pipeline's stages use between them.
 pub(crate) struct Interface {
@@ -140,7 +142,8 @@ fn check_stage(caps: &Caps, stage: &EntryPoint) -> Result<()> {
     let most = match stage.stage {
         Stage::Vertex => limits.varyings,
         Stage::Fragment => limits.color_buffers,
-        Stage::Compute => return check_workgroup(caps, stage),
+        Stage::Compute if Capability::Compute.is_possible() => return check_workgroup(caps, stage),
+        Stage::Compute => return Ok(()),
     };
     let highest = stage.outputs.last().map_or(0, |varying| varying.location);
     ensure!(

@@ -298,10 +298,14 @@ impl MeshPool {
                 }
             }
             // A backend needs no barrier between copies into one buffer.
-            steps[start..].sort_by_key(|step| match step {
-                Step::CopyRegion(RegionCopy::Buffer(_, (to, _), _)) => to.0,
-                _ => u32::MAX,
-            });
+            let destination = |step: &Step| match *step {
+                Step::CopyRegion(RegionCopy::Buffer(_, (to, _), _)) => Some(to),
+                _ => None,
+            };
+            let mut rest = steps.split_off(start);
+            while let Some(to) = rest.first().map(destination) {
+                steps.extend(rest.extract_if(.., |step| destination(step) == to));
+            }
         }
         requests.clear();
         self.requests = requests;
