@@ -5,7 +5,7 @@ use super::merge;
 use super::planner::Planner;
 use super::recording::*;
 use super::schedule::{Planned, Run, Slot, Start, Use};
-use crate::{Result, RowOrder, ensure};
+use crate::{Result, RowOrder, ensure, push_with};
 
 pub(super) fn plan_pass(planner: &mut Planner<'_>, pass: &Pass) -> Result<()> {
     if planner.open.is_some() {
@@ -71,7 +71,7 @@ fn open_run(planner: &mut Planner<'_>, pass: &Pass, attachments: &[Attachment]) 
                 planner.contents[attachment.texture.unwrap_or(attachment.part).image].name
             );
         }
-        planner.schedule.slots.push(Slot {
+        push_with(&mut planner.schedule.slots, || Slot {
             attachment: attachment.clone(),
             start,
             needed_by: None,

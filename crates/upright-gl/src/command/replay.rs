@@ -178,6 +178,10 @@ impl<'a> Replay<'a> {
                 self.inputs.indices = (buffer, format);
                 self.state.vertex.bind_indices(api, buffer.raw);
             }
+            (Command::Scissor(rect), _) => {
+                self.scissor = (rect != self.whole).then_some(rect);
+                self.state.set_scissor(api, self.scissor);
+            }
             _ => self.run_rare(stream, &command),
         }
     }
@@ -290,10 +294,6 @@ impl<'a> Replay<'a> {
         let api = self.api;
         match *command {
             Command::Viewport(rect) => self.state.set_viewport(api, rect),
-            Command::Scissor(rect) => {
-                self.scissor = (rect != self.whole).then_some(rect);
-                self.state.set_scissor(api, self.scissor);
-            }
             Command::StencilReference(reference) => {
                 self.stencil_reference = reference;
                 if let Some(stencil) = self.applied.and_then(|it| it.setup.raster.stencil) {

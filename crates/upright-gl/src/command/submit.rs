@@ -18,10 +18,12 @@ use super::{blit, raw, upload};
 use crate::device::debug::printable;
 use crate::device::{api::Api, features::NATIVE, open::Device};
 use crate::resource::framebuffer::FramebufferId;
+use crate::resource::glsl::{Place, Role};
 use crate::resource::{resources::Resources, staging::Staging};
 use crate::window::windows::Windows;
 use glow::HasContext;
 use upright_core::backend::Staged;
+use upright_core::command::Command;
 use upright_core::step::{Step, Submission, Upload};
 use upright_core::{Result, Trim, used};
 
@@ -100,6 +102,7 @@ impl Queue {
         let (serial, mut targets) = (self.fences.next_serial(), self.targets.iter());
         let frame = Frame { submission, serial, named };
         let (mut steps, mut is_marked) = (submission.steps.iter(), false);
+        let mut follows_dispatch = false;
         while let Some(step) = steps.next() {
             if device.api.workarounds.unbind_program_between_steps {
                 device.state.use_no_program(&device.api);
@@ -128,11 +131,16 @@ impl Queue {
                 }
                 Step::Compute(_) if !NATIVE => {}
                 Step::Compute(ref span) => {
-                    fence_off_stores(&device.api, resources, true);
+                    fence_off_stores(&device.api, resources, !follows_dispatch);
                     let stream = &submission.stream;
                     Replay::new(device, resources, &named, None).run(stream, stream.span(span));
-                    let is_last = !matches!(steps.as_slice(), [Step::Compute(_), ..]);
-                    fence_off_stores(&device.api, resources, is_last);
+                    follows_dispatch = matches!(steps.as_slice(), [Step::Compute(_), ..]);
+                    match steps.as_slice() {
+                        [Step::Compute(next), ..] => {
+                            await_stores(&device.api, resources, stream.span(next))
+                        }
+                        _ => fence_off_stores(&device.api, resources, true),
+                    }
                 }
                 Step::Upload(ref to, staged) => {
                     let staged = join_uploads(to, staged, &mut steps);
@@ -296,6 +304,29 @@ fn fence_off_stores(api: &Api, resources: &mut Resources, stores: bool) {
         // SAFETY: the context is current and has this call.
         unsafe { api.gl.memory_barrier(glow::ALL_BARRIER_BITS) }
     }
+}
+
+/// Between two dispatches, only the ways in which the second reaches memory have to wait.
+fn await_stores(api: &Api, resources: &Resources, dispatch: &[Command]) {
+    let bit = |place: &Place| match place.role {
+        Role::UniformBlock => glow::UNIFORM_BARRIER_BIT,
+        Role::Sampled | Role::Loaded => glow::TEXTURE_FETCH_BARRIER_BIT,
+        Role::StorageTexture { .. } => glow::SHADER_IMAGE_ACCESS_BARRIER_BIT,
+        Role::StorageBlock | Role::Sampler | Role::Count => 0,
+    };
+    let bits =
+        dispatch.iter().fold(glow::SHADER_STORAGE_BARRIER_BIT, |bits, command| match *command {
+            Command::Pipeline(id) => resources.pipelines[id]
+                .program
+                .places
+                .iter()
+                .flatten()
+                .fold(bits, |bits, it| bits | bit(it)),
+            Command::DispatchIndirect(..) => bits | glow::COMMAND_BARRIER_BIT,
+            _ => bits,
+        });
+    // SAFETY: the context is current, and has this call since it dispatches.
+    unsafe { api.gl.memory_barrier(bits) }
 }
 
 #[inline]

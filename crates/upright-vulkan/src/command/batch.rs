@@ -1,11 +1,11 @@
-//! Gathers the draws of a batch, and makes as few calls of them as the device allows.
+//! Writes the uniforms of a batch's draws, and makes as few calls of them as the device allows.
 //!
 //! Neighbours that draw the same vertices become instances of one draw, and those draws become one
 //! multi-draw. Vulkan keeps the order of both.
 
 use crate::device::gpu::Gpu;
 use crate::resource::ring::{ARGUMENT_BYTES, Room};
-use arrayvec::ArrayVec;
+
 use ash::vk;
 use upright_core::command::Item;
 
@@ -17,88 +17,89 @@ pub(crate) struct Calls<'a> {
     commands: vk::CommandBuffer,
     indexed: bool,
     room: Room,
-    /// The draws that are still to be made. Each has its item, its first instance, and how many.
-    draws: ArrayVec<(&'a Item, u32, u32), 256>,
     /// How many calls it has made.
     pub count: u64,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(gpu: &'a Gpu, commands: vk::CommandBuffer, indexed: bool, room: Room) -> Self {
-        Self { gpu, commands, indexed, room, draws: ArrayVec::new(), count: 0 }
+        Self { gpu, commands, indexed, room, count: 0 }
     }
 
-    /// Writes an item's uniforms and any material to the room, and adds its draw.
+    /// Writes the uniforms of the next items to the room, each followed by any material.
     ///
     /// # Safety
-    /// The room was reserved for items of this many rows, and has one left. As for
-    /// [`flush`](Self::flush).
+    /// The room was reserved for such items, and has so many left.
     #[inline(always)]
-    pub unsafe fn push(&mut self, item: &'a Item, uniforms: &[[u32; 4]], material: Option<u32>) {
-        let room = &mut self.room;
-        // SAFETY: the caller's promise.
-        unsafe {
-            room.uniforms.copy_from_nonoverlapping(uniforms.as_ptr(), uniforms.len());
-            room.uniforms = room.uniforms.add(uniforms.len());
-            if let Some(material) = material {
-                room.uniforms.write([material, 0, 0, 0]);
-                room.uniforms = room.uniforms.add(1);
-            }
-            let instance = room.first;
-            room.first += 1;
-            match self.draws.last_mut() {
-                Some((last, _, instances)) if last.has_vertices_of(item) => *instances += 1,
-                _ => {
-                    if self.draws.is_full() {
-                        self.flush();
-                    }
-                    self.draws.push((item, instance, 1));
+    pub unsafe fn write(
+        &mut self,
+        data: &[[u32; 4]],
+        rows: u32,
+        items: &[Item],
+        material: Option<u32>,
+    ) {
+        let to = &mut self.room.uniforms;
+        // Without materials between them, uniforms that follow each other are one copy.
+        for part in items.chunk_by(|a, b| material.is_none() && b.uniforms == a.uniforms + rows) {
+            let from = &data[part[0].uniforms as usize..][..part.len() * rows as usize];
+            // SAFETY: the caller's promise.
+            unsafe {
+                to.copy_from_nonoverlapping(from.as_ptr(), from.len());
+                *to = to.add(from.len());
+                if let Some(material) = material {
+                    to.write([material, 0, 0, 0]);
+                    *to = to.add(1);
                 }
             }
         }
     }
 
-    /// Makes the draws that have been added.
+    /// Draws the next items.
     ///
     /// # Safety
-    /// The command buffer is recording, with the batched pipeline and all that those draws need.
-    pub unsafe fn flush(&mut self) {
-        let Self { gpu, commands, indexed, ref mut room, ref mut draws, .. } = *self;
+    /// They have been written. The command buffer is recording, with the batched pipeline and all
+    /// that they need.
+    pub unsafe fn draw(&mut self, items: &[Item]) {
+        let Self { gpu, commands, indexed, ref mut room, .. } = *self;
         let (device, core) = (&gpu.device.raw, &gpu.features.core);
-        let has_multi_draw =
-            core.multi_draw_indirect & core.draw_indirect_first_instance == vk::TRUE;
-        // SAFETY: the caller's promise, and the room has arguments for each item that it has taken.
-        unsafe {
-            if draws.len() <= FEW_DRAWS || !has_multi_draw {
-                self.count += draws.len() as u64;
-                for (item, first, instances) in draws.drain(..) {
-                    draw(device, commands, indexed, item, first..first + instances);
-                }
-                return;
-            }
-            for (at, &(item, instance, instances)) in draws.iter().enumerate() {
+        let draws = || items.chunk_by(Item::has_vertices_of).map(|it| (&it[0], it.len() as u32));
+        let mut instance = room.first;
+        room.first += items.len() as u32;
+        let mut count = 0;
+        if items.len() > FEW_DRAWS
+            && core.multi_draw_indirect & core.draw_indirect_first_instance == vk::TRUE
+        {
+            let mut instance = instance;
+            for (item, instances) in draws() {
                 let [fourth, fifth] =
                     if indexed { [item.base_vertex as u32, instance] } else { [instance, 0] };
-                room.arguments.add(at).write([item.count, instances, item.first, fourth, fifth]);
+                // SAFETY: the room has arguments for each item that it has taken.
+                unsafe {
+                    room.arguments
+                        .add(count)
+                        .write([item.count, instances, item.first, fourth, fifth])
+                };
+                (instance, count) = (instance + instances, count + 1);
             }
-            let (offset, count) = (room.offset.into(), draws.len() as u32);
-            match indexed {
-                true => device.cmd_draw_indexed_indirect(
-                    commands,
-                    room.buffer,
-                    offset,
-                    count,
-                    ARGUMENT_BYTES,
-                ),
-                false => {
-                    device.cmd_draw_indirect(commands, room.buffer, offset, count, ARGUMENT_BYTES)
-                }
-            }
-            room.arguments = room.arguments.add(draws.len());
-            self.count += 1;
-            room.offset += count * ARGUMENT_BYTES;
         }
-        draws.clear();
+        if count <= FEW_DRAWS {
+            for (item, instances) in draws() {
+                // SAFETY: the caller's promise.
+                unsafe { draw(device, commands, indexed, item, instance..instance + instances) };
+                instance += instances;
+                self.count += 1;
+            }
+            return;
+        }
+        let calls = device.fp_v1_0();
+        let call = if indexed { calls.cmd_draw_indexed_indirect } else { calls.cmd_draw_indirect };
+        // SAFETY: the caller's promise, and the arguments have just been written.
+        unsafe {
+            call(commands, room.buffer, room.offset.into(), count as u32, ARGUMENT_BYTES);
+            room.arguments = room.arguments.add(count);
+        }
+        room.offset += count as u32 * ARGUMENT_BYTES;
+        self.count += 1;
     }
 }
 

@@ -15,7 +15,8 @@ pub(crate) struct Span {
 
 impl Span {
     fn overlaps(&self, other: &Self) -> bool {
-        (0..3).all(|axis| self.start[axis] < other.end[axis] && other.start[axis] < self.end[axis])
+        // One comparison to an axis, whose outcome a CPU can foresee for scattered writes.
+        (0..3).all(|at| self.start[at].max(other.start[at]) < self.end[at].min(other.end[at]))
     }
 
     pub fn around(self, other: Self) -> Self {

@@ -18,7 +18,7 @@ use crate::turn::Turn;
 use ash::vk;
 use upright_core::backend::{BufferId, PipelineId};
 use upright_core::batch::Batching;
-use upright_core::command::{ClearValue, Command, Item, Run, Stream};
+use upright_core::command::{ClearValue, Command, Run, Stream};
 use upright_core::{IndexFormat, MAX_GROUPS, MAX_VERTEX_BUFFERS, Rect, Result};
 
 /// The size of a pass's attachments, and whether their rows are flipped.
@@ -294,35 +294,41 @@ impl Encoder {
         stream: &Stream,
         (run, has_materials): (Run, bool),
     ) -> Result<()> {
-        let (mut items, rows) = (stream.items(run), usize::from(self.interface.batched_rows));
+        let (mut items, rows) = (stream.items(run), u32::from(self.interface.batched_rows));
 
-        let stride = 16 * (rows as u32 + u32::from(has_materials));
-        let uniforms = |item: &Item| &stream.data[item.uniforms as usize..][..rows];
+        let stride = 16 * (rows + u32::from(has_materials));
+
         while !items.is_empty() {
             let room = ring.reserve(gpu, stride, items.len())?;
             let part = items.split_off(..room.draws).unwrap_or_default();
             self.set(self.interface.ring_set.into(), room.set);
             let mut calls = Calls::new(gpu, self.commands, run.indexed, room);
+            let (mut drawn, mut written) = (0, 0);
             // SAFETY: the room is for these items, and each is drawn with its sets bound.
             unsafe {
-                for alike in part.chunk_by(|a, b| a.group == b.group) {
-                    let (id, mut material) = (alike[0].group, None);
-                    match run.group {
-                        Some(index) if has_materials => {
-                            let element = resources.bind_groups.material(gpu, id)?;
-                            material = Some(element.index);
-                            self.set(index.into(), element.page);
-                        }
-                        Some(index) => self.set(index.into(), resources.bind_groups.set(id)),
-                        None => {}
+                while let rest @ [first, ..] = &part[written..] {
+                    let (mut alike, mut material) = (rest.len(), None);
+                    if let Some(index) = run.group {
+                        alike = rest.iter().take_while(|it| it.group == first.group).count();
+                        let set = match has_materials {
+                            true => {
+                                let element = resources.bind_groups.material(gpu, first.group)?;
+                                material = Some(element.index);
+                                element.page
+                            }
+                            false => resources.bind_groups.set(first.group),
+                        };
+                        self.set(index.into(), set);
                     }
                     if self.due != 0 {
-                        calls.flush();
+                        calls.draw(&part[drawn..written]);
+                        drawn = written;
                         self.bind_due(&gpu.device);
                     }
-                    alike.iter().for_each(|item| calls.push(item, uniforms(item), material));
+                    calls.write(&stream.data, rows, &rest[..alike], material);
+                    written += alike;
                 }
-                calls.flush();
+                calls.draw(&part[drawn..]);
             }
             ring.batched = [ring.batched[0] + part.len() as u64, ring.batched[1] + calls.count];
         }

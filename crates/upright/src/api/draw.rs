@@ -170,7 +170,7 @@ impl<'a> Draw<'a> {
     }
 
     /// Like [`uniforms`](Self::uniforms), for bytes.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn uniform_bytes(&mut self, bytes: &[u8]) {
         match &mut self.sink {

@@ -232,7 +232,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_uniforms(&mut self, bytes: &[u8], site: CallSite) {
         let stream = &mut self.recorder.commands.stream;
         if !uniforms_fit(bytes.len(), stream.data.len()) {

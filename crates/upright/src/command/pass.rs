@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use upright_core::command::Command;
 use upright_core::plan::{Access, Attachment, Effects, Op, Pass, Plane, Role, part_of};
-use upright_core::{Capability, MAX_COLOR_BUFFERS, Result, ensure, used};
+use upright_core::{Capability, MAX_COLOR_BUFFERS, Result, ensure, push_with, used};
 
 /// What a pass does with one attachment.
 #[derive(Clone, Copy, Debug)]
@@ -124,8 +124,15 @@ fn attach(
     let mipmaps = ops.mipmaps
         && plane != Plane::Stencil
         && recorder.rebuilds_mipmaps(target, resolve.unwrap_or(part));
-    let attachment = Attachment { plane, part, texture, resolve, clear: ops.clear, store, mipmaps };
-    recorder.commands.recording.attachments.push(attachment);
+    push_with(&mut recorder.commands.recording.attachments, || Attachment {
+        plane,
+        part,
+        texture,
+        resolve,
+        clear: ops.clear,
+        store,
+        mipmaps,
+    });
     Ok(())
 }
 
@@ -147,21 +154,23 @@ pub(crate) fn end(encoder: &mut Encoder<'_>, target: &RenderTarget, name: &SmolS
         recorder.commands.note_back_buffer_drawn(target.id());
     }
     let covered = recorder.resources.pipelines.covered_by(&recorder.commands.stream, &commands);
-    recorder.commands.recording.ops.push(Op::Pass(Pass {
-        name: name.clone(),
-        target: target.id().0,
-        size: *size,
-        orientation: *orientation,
-        depth_mode: target.depth_mode(),
-        views: target.0.kind.views,
-        reinterpreted: target.0.reinterpreted,
-        covered,
-        attachments: attachments.clone(),
-        accesses,
-        commands,
-        draws,
-        effects,
-    }));
+    push_with(&mut recorder.commands.recording.ops, || {
+        Op::Pass(Pass {
+            name: name.clone(),
+            target: target.id().0,
+            size: *size,
+            orientation: *orientation,
+            depth_mode: target.depth_mode(),
+            views: target.0.kind.views,
+            reinterpreted: target.0.reinterpreted,
+            covered,
+            attachments: attachments.clone(),
+            accesses,
+            commands,
+            draws,
+            effects,
+        })
+    });
     if resolves_later { transfer::resolve(recorder, target, Aspects::DEPTH) } else { Ok(()) }
 }
 

@@ -352,9 +352,13 @@ impl RenderTarget {
         texture.size().map(|side| (side >> self.level_of(texture)).max(1))
     }
 
+    #[inline]
     pub(crate) fn depth_mode(&self) -> DepthResolveMode {
-        [DepthResolveMode::Min, DepthResolveMode::Max, DepthResolveMode::Sample0]
-            [usize::from(self.0.depth_mode.load(Relaxed))]
+        match self.0.depth_mode.load(Relaxed) {
+            0 => DepthResolveMode::Min,
+            1 => DepthResolveMode::Max,
+            _ => DepthResolveMode::Sample0,
+        }
     }
 
     pub(crate) fn set_visible(&self, visible: bool) {

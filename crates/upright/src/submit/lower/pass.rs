@@ -13,7 +13,7 @@ use std::ops::Range;
 use upright_core::command::ClearColor;
 use upright_core::plan::{Effects, Pass, Plane, Run, Slot, Start, part_of};
 use upright_core::step::{ColorAttachment, DepthAttachment, Load, Render, Step, TileInput};
-use upright_core::{Capability, Format, MAX_COLOR_BUFFERS, Result, used};
+use upright_core::{Capability, Format, MAX_COLOR_BUFFERS, Result, push_with, used};
 
 /// Resolves that a shader does after the pass, from and to.
 type ShaderResolves = ArrayVec<(Subresource, Subresource), { MAX_COLOR_BUFFERS + 1 }>;
@@ -190,18 +190,20 @@ fn render(
     let (submission, layers) = (&mut *cx.submission, views.len() as u16);
     let first_color = submission.colors.len() as u32;
     submission.colors.extend_from_slice(&colors);
-    submission.steps.push(Step::Render(Render {
-        size: pass.size,
-        flipped: pass.orientation.flipped,
-        colors: first_color..submission.colors.len() as u32,
-        depth,
-        spans: commands.spans.clone(),
-        has_lists: commands.effects.contains(Effects::LISTS),
-        has_queries: commands.effects.contains(Effects::QUERIES),
-        writes_storage: commands.effects.contains(Effects::WRITES_STORAGE),
-        views,
-        inputs: commands.inputs.clone(),
-    }));
+    push_with(&mut submission.steps, || {
+        Step::Render(Render {
+            size: pass.size,
+            flipped: pass.orientation.flipped,
+            colors: first_color..submission.colors.len() as u32,
+            depth,
+            spans: commands.spans.clone(),
+            has_lists: commands.effects.contains(Effects::LISTS),
+            has_queries: commands.effects.contains(Effects::QUERIES),
+            writes_storage: commands.effects.contains(Effects::WRITES_STORAGE),
+            views,
+            inputs: commands.inputs.clone(),
+        })
+    });
     for (from, to) in &mut later {
         for _ in 0..layers {
             transfer::resolve_by_shader(cx, *from, *to, false, pass.depth_mode)?;
