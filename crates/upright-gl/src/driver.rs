@@ -345,7 +345,7 @@ impl Driver for Gl {
 
     #[cfg(target_arch = "wasm32")]
     fn wake_soon(&self, waker: &std::task::Waker) {
-        crate::device::platform::web::context::wake_soon(waker.clone());
+        self.device.context.wakes.soon(waker.clone(), self.queue.fences.completed() + 1);
     }
 
     fn image_bytes(&self, _: ImageId) -> Option<u64> {

@@ -14,6 +14,7 @@ cases![
     a_canvas_keeps_its_size_on_a_dense_screen,
     a_context_is_restored_after_its_device_was_dropped_at_once,
     a_hidden_page_shows_nothing,
+    a_hidden_page_awaits_readbacks_without_its_slow_timers,
     a_context_without_alpha_cannot_be_transparent,
     a_link_that_is_under_way_is_not_waited_for,
 ];
@@ -134,6 +135,43 @@ async fn a_hidden_page_shows_nothing(cx: &mut Context) -> Outcome {
         assert_eq!(screen.cx.was_shown(&screen.cx.back_buffer())?, !is_hidden);
     }
     Ok(())
+}
+
+async fn a_hidden_page_awaits_readbacks_without_its_slow_timers(cx: &mut Context) -> Outcome {
+    const HIDE: &str = "
+        const [gl, { setTimeout }] = [WebGL2RenderingContext.prototype, window];
+        const { getSyncParameter } = gl;
+        Object.defineProperty(document, 'hidden', { value: true, configurable: true });
+        window.setTimeout = (...all) => (it.timers++, it.isGpuBusy = false, setTimeout(...all));
+        gl.getSyncParameter = function (...all) {
+            return it.isGpuBusy ? this.UNSIGNALED : getSyncParameter.apply(this, all);
+        };
+        it.undo = () => {
+            delete document.hidden;
+            [window.setTimeout, gl.getSyncParameter] = [setTimeout, getSyncParameter];
+        };";
+    let target = RenderTarget::sized(1, 1).build(cx)?;
+    let page = js_sys::Object::new().into();
+    let mut needs_a_timer = async |is_gpu_busy: bool| -> Outcome<bool> {
+        script(&format!("it.timers = 0; it.isGpuBusy = {is_gpu_busy}"), &page);
+        clearing(&target, GREEN)?.render(cx, |_| {})?;
+        cx.read(&target).await?.expect(&[GREEN])?;
+        Ok(script("return it.timers", &page).is_truthy())
+    };
+    script(HIDE, &page);
+    let outcome = async {
+        assert!(needs_a_timer(true).await?, "a long wait leaves the CPU alone");
+        // On a busy machine, any one wait may be long.
+        for _ in 0..20 {
+            if !needs_a_timer(false).await? {
+                return Ok(());
+            }
+        }
+        Err(Stop::fail("each readback waited for a timer"))
+    };
+    let outcome = outcome.await;
+    script("it.undo()", &page);
+    outcome
 }
 
 async fn a_context_without_alpha_cannot_be_transparent(cx: &mut Context) -> Outcome {

@@ -32,7 +32,7 @@ pub(crate) struct Queue {
     pub staging: Staging,
     pub lists: Lists,
     pub timers: Timers,
-    fences: Fences,
+    pub fences: Fences,
     queries: Queries,
     reader: Reader,
     chains: Chains,

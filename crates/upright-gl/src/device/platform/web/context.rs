@@ -1,9 +1,9 @@
 //! A WebGL2 context, its canvas, and whether it has been lost or used by another device.
 
 use super::extensions::{self, Loader};
-use super::js;
+use super::{js, wake::Wakes};
 use raw_window_handle::RawWindowHandle;
-use std::{cell::Cell, rc::Rc, task::Waker};
+use std::{cell::Cell, rc::Rc};
 use upright_core::backend::{Options, Window};
 use upright_core::{Power, Result, bail, ensure};
 use wasm_bindgen::prelude::*;
@@ -16,6 +16,7 @@ pub struct Context {
     pub canvas: js::Canvas,
     /// Whether the canvas is our own, and on no page.
     pub hidden: bool,
+    pub wakes: Wakes,
     /// Set by the listener, so that a loss is seen even if the context has since been restored.
     lost: Rc<Cell<bool>>,
     listener: Closure<dyn Fn(js::Event)>,
@@ -91,7 +92,8 @@ impl Context {
             event.prevent_default();
         });
         canvas.add_listener(LOST, listener.as_ref());
-        let context = Self { raw: raw.clone(), canvas, hidden: false, lost, listener };
+        let wakes = Wakes::default();
+        let context = Self { raw: raw.clone(), canvas, hidden: false, wakes, lost, listener };
         context.changed_hands();
         context
     }
@@ -134,9 +136,4 @@ impl Drop for Context {
             extension.lose_context();
         }
     }
-}
-
-/// Fences change only between the page's tasks, so this goes through its event loop.
-pub(crate) fn wake_soon(waker: Waker) {
-    js::set_timeout(&Closure::once_into_js(move || waker.wake()), 1);
 }

@@ -155,6 +155,25 @@ extern "C" {
     #[wasm_bindgen(method, js_name = loseContext)]
     pub fn lose_context(this: &Extension);
 
+    pub type MessageChannel;
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> MessageChannel;
+    #[wasm_bindgen(method, getter)]
+    pub fn port1(this: &MessageChannel) -> Port;
+    #[wasm_bindgen(method, getter)]
+    pub fn port2(this: &MessageChannel) -> Port;
+
+    pub type Port;
+    #[wasm_bindgen(method, js_name = postMessage)]
+    pub fn post(this: &Port, message: &JsValue);
+    #[wasm_bindgen(method, setter = onmessage)]
+    pub fn set_listener(this: &Port, listener: &JsValue);
+    #[wasm_bindgen(method)]
+    pub fn close(this: &Port);
+
+    /// In milliseconds.
+    #[wasm_bindgen(js_namespace = performance)]
+    pub fn now() -> f64;
     #[wasm_bindgen(js_name = setTimeout)]
     pub fn set_timeout(callback: &JsValue, milliseconds: u32);
 }

@@ -3,3 +3,4 @@
 pub mod context;
 pub mod extensions;
 pub mod js;
+pub mod wake;
