@@ -29,7 +29,11 @@ fn main() -> ExitCode {
 
 fn dispatch(arguments: &[String]) -> Result<ExitCode> {
     let [action, wasm, rest @ ..] = arguments else { return Err(USAGE.into()) };
-    let prelude = if action == "test-firefox" { firefox::PRELUDE } else { "" };
+    let prelude = &match &**action {
+        "test" => suite::PRELUDE.into(),
+        "test-firefox" => [firefox::PRELUDE, suite::PRELUDE].concat(),
+        _ => String::new(),
+    };
     let serve = |port| server::Site::start(server::bind_program(Path::new(wasm), prelude)?, port);
     match (&**action, rest) {
         ("serve", _) => {
