@@ -184,7 +184,8 @@ fn llvmpipe_gl33(command: &mut Command) -> Result {
 
 fn zink(command: &mut Command) -> Result {
     only_gl_driver(command, "zink");
-    lavapipe(command)
+    // Without this Mesa draws, but shows nothing in an X11 window.
+    lavapipe(command.env("MESA_LOADER_DRIVER_OVERRIDE", "zink"))
 }
 
 /// That Mesa needs its own C library, so the suite's workers start through its dynamic loader too.
@@ -202,7 +203,7 @@ usr=${0%/*}/usr
 libraries=$(echo "$usr"/lib/*-linux-gnu)
 export __EGL_VENDOR_LIBRARY_FILENAMES="$usr/share/glvnd/egl_vendor.d/50_mesa.json"
 export VK_DRIVER_FILES="$usr/share/vulkan/icd.d/lvp_icd.json" NODEVICE_SELECT=1
-export LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=zink EGL_LOG_LEVEL=fatal
+export LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=zink MESA_LOADER_DRIVER_OVERRIDE=zink EGL_LOG_LEVEL=fatal
 # Another Mesa would cut the cache's index short while this one has it mapped.
 export MESA_SHADER_CACHE_DIR="${0%/*}/shaders"
 exec "$libraries"/ld-linux*.so.? --library-path "$libraries" "$@"

@@ -13,7 +13,7 @@ pub const PLATFORMS: Plan = Plan {
         ("workflows", || Command::new(conda::program("actionlint")?).current_dir(root()).run()),
         ("portable", || off_screen("portable")),
         ("gl33", || off_screen("llvmpipe-gl33")),
-        ("zink-26", || off_screen("zink-26")),
+        ("zink-26", || both_suites("zink-26")),
         ("angle", || off_screen("angle")),
         ("firefox", || both_suites("firefox")),
         ("wine", || both_suites("wine")),

@@ -18,9 +18,12 @@ fn unencoded() -> BackBufferOptions {
 }
 
 /// On X11, SwiftShader has no transparency, and lavapipe 22 sends windows with alpha pictures of the
-/// wrong depth, which the server drops.
+/// wrong depth, which the server drops. Zink presents through it.
 fn can_show_alpha(cx: &Context) -> bool {
-    cx.caps().backend == Backend::Gl || is_wayland()
+    let caps = cx.caps();
+    let is_old_zink =
+        caps.device_name.starts_with("zink (llvmpipe") && caps.driver.contains("Mesa 22.");
+    (caps.backend == Backend::Gl && !is_old_zink) || is_wayland()
 }
 
 /// Shows a row of nothing, half a red, and green, twice over a first frame of white.
