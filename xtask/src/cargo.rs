@@ -39,17 +39,26 @@ pub fn published_crates() -> impl Iterator<Item = &'static str> {
 }
 
 /// All code. `--all-targets` would also build each program a second time, as a benchmark.
-pub const EVERYTHING: &str = "--workspace --lib --bins --tests --examples";
+const EVERYTHING: &str = "--workspace --lib --bins --tests --examples";
 const SUITES: &str = "-p upright-conformance -p upright-screen";
 
-/// The command that builds all that runs in a browser, and prints nothing but clippy's findings.
-/// Clippy does the compiling, which spares a second pass over every dependency.
+/// Has clippy do a cargo command's compiling, which spares a second pass over every dependency.
+/// Only commands that all do so share what they build.
+pub fn linting(mut cargo: Command) -> Command {
+    cargo.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
+    cargo
+}
+
+/// The command that builds all that runs here, and prints nothing but clippy's findings.
+pub fn build_and_lint() -> Command {
+    linting(cargo(&format!("build --quiet --locked --keep-going {EVERYTHING}")))
+}
+
+/// The same for all that runs in a browser.
 pub fn build_and_lint_web() -> Result<Command> {
-    let arguments =
-        format!("build --quiet --target {WASM} {SUITES} -p upright-examples -p upright-tutorial");
-    let mut build = Toolchain::with_targets(&[WASM])?.cargo(&arguments);
-    build.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
-    Ok(build)
+    let packages = format!("{SUITES} -p upright-examples -p upright-tutorial -p xtask-features");
+    let arguments = format!("build --quiet --target {WASM} {packages}");
+    Ok(linting(Toolchain::with_targets(&[WASM])?.cargo(&arguments)))
 }
 
 /// Builds the suites for Windows, and returns the command that would run one there.
@@ -81,8 +90,12 @@ impl Build {
 
     /// GLSL takes a C++ compiler, so only the programs that need it get it.
     fn with_glsl(self, package: &str, binary: &str, has_glsl: bool) -> Result<Command> {
-        let feature = (has_glsl && self != Self::Workspace).then_some("--features=glsl");
-        cargo("build").args(self.select(package, binary)).args(feature).run()?;
+        if self == Self::Workspace {
+            build_and_lint().read()?;
+        } else {
+            let feature = has_glsl.then_some("--features=glsl");
+            cargo("build").args(self.select(package, binary)).args(feature).run()?;
+        }
         let file = format!("{binary}{}", std::env::consts::EXE_SUFFIX);
         Ok(Command::new(target_dir().join(self.profile()).join(file)))
     }
@@ -109,12 +122,8 @@ impl Build {
     fn select<'a>(self, package: &'a str, binary: &'a str) -> Vec<&'a str> {
         // egui takes long to build, so only the examples that show it get it.
         let egui = matches!(binary, "egui" | "inspector").then_some("--features=egui");
-        let alone = ["-p", package, "--bin", binary].into_iter().chain(egui);
-        match self {
-            Self::Alone => alone.collect(),
-            Self::Release => alone.chain(["--release"]).collect(),
-            Self::Workspace => EVERYTHING.split(' ').chain(["--quiet"]).collect(),
-        }
+        let release = (self == Self::Release).then_some("--release");
+        ["-p", package, "--bin", binary].into_iter().chain(egui).chain(release).collect()
     }
 
     fn profile(self) -> &'static str {

@@ -84,8 +84,7 @@ impl Suite {
         (driver.select)(&mut command)?;
         command.args(["--backend", if driver.backend == "webgl" { "gl" } else { driver.backend }]);
         command.args(driver.listed_as().iter().flat_map(|name| ["--driver", name]));
-        // The pictures are tiny, so Mesa's software drivers would spend most of the run optimising.
-        command.env("GALLIVM_PERF", "nopt");
+        drivers::unoptimised(&mut command);
         if self.opens_windows {
             command.args(["--jobs", "1"]);
         }

@@ -146,6 +146,11 @@ pub fn software_only(command: &mut Command) {
     only_gl_driver(command.env_remove("UPRIGHT_BACKEND"), "llvmpipe");
 }
 
+/// Tests draw tiny pictures, so Mesa's software drivers would spend most of the run optimising.
+pub fn unoptimised(command: &mut Command) -> &mut Command {
+    command.env("GALLIVM_PERF", "nopt")
+}
+
 fn lavapipe(command: &mut Command) -> Result {
     only_vulkan_driver(command, system::find_lavapipe());
     Ok(())

@@ -17,6 +17,7 @@ mod package_test;
 mod plan;
 mod platforms;
 mod process;
+mod rustdoc;
 mod stages;
 mod system;
 mod toolchain;
@@ -66,6 +67,9 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(arguments: &[OsString]) -> Result {
+    if let Some(pages) = std::env::var_os(rustdoc::PAGES) {
+        return rustdoc::stand_in(arguments, pages);
+    }
     let command = arguments.first().map_or("help".into(), |word| word.to_string_lossy());
     let rest = arguments.get(1..).unwrap_or_default();
     match &*command {

@@ -78,11 +78,13 @@ fn try_project(folder: &Path, source: &str, patches: &str, backends: &[(&str, &s
     // With the checkout's lock file and profile, what the checkout has built serves again.
     fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
     let below_egui = dependencies_of_egui()?;
+    let features = root().join("xtask/features");
     let manifest = format!(
         "[package]\nname = \"stranger\"\nedition = \"2024\"\n\
          [dependencies]\nupright = {{ {source}, default-features = false }}\n\
          upright-egui = {{ {source} }}\n{below_egui}\
          [build-dependencies]\nupright-shader = {{ {source}, default-features = false }}\n\
+         xtask-features = {{ path = {features:?} }}\n\
          [profile.dev]\ndebug = false\n\
          [workspace]\n{patches}"
     );

@@ -1,23 +1,20 @@
 //! `cargo xtask test`: every check, in stages.
 
-use crate::cargo::{
-    Build, EVERYTHING, build_and_lint_web, cargo, published_crates, root, target_dir,
-};
+use crate::cargo::{Build, build_and_lint, build_and_lint_web, cargo, linting, root, target_dir};
 use crate::conformance::{CONFORMANCE, EGUI, SCREEN, Suite};
 use crate::examples::{self, BENCH};
 use crate::plan::{Plan, Stage};
 use crate::process::Run;
 use crate::toolchain::{OTHER_SYSTEMS, Toolchain, WASM, require_component};
-use crate::{Result, drivers, modules, package_test, system, traffic, tutorial};
-use std::ffi::OsString;
+use crate::{Result, drivers, modules, package_test, rustdoc, system, traffic, tutorial};
+use std::{ffi::OsString, process::Command};
 
 /// These keep every core busy.
 const FIRST: &[Stage] = &[
     ("setup", setup),
     ("format", format),
     ("modules", modules::run),
-    ("clippy", || cargo(&format!("clippy --locked --keep-going {EVERYTHING}")).args(DENY).run()),
-    ("build", || cargo(&format!("build {EVERYTHING}")).run()),
+    ("build", || build_and_lint().run_silent()),
     ("shaders", || shaders(Build::Workspace, &["--check".into()])),
 ];
 
@@ -29,14 +26,10 @@ const THEN: &[Stage] = &[
     ("scene", scene),
     ("tutorial", || tutorial::run(&[])),
     ("package", package_test::run),
-    ("features", features),
-    ("rustdoc", rustdoc),
-    ("bench", bench),
     ("traffic", traffic::check_on_zink),
-    // Zink 22.3 over lavapipe leaves X11 windows black.
     ("windows", || {
         suite(&SCREEN, |it| {
-            it.backend != "webgl" && !matches!(it.name, "portable" | "llvmpipe-gl45" | "zink")
+            it.backend != "webgl" && !matches!(it.name, "portable" | "llvmpipe-gl45")
         })
     }),
     // Building egui for the browser is left to `cargo xtask platforms`.
@@ -50,7 +43,13 @@ const THEN: &[Stage] = &[
 ];
 
 /// These run beside [`THEN`], and print only their faults.
-const MEANWHILE: &[Stage] = &[("systems", other_systems), ("unit", unit)];
+const MEANWHILE: &[Stage] = &[
+    ("systems", other_systems),
+    ("unit", unit),
+    ("features", features),
+    ("rustdoc", rustdoc::run),
+    ("bench", bench),
+];
 
 const DENY: [&str; 3] = ["--", "--deny", "warnings"];
 
@@ -73,19 +72,19 @@ fn format() -> Result {
     cargo("fmt --check").current_dir(root().join(BENCH)).run()
 }
 
+/// Cargo locks its target folder, so what compiles meanwhile has one of its own.
+fn aside(toolchain: &Toolchain, arguments: &str) -> Command {
+    let mut cargo = toolchain.cargo(arguments);
+    cargo.arg("--quiet").env("CARGO_TARGET_DIR", toolchain.target_dir().join("aside"));
+    cargo
+}
+
 /// `wesl` and `shader-compiler` add only large dependencies, and the workspace has them on.
 fn features() -> Result {
     ["", "vulkan", "gl", "wgsl-compiler"].into_iter().try_for_each(|feature| {
-        cargo("clippy -p upright --no-default-features --features").arg(feature).args(DENY).run()
+        let mut clippy = aside(&Toolchain::Current, "clippy -p upright --no-default-features");
+        clippy.args(["--features", feature]).args(DENY).run()
     })
-}
-
-fn rustdoc() -> Result {
-    let mut doc = cargo("doc --no-deps --no-default-features --features");
-    doc.arg("upright/vulkan,upright/gl,upright/wgsl-compiler,upright/image");
-    // With the features that these two turn on, what clippy has made of egui serves again.
-    doc.args(["--lib", "-p", "upright-egui-tests", "-p", "xtask-web"]);
-    doc.args(published_crates()).env("RUSTDOCFLAGS", "--deny warnings").run()
 }
 
 /// `shaders [--check]`.
@@ -97,8 +96,8 @@ pub fn shaders(build: Build, arguments: &[OsString]) -> Result {
 /// Unit, integration and doc tests.
 fn unit() -> Result {
     system::require(&[system::LAVAPIPE, system::LLVMPIPE, system::VALIDATION])?;
-    let mut command = cargo("test --workspace --no-fail-fast --quiet");
-    drivers::software_only(&mut command);
+    let mut command = linting(cargo("test --workspace --no-fail-fast --quiet"));
+    drivers::software_only(drivers::unoptimised(&mut command));
     // llvmpipe 22.3 can crash while GL contexts on several threads are at work.
     command.env("RUST_TEST_THREADS", "1");
     command.read().map(drop)
@@ -125,14 +124,12 @@ fn scene() -> Result {
 /// The shader compiler is left out: it is the same on every system, and slow to check.
 fn other_systems() -> Result {
     let toolchain = Toolchain::with_targets(&OTHER_SYSTEMS)?;
-    let mut clippy = toolchain.cargo("clippy --quiet --jobs 1 -p upright -p upright-android");
-    // Cargo locks its target folder, so what compiles meanwhile has one of its own.
-    clippy.env("CARGO_TARGET_DIR", toolchain.target_dir().join("aside"));
+    let mut clippy = aside(&toolchain, "clippy --jobs 1 -p upright -p upright-android");
     clippy.args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])).args(DENY).run()
 }
 
-/// The peers are left out. The rest shares the target folder, and so most of its dependencies.
+/// The peers are left out.
 fn bench() -> Result {
-    let mut clippy = cargo("clippy --bins --tests --no-default-features");
+    let mut clippy = aside(&Toolchain::Current, "clippy --bins --tests --no-default-features");
     clippy.args(DENY).current_dir(root().join(BENCH)).run()
 }

@@ -1,6 +1,6 @@
 //! Counting the bytes that a tiling GPU would move.
 
-use crate::cargo::{Build, cargo, root, target_dir};
+use crate::cargo::{Build, cargo, linting, root, target_dir};
 use crate::conformance::CONFORMANCE;
 use crate::examples::BENCH;
 use crate::process::Run;
@@ -25,7 +25,7 @@ pub fn run(arguments: &[OsString]) -> Result {
 
 /// Checks the count, and the pictures, on the one driver here that keeps samples on the tile.
 pub fn check_on_zink() -> Result {
-    let mut test = cargo("test --workspace --quiet --test gl -- --ignored");
+    let mut test = linting(cargo("test --workspace --quiet --test gl -- --ignored"));
     test.env(ZINK, drivers::zink_26_launcher()?).run()?;
     let cases = ["hidden_samples::", "memoryless::", "shared_samples::"].map(String::from);
     CONFORMANCE.run(Build::Workspace, &drivers::choose(None, Some("zink-26"))?, &cases)
