@@ -24,9 +24,9 @@ pub const PLATFORMS: Plan = Plan {
 };
 
 fn off_screen(name: &str) -> Result {
-    CONFORMANCE.run(Build::Alone, &drivers::choose(None, Some(name))?, &[])
+    CONFORMANCE.run(Build::Workspace, &drivers::choose(None, Some(name))?, &[])
 }
 
 fn both_suites(name: &str) -> Result {
-    off_screen(name).and(SCREEN.run(Build::Alone, &drivers::choose(None, Some(name))?, &[]))
+    off_screen(name).and(SCREEN.run(Build::Workspace, &drivers::choose(None, Some(name))?, &[]))
 }
