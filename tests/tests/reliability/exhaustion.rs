@@ -182,6 +182,9 @@ fn awaiting_starts_one_thread_at_most() -> Outcome {
     alone(|device| {
         let slow = Pipeline::quad(&shader(slow)?).build(device)?;
         let target = RenderTarget::sized(256, 256).build(device)?;
+        // Compiling a shader, or caching it, may start threads too.
+        RenderPass::new(&target).render(device, |draw| draw.quad(&slow))?;
+        device.wait_idle()?;
         let (mut seen, mut waits) = (threads()?, 0);
         let before = seen.len();
         while waits < 20 {
