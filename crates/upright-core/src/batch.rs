@@ -53,8 +53,7 @@ impl Batching {
         if self.may_apply(items.len()) {
             return self.sample(items, is_batching);
         }
-        let is_small = u64::from(items.first()?.count) <= 4 * MOST_ELEMENTS;
-        (is_batching && is_small).then(Survey::default)
+        (is_batching && u64::from(items.first()?.count) <= 4 * MOST_ELEMENTS).then(Survey::default)
     }
 
     fn sample(self, items: &[Item], is_batching: bool) -> Option<Survey> {

@@ -52,7 +52,7 @@ impl Binder<'_> {
                     // A std140 block is a multiple of 16 bytes, and buffers are padded to match.
                     state.bind_uniform_buffer(api, unit, (buffer, offset, (size + 15) & !15));
                 }
-                (resource, _) => unsettled |= self.bind_rare(program, place, resource),
+                (resource, _) => unsettled |= self.bind_rare(state, program, place, resource),
             }
         }
         unsettled
@@ -64,7 +64,13 @@ impl Binder<'_> {
     }
 
     #[inline(never)]
-    fn bind_rare(&self, program: &Linked, place: &Place, resource: &Resource) -> bool {
+    fn bind_rare(
+        &self,
+        state: &mut State,
+        program: &Linked,
+        place: &Place,
+        resource: &Resource,
+    ) -> bool {
         let (api, unit) = (self.api, place.unit.into());
         match (*resource, place.role) {
             (Resource::Texture(Texture { image, levels: [first, last], .. }), Role::Count) => {
@@ -73,10 +79,7 @@ impl Binder<'_> {
             }
             _ if !api.features.es31() => {}
             (Resource::Buffer(buffer, offset, size), _) => {
-                let (target, offset, size) =
-                    (glow::SHADER_STORAGE_BUFFER, offset as i32, size as i32);
-                // SAFETY: the context is current and has storage blocks, and the buffer is alive.
-                unsafe { api.gl.bind_buffer_range(target, unit, Some(buffer), offset, size) }
+                state.bind_storage_buffer(api, unit, (buffer, offset, size))
             }
             (Resource::Texture(texture), Role::StorageTexture { writable }) => {
                 let image = &self.images[texture.image];

@@ -90,6 +90,7 @@ pub(crate) struct State {
     textures: [Option<glow::Texture>; MAX_UNITS],
     samplers: [Option<glow::Sampler>; MAX_UNITS],
     uniform_buffers: [Option<(glow::Buffer, u32, u32)>; MAX_UNITS],
+    storage_buffers: [Option<(glow::Buffer, u32, u32)>; MAX_UNITS],
     pub vertex: VertexArray,
 }
 
@@ -289,6 +290,17 @@ impl State {
         }
     }
 
+    #[inline]
+    pub fn bind_storage_buffer(&mut self, api: &Api, index: u32, range: (glow::Buffer, u32, u32)) {
+        if self.storage_buffers.get_mut(index as usize).is_none_or(|known| change(known, range)) {
+            let (buffer, offset, size) = (Some(range.0), range.1 as i32, range.2 as i32);
+            // SAFETY: the context is current and has storage blocks, and the range lies in a live buffer.
+            unsafe {
+                api.gl.bind_buffer_range(glow::SHADER_STORAGE_BUFFER, index, buffer, offset, size)
+            }
+        }
+    }
+
     // Drivers reuse the names of deleted objects, so a remembered one must not outlive its object.
 
     pub fn delete_texture(&mut self, api: &Api, texture: glow::Texture) {
@@ -309,7 +321,7 @@ impl State {
 
     pub fn delete_buffer(&mut self, api: &Api, buffer: glow::Buffer) {
         self.write_buffer.take_if(|bound| *bound == buffer);
-        for range in &mut self.uniform_buffers {
+        for range in self.uniform_buffers.iter_mut().chain(&mut self.storage_buffers) {
             range.take_if(|range| range.0 == buffer);
         }
         self.vertex.forget(buffer);

@@ -251,7 +251,9 @@ impl Encoder {
         stream: &Stream,
         run: Run,
     ) -> Result<()> {
-        let (items, Some(plain)) = (stream.items(run), self.wanted) else { return Ok(()) };
+        let (items @ [_, ..], Some(plain)) = (stream.items(run), self.wanted) else {
+            return Ok(());
+        };
         // The items bind their own group, so the pipeline is to leave it as it is.
         run.group.map(usize::from).inspect(|&index| self.groups[index] = self.sets[index]);
         let last = resources.variants.last_batch(plain).filter(|_| self.batching != Batching::Off);
@@ -366,7 +368,7 @@ impl Encoder {
                     self.groups[index as usize] = resources.bind_groups.set(id)
                 }
                 Command::Uniforms(start) => self.uniforms = Some(start),
-                Command::Run(run) if stream.items(run).is_empty() => {}
+
                 Command::Run(run) => self.draw_run(gpu, resources, ring, stream, run)?,
                 Command::VertexBuffer(slot, id, offset) => {
                     self.set_vertices(gpu, resources, slot, id, offset)

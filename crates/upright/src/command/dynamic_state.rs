@@ -8,9 +8,11 @@ use upright_core::command::{ClearColor, ClearValue, Command, Stream};
 use upright_core::plan::Effects;
 use upright_core::{Format, Number, Rect, Result, ensure};
 
-/// Rectangles count stored rows.
 pub(super) struct DynamicState {
+    /// In stored rows.
     viewport: Rect,
+    /// The part of the viewport that is inside the target, and the scissor. Both count rows as users do.
+    visible: Rect,
     scissor: Rect,
     pub stencil_reference: u8,
     pub blend_constant: [f32; 4],
@@ -20,7 +22,13 @@ impl DynamicState {
     #[inline]
     pub fn new(size: [u32; 2]) -> Self {
         let whole = Rect::covering(size);
-        Self { viewport: whole, scissor: whole, stencil_reference: 0, blend_constant: [0.0; 4] }
+        Self {
+            viewport: whole,
+            visible: whole,
+            scissor: whole,
+            stencil_reference: 0,
+            blend_constant: [0.0; 4],
+        }
     }
 
     /// `None` is the whole target. `most` is the device's limit on either side.
@@ -33,7 +41,8 @@ impl DynamicState {
             "the viewport {rect:?} is larger than this device's {most} pixels"
         );
         // Drivers also limit how far away it lies, which one that touches the target cannot pass.
-        let rect = if rect.intersect(whole).is_empty() { Rect::default() } else { rect };
+        self.visible = rect.intersect(whole);
+        let rect = if self.visible.is_empty() { Rect::default() } else { rect };
         self.viewport = shape.orientation.stored(rect, shape.size[1]);
         Ok(())
     }
@@ -41,10 +50,7 @@ impl DynamicState {
     /// `None` is the whole target.
     #[inline]
     pub fn set_scissor(&mut self, shape: &Shape, rect: Option<Rect>) {
-        let whole = Rect::covering(shape.size);
-        self.scissor = shape
-            .orientation
-            .stored(rect.map_or(whole, |rect| rect.intersect(whole)), shape.size[1]);
+        self.scissor = rect.unwrap_or(Rect::covering(shape.size));
     }
 
     pub fn set_blend_constant(&mut self, color: Color) -> Result<()> {
@@ -62,12 +68,12 @@ impl DynamicState {
 
     /// Pushes what the dirty bits name.
     #[inline(never)]
-    pub fn emit(&self, dirty: u32, stream: &mut Stream) {
+    pub fn emit(&self, dirty: u32, shape: &Shape, stream: &mut Stream) {
         if dirty & VIEWPORT != 0 && !self.viewport.is_empty() {
             stream.push(Command::Viewport(self.viewport));
         }
         if dirty & SCISSOR != 0 {
-            self.emit_scissor(stream);
+            self.emit_scissor(shape, stream);
         }
         if dirty & REFERENCE != 0 {
             stream.push(Command::StencilReference(self.stencil_reference));
@@ -78,9 +84,10 @@ impl DynamicState {
     }
 
     #[inline(always)]
-    pub fn emit_scissor(&self, stream: &mut Stream) {
+    pub fn emit_scissor(&self, shape: &Shape, stream: &mut Stream) {
         // GL lets points and lines spill over the viewport's edge.
-        stream.push(Command::Scissor(self.scissor.intersect(self.viewport)));
+        let scissor = self.scissor.intersect(self.visible);
+        stream.push(Command::Scissor(shape.orientation.stored(scissor, shape.size[1])));
     }
 
     /// Clears the viewport of those of these that the target has.

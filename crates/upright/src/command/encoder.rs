@@ -22,7 +22,6 @@ use crate::handle::list::{
 };
 use crate::handle::pipeline::Pipeline;
 use crate::handle::resource::Resource;
-
 use crate::resource::Resources;
 use crate::resource::pipelines::PipelineSlot;
 use std::ops::Range;
@@ -354,7 +353,7 @@ impl<'a> Encoder<'a> {
         entered.map(|()| self.dirty &= !BUFFERS).is_some()
     }
 
-    /// Goes on to other resources in the run's group, if the pass has set the same before.
+    /// Goes on to other resources in the run's group, if the same have been set before.
     #[inline(never)]
     fn switch_group(&mut self, base_vertex: i32) -> bool {
         let group = self.run_group.filter(|group| self.dirty & GROUPS == 1 << group);
@@ -369,7 +368,7 @@ impl<'a> Encoder<'a> {
         if !self.vertices.placement.takes(base_vertex) {
             return false;
         }
-        self.dynamic.emit_scissor(&mut self.recorder.commands.stream);
+        self.dynamic.emit_scissor(&self.shape, &mut self.recorder.commands.stream);
         self.open_run(indexed);
         self.dirty &= NO_RUNS;
         true
@@ -556,7 +555,7 @@ impl<'a> Encoder<'a> {
             self.emit_buffers(index, pooled)?;
         }
         if self.dirty & DYNAMIC != 0 {
-            self.dynamic.emit(self.dirty, &mut self.recorder.commands.stream);
+            self.dynamic.emit(self.dirty, &self.shape, &mut self.recorder.commands.stream);
         }
         self.dirty &= !STATE;
         Ok(())
