@@ -218,9 +218,9 @@ pub trait Driver: Any {
         name: &str,
         urgency: Urgency,
     ) -> Result<PipelineId>;
-    /// Whether a pipeline that was not needed at once has been compiled, or the error of that, each
-    /// time it is asked. No submission or list names it before this has said so. With `wait`, it
-    /// blocks until then.
+    /// Whether a pipeline that was not needed at once has been compiled, or the error of that. It
+    /// may be asked again after an error. No submission or list names it before this has said yes.
+    /// With `wait`, it blocks until then.
     fn is_pipeline_ready(&mut self, id: PipelineId, wait: bool) -> Result<bool>;
     /// A list. Submissions in flight together may each run it many times.
     fn create_list(&mut self, desc: ListDesc) -> Result<ListId>;

@@ -69,7 +69,7 @@ async fn pipelines_of_one_program_are_first_drawn_together_and_dropped_apart(
             draw.quad(pipeline);
         }
     };
-    // Those of a frame that is dropped are still compiling when the next needs them.
+    // A frame that is dropped leaves its pipelines fit for the next.
     cx.frame().run(&RenderPass::new(&target), |draw| record(draw, &all[..2]));
     while !all.is_empty() {
         let (direct, listed) = all.split_at(all.len() / 2);

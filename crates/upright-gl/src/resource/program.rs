@@ -96,7 +96,7 @@ struct Link {
     key: u64,
     /// Until it has been finished.
     shaders: Shaders,
-    outcome: Option<Result<Rc<Linked>>>,
+    linked: Option<Rc<Linked>>,
 }
 
 struct Program {
@@ -141,7 +141,7 @@ impl Programs {
     }
 
     /// Starts to link a variant unless that has been done, and returns it if it is ready. With
-    /// `wait` it always is.
+    /// `wait` it always is. One that fails is forgotten, and starts anew when it is next asked for.
     pub fn link(
         &mut self,
         Device { api, state, .. }: &mut Device,
@@ -160,19 +160,20 @@ impl Programs {
                 Some(raw) => (raw, Shaders::new()),
                 None => link::start(api, &texts)?,
             };
-            links.push(Link { variant: variant.clone(), raw, key, shaders, outcome: None });
+            links.push(Link { variant: variant.clone(), raw, key, shaders, linked: None });
             if !wait {
                 return Ok(None);
             }
         }
         let link = &mut links[index];
-        if link.outcome.is_none() && (wait || link::is_done(api, link.raw)) {
-            let linked = link::finish(api, link.raw, link.shaders.take());
-            link.outcome = Some(
-                linked.map(|()| Rc::new(Linked::new(api, state, link.raw, source, variant.batch))),
-            );
+        if link.linked.is_none() && (wait || link::is_done(api, link.raw)) {
+            if let Err(error) = link::finish(api, link.raw, link.shaders.take()) {
+                state.delete_program(api, links.swap_remove(index).raw);
+                return Err(error);
+            }
+            link.linked = Some(Rc::new(Linked::new(api, state, link.raw, source, variant.batch)));
         }
-        link.outcome.clone().transpose()
+        Ok(link.linked.clone())
     }
 
     /// The binaries that were loaded, with those of every program that is linked now.
@@ -181,7 +182,7 @@ impl Programs {
             return Vec::new();
         }
         let links = self.all.iter().flat_map(|(_, program)| &program.links);
-        let linked = links.filter(|link| matches!(link.outcome, Some(Ok(_))));
+        let linked = links.filter(|link| link.linked.is_some());
         self.binaries.save(api, linked.map(|link| (link.key, link.raw)))
     }
 

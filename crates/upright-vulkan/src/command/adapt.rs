@@ -8,7 +8,7 @@ use crate::resource::pipeline_state::Variation;
 use crate::resource::resources::Resources;
 use crate::resource::variant::InputLayouts;
 use ash::vk;
-use upright_core::backend::{GroupId, LayoutId};
+use upright_core::backend::{GroupId, LayoutId, Urgency};
 use upright_core::command::Command;
 use upright_core::shader::Slot;
 use upright_core::step::MAX_TILE_INPUTS;
@@ -54,7 +54,10 @@ impl Adapter {
         for command in &mut self.commands {
             let (index, group) = match command {
                 Command::Pipeline(id) => {
-                    (*id, layouts) = resources.variant(gpu, *id, to.variation)?;
+                    if resources.variants.lacks(*id, to.variation) {
+                        start_variants(gpu, resources, to, draws)?;
+                    }
+                    (*id, layouts) = resources.variant(gpu, *id, to.variation, Urgency::Now)?;
                     continue;
                 }
                 Command::Bind(index, group) => (*index, group),
@@ -77,4 +80,18 @@ impl Adapter {
         }
         Ok(&self.commands)
     }
+}
+
+/// So that they are compiled side by side.
+#[cold]
+fn start_variants(
+    gpu: &Gpu,
+    resources: &mut Resources,
+    to: &Adaptation,
+    draws: &[Command],
+) -> Result<()> {
+    draws.iter().try_for_each(|command| match *command {
+        Command::Pipeline(id) => resources.variant(gpu, id, to.variation, Urgency::Frame).map(drop),
+        _ => Ok(()),
+    })
 }

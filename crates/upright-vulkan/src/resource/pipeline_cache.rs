@@ -17,7 +17,7 @@ pub(crate) fn create(gpu: &Gpu, data: &[u8]) -> Result<vk::PipelineCache> {
 pub(crate) fn data(gpu: &Gpu, cache: vk::PipelineCache) -> Result<Vec<u8>> {
     let ask = |size: &mut usize, into: *mut u8| {
         let (get, device) = (gpu.device.fp_v1_0().get_pipeline_cache_data, gpu.device.handle());
-        // SAFETY: the cache is this device's, and Vulkan locks it against the compiler's thread.
+        // SAFETY: the cache is this device's, and Vulkan locks it against the compiler's threads.
         // `into` is null, or has room for `size` bytes.
         match unsafe { get(device, cache, size, into.cast()) } {
             vk::Result::INCOMPLETE => Ok(false),

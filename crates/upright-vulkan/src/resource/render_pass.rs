@@ -1,8 +1,8 @@
 //! Render passes, cached by what they do with each attachment.
 //!
-//! All have the same external dependencies. So passes of one subpass, with equal formats, samples
-//! and views, are compatible whatever they load, store or resolve, and share their pipelines. Each
-//! takes its attachments from their resting layouts, and leaves them there.
+//! Their external dependencies differ only by whether they have depth. So passes of one subpass, with
+//! equal formats, samples and views, are compatible whatever they load, store or resolve, and share
+//! their pipelines. Each takes its attachments from their resting layouts, and leaves them there.
 
 use crate::device::gpu::Gpu;
 use crate::resource::image::attachment_layout;

@@ -103,7 +103,7 @@ impl Resources {
             variation.pass = self.render_passes.compatible(gpu, formats, desc.samples, 1)?;
         }
         let (variants, parts) = self.variant_parts();
-        variants.get(gpu, parts, id, variation, true).map(drop)
+        variants.get(gpu, parts, id, variation, Urgency::Background).map(drop)
     }
 
     /// Whether a pipeline has been compiled, with the variants that were started with it.
@@ -123,9 +123,10 @@ impl Resources {
         gpu: &Gpu,
         id: PipelineId,
         variation: Variation,
+        urgency: Urgency,
     ) -> Result<(PipelineId, InputLayouts)> {
         let (variants, parts) = self.variant_parts();
-        variants.get(gpu, parts, id, variation, false)
+        variants.get(gpu, parts, id, variation, urgency)
     }
 
     pub fn destroy_pipeline(&mut self, gpu: &Gpu, id: PipelineId) {

@@ -83,31 +83,48 @@ impl Variants {
         self.vertex_readers > 0
     }
 
-    /// The pipeline to bind in place of `id`, with the layouts that its groups need.
+    /// What is left of a variation for one pipeline.
+    fn needed(&self, id: PipelineId, variation: Variation) -> Variation {
+        let first_view = if self.bases[id].traits.reads_view { variation.first_view } else { 0 };
+        Variation { first_view, ..variation }
+    }
+
+    /// Whether a variant has yet to be started.
+    pub fn lacks(&self, id: PipelineId, variation: Variation) -> bool {
+        let variation = self.needed(id, variation);
+        variation != Variation::default()
+            && self.bases[id].variants.iter().all(|it| it.0 != variation)
+    }
+
+    /// The pipeline to bind in place of `id`, with the layouts that its groups need. Unless it is
+    /// needed now, it may still be compiling.
     pub fn get(
         &mut self,
         gpu: &Gpu,
         mut parts: Parts<'_>,
         id: PipelineId,
-        mut variation: Variation,
-        background: bool,
+        variation: Variation,
+        urgency: Urgency,
     ) -> Result<(PipelineId, InputLayouts)> {
-        let base = &mut self.bases[id];
-        if !base.traits.reads_view {
-            variation.first_view = 0;
-        }
+        let variation = self.needed(id, variation);
         if variation == Variation::default() {
             return Ok((id, InputLayouts::default()));
         }
-        if let Some((_, known)) = base.variants.iter().find(|it| it.0 == variation) {
-            let pipeline = known.pipeline.expect("only whole variants are kept");
-            return parts
-                .pipelines
-                .is_ready(gpu, pipeline, !background)
-                .map(|_| (pipeline, known.layouts));
+        let base = &mut self.bases[id];
+        if let Some(index) = base.variants.iter().position(|it| it.0 == variation) {
+            let Variant { pipeline, layouts, .. } = base.variants[index].1;
+            let pipeline = pipeline.expect("only whole variants are kept");
+            if parts.pipelines.is_ready(gpu, pipeline, urgency == Urgency::Now).is_ok() {
+                return Ok((pipeline, layouts));
+            }
+            // It may have failed long ago, for want of memory that is free now.
+            let (_, failed) = base.variants.swap_remove(index);
+            self.forget(&failed);
+            failed.destroy(gpu, &mut parts);
         }
+        let base = &mut self.bases[id];
         let mut variant = Variant::default();
-        let made = variant.build(gpu, &mut parts, base, &variation, background);
+        let made = variant.build(gpu, &mut parts, base, &variation, urgency);
         let pipeline = made.inspect_err(|_| variant.destroy(gpu, &mut parts))?;
         let layouts = variant.layouts;
         base.variants.push((variation, variant));
@@ -161,8 +178,13 @@ impl Variants {
         {
             let variation = Variation { batch: Some(batch), ..variation };
             let parts = Parts { pipelines, programs, bind_groups };
-            let made = self.get(gpu, parts, of, variation, !wait);
-            match made.and_then(|(made, _)| Ok((made, pipelines.is_ready(gpu, made, wait)?))) {
+            let urgency = if wait { Urgency::Now } else { Urgency::Background };
+            // Asking for one that has failed would start it again, in every frame.
+            let known =
+                base.variants.iter().find(|it| it.0 == variation).and_then(|it| it.1.pipeline);
+            let made = known
+                .map_or_else(|| self.get(gpu, parts, of, variation, urgency).map(|it| it.0), Ok);
+            match made.and_then(|made| Ok((made, pipelines.is_ready(gpu, made, wait)?))) {
                 Ok((_, false)) => return Ok(None),
                 Ok((made, true)) => found = Some(made),
                 Err(error) if wait => return Err(error),
@@ -229,7 +251,7 @@ impl Variant {
         parts: &mut Parts<'_>,
         base: &Base,
         variation: &Variation,
-        background: bool,
+        urgency: Urgency,
     ) -> Result<PipelineId> {
         let source = parts.programs.get(base.program).tile_source.clone();
         if let Some(source) = source.filter(|_| variation.inputs[0].is_some()) {
@@ -262,7 +284,7 @@ impl Variant {
         };
         let program = parts.programs.get(program);
         let state = base.state.varied(program, variation);
-        let urgency = if background { Urgency::Background } else { Urgency::Now };
+
         let pipeline =
             parts.pipelines.create(gpu, state, program.interface, &base.name, urgency)?;
         Ok(*self.pipeline.insert(pipeline))

@@ -92,7 +92,8 @@ impl<'d> Frame<'d> {
             let Some(shape) = pass::begin(recorder, &target, &settings.ops)? else { return Ok(()) };
             let mut draw = Draw::in_pass(Encoder::new(recorder, shape), context);
             draws(&mut draw);
-            draw.encoder().map_or(Ok(()), |encoder| pass::end(encoder, &target, settings.label()))
+            let Some(encoder) = draw.encoder() else { return Ok(()) };
+            pass::end(encoder, &target, settings.label(), &|error| settings.blame(error))
         };
         self.record(|recorder| run(recorder).map_err(|error| settings.blame(error)));
     }

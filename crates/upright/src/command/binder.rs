@@ -14,7 +14,7 @@ use crate::resource::matching::{Matcher, Matches};
 use crate::resource::pipelines::PipelineSlot;
 use upright_core::backend::{GroupId, LayoutId};
 use upright_core::command::Command;
-use upright_core::plan::{Access, Effects};
+use upright_core::plan::Effects;
 use upright_core::{MAX_GROUPS, Result, ensure, used};
 
 pub(super) struct Binder {
@@ -63,13 +63,15 @@ impl Binder {
 
     /// A group that needs no other work, and none of whose textures a pass writes.
     #[inline(always)]
-    pub fn known(&self, recorder: &Recorder, group: usize) -> Option<GroupId> {
+    pub fn known(&self, recorder: &mut Recorder, group: usize) -> Option<GroupId> {
         if self.bound[group].is_some() || self.loose & 1 << group == 0 {
             return self.fast(&recorder.resources.groups, group);
         }
         // A list outlives the cache's groups.
         let layout = self.keys[group].layout().filter(|_| !recorder.commands.is_list)?;
-        recorder.resources.groups.loose.find(self.pass, layout, &recorder.commands.loose[group])
+        let Recorder { commands, resources, .. } = recorder;
+        let pass = (self.pass, &mut commands.recording.accesses);
+        resources.groups.loose.find(pass, layout, &commands.loose[group])
     }
 
     #[inline]
@@ -189,12 +191,13 @@ impl Binder {
             && textures_of(set).all(|id| textures.slots.get(id).is_some_and(|it| !it.tracked))
         {
             let id = groups.cached_now(gpu, images, layout, entries)?;
-            let concerns_planner =
-                |it: &Access| it.own_pixel.is_some() || !images.contents.is_readable(it.image);
-            let accesses = &commands.recording.accesses[first_access..];
-            let only_in = accesses.iter().any(concerns_planner).then_some(self.pass);
             commands.entries.truncate(first_entry);
-            groups.loose.add(only_in, layout, set, id);
+            groups.loose.add(
+                (self.pass, &commands.recording.accesses[first_access..]),
+                layout,
+                set,
+                id,
+            );
             return Ok(());
         }
         let entries = first_entry as u32..commands.entries.len() as u32;

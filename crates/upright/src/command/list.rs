@@ -57,7 +57,7 @@ fn encode(recorder: &mut Recorder, list: &ListBody, shape: &Shape) -> Result<()>
     let mut own = std::mem::replace(&mut recorder.commands, outer);
 
     let span = span?;
-    recorder.resources.pipelines.finish_awaited(&mut recorder.gpu)?;
+    recorder.resources.pipelines.finish_awaited(&mut recorder.gpu, Some(&own.stream))?;
 
     let (mut accesses, mut seen) = (std::mem::take(&mut own.recording.accesses), Set::default());
     accesses.retain(|it| seen.insert(it.clone()));

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use upright_core::command::Command;
 use upright_core::plan::{Access, Attachment, Effects, Op, Pass, Plane, Role, part_of};
-use upright_core::{Capability, MAX_COLOR_BUFFERS, Result, ensure, push_with, used};
+use upright_core::{Capability, Error, MAX_COLOR_BUFFERS, Result, ensure, push_with, used};
 
 /// What a pass does with one attachment.
 #[derive(Clone, Copy, Debug)]
@@ -138,11 +138,17 @@ fn attach(
 
 /// Records the pass itself, after its draws.
 #[inline]
-pub(crate) fn end(encoder: &mut Encoder<'_>, target: &RenderTarget, name: &SmolStr) -> Result<()> {
+pub(crate) fn end(
+    encoder: &mut Encoder<'_>,
+    target: &RenderTarget,
+    name: &SmolStr,
+    blame: &dyn Fn(Error) -> Error,
+) -> Result<()> {
     encoder.forget_names();
     let Span { commands, accesses, draws, effects } = encoder.finish()?;
     let (recorder, Shape { size, orientation, attachments, .. }) =
         (&mut *encoder.recorder, &encoder.shape);
+    recorder.resources.pipelines.end_pass(blame);
     jobs::catch_up(recorder)?;
     let resolves_later = effects.contains(Effects::SAMPLES_DEPTH)
         && make_depth_read_only(recorder, attachments, effects)?;

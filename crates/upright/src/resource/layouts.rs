@@ -1,4 +1,4 @@
-//! Bind group layouts. Equal ones are shared, and each lives while a pipeline or group uses it.
+//! Bind group layouts. Equal ones are shared, and each lives while a program or group uses it.
 
 use crate::gpu::Gpu;
 use crate::handle::link::Interface;
@@ -23,7 +23,7 @@ pub(crate) struct LayoutKey {
 
 struct Layout {
     key: Rc<LayoutKey>,
-    pipelines: u32,
+    programs: u32,
     groups: u32,
 }
 
@@ -46,7 +46,7 @@ impl Layouts {
         &self.table[id].key
     }
 
-    /// The layout of one group of a new pipeline; `None` if the shaders use nothing of it.
+    /// The layout of one group of a new program; `None` if the shaders use nothing of it.
     pub fn acquire(
         &mut self,
         gpu: &mut Gpu,
@@ -73,23 +73,23 @@ impl Layouts {
             return Ok(None);
         }
         if let Some(&id) = self.by_key.get(&key) {
-            self.table[id].pipelines += 1;
+            self.table[id].programs += 1;
             return Ok(Some(id));
         }
         let id = gpu.call(|driver| driver.create_layout(&key.bindings, compute))?;
         let key = Rc::new(key);
         self.by_key.insert(key.clone(), id);
-        self.table.insert(id, Layout { key, pipelines: 1, groups: 0 });
+        self.table.insert(id, Layout { key, programs: 1, groups: 0 });
         Ok(Some(id))
     }
 
     pub fn release(&mut self, gpu: &mut Gpu, id: LayoutId) {
-        self.table[id].pipelines -= 1;
+        self.table[id].programs -= 1;
         self.retire_if_unused(gpu, id);
     }
 
     pub fn has_pipelines(&self, id: LayoutId) -> bool {
-        self.table[id].pipelines > 0
+        self.table[id].programs > 0
     }
 
     pub fn create_group(
@@ -110,7 +110,7 @@ impl Layouts {
     }
 
     fn retire_if_unused(&mut self, gpu: &mut Gpu, id: LayoutId) {
-        if let Layout { pipelines: 0, groups: 0, key } = &self.table[id] {
+        if let Layout { programs: 0, groups: 0, key } = &self.table[id] {
             self.by_key.remove(key);
             self.table.remove(id);
             gpu.retire(Object::Layout(id), 0);

@@ -4,23 +4,27 @@
 //! forgotten as soon as an id could mean something else or a group could have gone.
 
 use crate::handle::resource::BoundSet;
+use std::cell::Cell;
+use std::ops::Range;
 use upright_core::Map;
 use upright_core::backend::{GroupId, LayoutId};
+use upright_core::plan::{Access, part_of};
 
-/// Its keys are so many of [`LooseGroups::keys`], from `first` on.
 struct Known {
     layout: LayoutId,
-    first: u32,
-    length: u32,
     group: GroupId,
-    /// The one pass that it holds in, if the planner must hear of its textures in each.
-    only_in: Option<u64>,
+    /// Its parts of those of [`LooseGroups`].
+    keys: Range<u32>,
+    accesses: Range<u32>,
+    /// The last pass that was given the accesses.
+    reported_in: Cell<u64>,
 }
 
 #[derive(Default)]
 pub(crate) struct LooseGroups {
     groups: Map<u64, Known>,
     keys: Vec<[u64; 2]>,
+    accesses: Vec<Access>,
 }
 
 /// Sets that collide take each other's place, and only miss.
@@ -35,23 +39,44 @@ fn hash(layout: LayoutId, set: &BoundSet) -> u64 {
 }
 
 impl LooseGroups {
+    /// Adds the group's accesses to those of the pass, unless that has been done.
     #[inline]
-    pub fn find(&self, pass: u64, layout: LayoutId, set: &BoundSet) -> Option<GroupId> {
+    pub fn find(
+        &self,
+        (pass, accesses): (u64, &mut Vec<Access>),
+        layout: LayoutId,
+        set: &BoundSet,
+    ) -> Option<GroupId> {
         if self.groups.is_empty() {
             return None;
         }
         let known = self.groups.get(&hash(layout, set))?;
-        let keys = self.keys.get(known.first as usize..)?;
-        let is_same = known.only_in.is_none_or(|it| it == pass)
-            && (known.layout, known.length as usize) == (layout, set.len())
+        let keys = part_of(&self.keys, &known.keys);
+        let is_same = (known.layout, keys.len()) == (layout, set.len())
             && set.iter().zip(keys).all(|((binding, bound), key)| bound.key(*binding) == *key);
+        if is_same && known.reported_in.replace(pass) != pass {
+            accesses.extend_from_slice(part_of(&self.accesses, &known.accesses));
+        }
         is_same.then_some(known.group)
     }
 
-    pub fn add(&mut self, only_in: Option<u64>, layout: LayoutId, set: &BoundSet, group: GroupId) {
-        let (first, length) = (self.keys.len() as u32, set.len() as u32);
+    /// The pass has been given the accesses.
+    pub fn add(
+        &mut self,
+        (pass, accesses): (u64, &[Access]),
+        layout: LayoutId,
+        set: &BoundSet,
+        group: GroupId,
+    ) {
+        let (first_key, first_access) = (self.keys.len() as u32, self.accesses.len() as u32);
         self.keys.extend(set.iter().map(|(binding, bound)| bound.key(*binding)));
-        self.groups.insert(hash(layout, set), Known { layout, first, length, group, only_in });
+        self.accesses.extend_from_slice(accesses);
+        let (keys, accesses) =
+            (first_key..self.keys.len() as u32, first_access..self.accesses.len() as u32);
+        self.groups.insert(
+            hash(layout, set),
+            Known { layout, group, keys, accesses, reported_in: pass.into() },
+        );
     }
 
     #[inline]
@@ -59,6 +84,7 @@ impl LooseGroups {
         if !self.keys.is_empty() {
             self.groups.clear();
             self.keys.clear();
+            self.accesses.clear();
         }
     }
 }

@@ -19,7 +19,8 @@ use upright_core::command::{Command, Item, Stream};
 use upright_core::plan::Effects;
 use upright_core::shader::{Binding, BindingKind, DrawValue, EntryPoint, Slot, Stage};
 use upright_core::{
-    Error, MAX_GROUPS, Map, Result, Stencil, StencilFace, StencilOp, Table, VertexLayout, error,
+    Error, MAX_GROUPS, Map, Result, Set, Stencil, StencilFace, StencilOp, Table, VertexLayout,
+    error,
 };
 
 /// What a draw needs of one vertex buffer slot.
@@ -68,12 +69,21 @@ enum Progress {
     Ready,
 }
 
+struct Awaited {
+    pipeline: PipelineIndex,
+    target: Option<SignatureId>,
+    id: PipelineId,
+    first_draw: Whereabouts,
+    /// What an error starts with, to say which pass it is about. Empty while that is open.
+    pass: String,
+}
+
 #[derive(Default)]
 pub(crate) struct Pipelines {
     pub slots: Table<PipelineSlot, PipelineIndex>,
     programs: Programs,
-    /// The variants that have been awaited in the open frame, each with its first draw.
-    awaited: Vec<(PipelineIndex, Option<SignatureId>, Whereabouts)>,
+    /// The variants that have been awaited in the open frame.
+    awaited: Vec<Awaited>,
     /// Those from loaders that the driver has refused.
     failed: Map<PipelineIndex, Error>,
     /// For each of the driver's pipelines, what [`PipelineKey::covers`] says.
@@ -211,37 +221,59 @@ impl Pipelines {
         first_draw: Whereabouts,
     ) -> Result<()> {
         let index = self.start(gpu, id, target, Urgency::Frame)?;
-        let progress = &mut self.slots[id].variants[index].progress;
-        if *progress == Progress::Compiling {
-            *progress = Progress::Awaited;
-            self.awaited.push((id, target, first_draw));
+        let variant = &mut self.slots[id].variants[index];
+        if variant.progress == Progress::Compiling {
+            variant.progress = Progress::Awaited;
+            let (pipeline, id, pass) = (id, variant.id, String::new());
+            self.awaited.push(Awaited { pipeline, target, id, first_draw, pass });
         }
         Ok(())
     }
 
-    /// Waits for every variant that commands name. If one fails, those commands must not be run.
+    /// Ends a pass. `blame` says of an error that it is about that pass.
     #[inline]
-    pub fn finish_awaited(&mut self, gpu: &mut Gpu) -> Result<()> {
+    pub fn end_pass(&mut self, blame: &dyn Fn(Error) -> Error) {
+        for awaited in self.awaited.iter_mut().rev().take_while(|it| it.pass.is_empty()) {
+            awaited.pass = blame(error!(Driver, "")).to_string();
+        }
+    }
+
+    /// Waits for the variants that the frame names, or only for those of one list. If one fails,
+    /// those commands must not be run.
+    #[inline]
+    pub fn finish_awaited(&mut self, gpu: &mut Gpu, list: Option<&Stream>) -> Result<()> {
+        if self.awaited.is_empty() { Ok(()) } else { self.wait_for_each(gpu, list) }
+    }
+
+    #[cold]
+    fn wait_for_each(&mut self, gpu: &mut Gpu, list: Option<&Stream>) -> Result<()> {
+        let named = |it: &Command| if let Command::Pipeline(id) = *it { Some(id) } else { None };
+        let named = list.map(|it| it.commands.iter().filter_map(named).collect::<Set<_>>());
         for index in 0..self.awaited.len() {
-            let (id, target, first_draw) = self.awaited[index];
-            if let Err(error) = self.variant(gpu, id, target) {
-                return Err(first_draw.locate(&error));
+            let Awaited { pipeline, target, id, first_draw, .. } = self.awaited[index];
+            if named.as_ref().is_none_or(|it| it.contains(&id))
+                && let Err(error) = self.variant(gpu, pipeline, target)
+            {
+                let (pass, error) = (&self.awaited[index].pass, first_draw.locate(&error));
+                return Err(Error::from_arguments(error.kind(), format_args!("{pass}{error}")));
             }
         }
-        self.awaited.clear();
+        if list.is_none() {
+            self.awaited.clear();
+        }
         Ok(())
     }
 
-    /// Follows a frame that was not submitted. Its variants go on compiling, and any that has failed
-    /// is dropped, so that its next draw tries again.
+    /// Follows a frame that was not submitted. Its unfinished variants are dropped, so that no later
+    /// frame inherits their failure.
     pub fn forget_awaited(&mut self, gpu: &mut Gpu) {
-        while let Some((id, target, _)) = self.awaited.pop() {
-            let mut variants = self.slots[id].variants.iter_mut();
-            if let Some(it) =
-                variants.find(|it| it.target == target && it.progress == Progress::Awaited)
+        for Awaited { pipeline, id, .. } in self.awaited.drain(..) {
+            let variants = &mut self.slots[pipeline].variants;
+            if let Some(index) =
+                variants.iter().position(|it| it.id == id && it.progress == Progress::Awaited)
             {
-                it.progress = Progress::Compiling;
-                _ = self.poll(gpu, id, target, false);
+                variants.swap_remove(index);
+                gpu.retire(Object::Pipeline(id), 0);
             }
         }
     }

@@ -246,6 +246,7 @@ impl Resources {
     /// Frees the host memory that large frames have left behind. No frame is open.
     pub fn shrink(&mut self) {
         self.images.shrink();
+        self.groups.loose = Default::default();
         self.locals = Locals::default();
     }
 }

@@ -74,7 +74,7 @@ impl Submitter {
             &self.schedule,
             &mut self.submission,
         )?;
-        recorder.resources.pipelines.finish_awaited(&mut recorder.gpu)?;
+        recorder.resources.pipelines.finish_awaited(&mut recorder.gpu, None)?;
         recorder.gpu.submit(&self.submission, recorder.commands.open == Some(FrameKind::Frame))?;
         Ok(counters)
     }
@@ -85,6 +85,7 @@ impl Submitter {
         recorder: &mut Recorder,
         look: fn(&Recording, &Contents, &Schedule) -> T,
     ) -> Result<T> {
+        recorder.resources.pipelines.finish_awaited(&mut recorder.gpu, None)?;
         let (recording, contents) =
             (&recorder.commands.recording, &mut recorder.resources.images.contents);
         let planned = plan(recording, contents, &mut self.schedule, options(&recorder.gpu));

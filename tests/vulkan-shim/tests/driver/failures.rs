@@ -3,7 +3,9 @@
 use crate::kit::*;
 use crate::scene::Scene;
 use std::collections::BTreeSet;
-use upright::{Color, Device, ErrorKind, Rect, RenderPass, RenderTarget, Result, Texture};
+use upright::{
+    Color, Device, DrawList, ErrorKind, Rect, RenderPass, RenderTarget, Result, Texture,
+};
 use upright_vulkan_shim::{self as shim, Disguise, Fault, Site};
 
 /// What a program has made so far. It carries on from there after a failure.
@@ -105,11 +107,12 @@ fn each_failed_allocation_is_an_error_after_which_the_device_still_draws() -> Re
 fn a_pipeline_that_fails_to_compile_fails_the_frame_of_its_draw_and_no_other() -> Result<()> {
     let mut device = open(Disguise::default())?;
     let target = RenderTarget::sized(1, 1).build(&device)?;
-    let (pass, whole) = (clearing(&target)?, [0.0, 0.0, 1.0, 1.0]);
+    let (mut pass, whole) = (clearing(&target)?, [0.0, 0.0, 1.0, 1.0]);
+    pass.set_name("first");
     let sound = painter().build(&device)?;
     sound.prepare(&device, &target)?;
-    for (name, is_submitted) in [("submitted", true), ("dropped", false)] {
-        let failing = painter().name(name).build(&device)?;
+    for (name, bias, is_submitted) in [("submitted", 1.0, true), ("dropped", 2.0, false)] {
+        let failing = painter().name(name).depth_bias(bias, 0.0).build(&device)?;
         shim::with(|shim| shim.fault = Some(Fault { site: Site::Pipeline, after: 0 }));
         let mut frame = device.frame();
         frame.run(&pass, |draw| {
@@ -118,11 +121,14 @@ fn a_pipeline_that_fails_to_compile_fails_the_frame_of_its_draw_and_no_other() -
         });
         // Asking meanwhile must not take from the frame what its commands name.
         assert!(failing.prepare(&frame, &target).is_err());
+        let list = DrawList::record(|draw| paint(draw, &sound, whole, RED, 0.0));
+        frame.run(&clearing(&target)?, |draw| draw.list(&list));
+        assert!(frame.plan().is_err());
         if is_submitted {
             let error = frame.submit().expect_err("its pipeline has failed");
             let text = error.to_string();
             assert_eq!(error.kind(), ErrorKind::OutOfMemory);
-            assert!(text.contains("draw 1 at") && text.contains(name), "{text}");
+            assert!(text.starts_with("pass \"first\": draw 1 at") && text.contains(name), "{text}");
         } else {
             drop(frame);
         }
