@@ -345,6 +345,7 @@ impl Driver for Gl {
 
     #[cfg(target_arch = "wasm32")]
     fn wake_soon(&self, waker: &std::task::Waker) {
+        used::READBACKS.require();
         self.device.context.wakes.soon(waker.clone(), self.queue.fences.completed() + 1);
     }
 
