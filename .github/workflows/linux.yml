@@ -26,8 +26,7 @@ jobs:
       CARGO_INCREMENTAL: 0
     steps:
       - uses: actions/checkout@v4
-      - name: Install micromamba, which brings actionlint
-        if: matrix.command == 'platforms'
+      - name: Install micromamba, which brings deno and actionlint
         uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -6,7 +6,7 @@ use crate::examples::{self, BENCH};
 use crate::plan::{Plan, Stage};
 use crate::process::Run;
 use crate::toolchain::{OTHER_SYSTEMS, Toolchain, WASM, require_component};
-use crate::{Result, drivers, modules, package_test, rustdoc, system, traffic, tutorial};
+use crate::{Result, conda, drivers, modules, package_test, rustdoc, system, traffic, tutorial};
 use std::{ffi::OsString, process::Command};
 
 /// These keep every core busy.
@@ -49,6 +49,7 @@ const MEANWHILE: &[Stage] = &[
     ("features", features),
     ("rustdoc", rustdoc::run),
     ("bench", bench),
+    ("javascript", javascript),
 ];
 
 const DENY: [&str; 3] = ["--", "--deny", "warnings"];
@@ -132,4 +133,19 @@ fn other_systems() -> Result {
 fn bench() -> Result {
     let mut clippy = aside(&Toolchain::Current, "clippy --bins --tests --no-default-features");
     clippy.args(DENY).current_dir(root().join(BENCH)).run()
+}
+
+/// The benchmark's peer in the browser: its layout, its lints and the types in its comments.
+fn javascript() -> Result {
+    let (deno, file) =
+        (conda::program("deno")?, root().join(BENCH).join("src/browser/renderer.js"));
+    ["fmt --check --line-width=100", "lint", "check"].into_iter().try_for_each(|task| {
+        let mut command = Command::new(&deno);
+        command
+            .args(task.split(' '))
+            .arg("--quiet")
+            .arg(&file)
+            .env("DENO_NO_UPDATE_CHECK", "1")
+            .run()
+    })
 }

@@ -17,11 +17,15 @@ pub fn bind_program(wasm: &Path, prelude: &str) -> Result<Files> {
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
     bindgen.input_path(wasm).out_name("program").web(true)?.omit_default_module_path(false);
     let mut output = bindgen.generate_output().map_err(|error| format!("{error:#}"))?;
-    Ok(Files::from([
+    let mut files = Files::from([
         ("/".into(), ("text/html", include_bytes!("page.html").into())),
         ("/program.js".into(), (SCRIPT, format!("{prelude}{}", output.js()).into())),
         ("/program_bg.wasm".into(), ("application/wasm", output.wasm_mut().emit_wasm())),
-    ]))
+    ]);
+    for (path, text) in output.local_modules() {
+        files.insert(format!("/snippets/{path}"), (SCRIPT, text.clone().into()));
+    }
+    Ok(files)
 }
 
 /// A server that runs until the process ends.

@@ -1,11 +1,13 @@
-//! Times upright, wgpu's WebGL2 backend and raw WebGL2 in a browser, counts their GL calls, and
+//! Times upright, wgpu's WebGL2 backend and JavaScript in a browser, counts their GL calls, and
 //! checks that all draw the same. Its arguments are pairs of a workload and a size.
 
+mod javascript;
 mod page;
 
+use javascript::JavaScript;
 use upright::{Canvas, Device};
+use upright_bench::libraries::upright::Upright;
 use upright_bench::libraries::wgpu::{Style, Wgpu};
-use upright_bench::libraries::{raw_gl::RawGl, upright::Upright};
 use upright_bench::player::{Library, Player, Result, checksum};
 use upright_bench::scene::{Op, Scene};
 use upright_bench::workloads::WORKLOADS;
@@ -22,9 +24,8 @@ const CONTENDERS: [(&str, Open); 4] = [
     ("upright", |canvas| Ok(Box::new(Upright(Device::windowed(Canvas::new(canvas), 1, 1)?)))),
     ("wgpu immediates", |canvas| open_wgpu(canvas, Style::Immediates)),
     ("wgpu offsets", |canvas| open_wgpu(canvas, Style::Offsets)),
-    ("raw", |canvas| {
-        let gl = glow::Context::from_webgl2_context(page::context(&canvas).ok_or("no WebGL2")?);
-        Ok(Box::new(RawGl { gl, buffer_ranges: false }))
+    ("JavaScript", |canvas| {
+        Ok(Box::new(JavaScript::new(page::context(&canvas).ok_or("no WebGL2")?)))
     }),
 ];
 

@@ -9,6 +9,21 @@ pub struct Surface {
     pub texture: glow::Texture,
     pub framebuffer: Option<glow::Framebuffer>,
     depth: Option<glow::Renderbuffer>,
+    side: i32,
+}
+
+impl Surface {
+    /// A target's pixels. It waits for the GPU.
+    pub fn read(&self, gl: &glow::Context) -> Vec<u8> {
+        let mut bytes = vec![0; (4 * self.side * self.side) as usize];
+        let into = glow::PixelPackData::Slice(Some(&mut bytes));
+        // SAFETY: see the module; the bytes hold the whole image.
+        unsafe {
+            gl.bind_framebuffer(FRAMEBUFFER, self.framebuffer);
+            gl.read_pixels(0, 0, self.side, self.side, RGBA, UNSIGNED_BYTE, into);
+        }
+        bytes
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +66,8 @@ fn surface(gl: &glow::Context, image: &Image) -> Result<Surface> {
     ];
     // SAFETY: see the module; an image's pixels fill it.
     unsafe {
-        let mut made = Surface { texture: gl.create_texture()?, framebuffer: None, depth: None };
+        let texture = gl.create_texture()?;
+        let mut made = Surface { texture, framebuffer: None, depth: None, side };
         gl.bind_texture(TEXTURE_2D, Some(made.texture));
         gl.tex_storage_2d(TEXTURE_2D, 1, format, side, side);
         for &(name, value) in if is_depth { &parameters[..] } else { &parameters[..2] } {

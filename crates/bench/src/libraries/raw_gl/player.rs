@@ -1,12 +1,12 @@
 //! A frame's calls in raw GL. The context is current throughout, and the scene is valid.
 
 use super::assets::{Assets, Bound};
-use super::programs::source;
+use super::programs::has_shaders;
 use crate::player::{Library, Player, Result, unplayed};
 use crate::scene::{
     self, Call, Calls, Depth, DepthTest, Draws, Op, Pass, Scene, Sprite, SpriteUniforms,
 };
-use glow::{HasContext, PixelPackData, TEXTURE_2D, UNIFORM_BUFFER};
+use glow::{HasContext, TEXTURE_2D, UNIFORM_BUFFER};
 use std::mem::replace;
 
 /// Its context stays current on the only thread that has it.
@@ -49,8 +49,7 @@ impl Library for RawGl {
         let (gl, mut ranges, mut staged) = (&self.gl, None, Vec::new());
         // An H200 (driver 580) hung after ranges were used across passes, from a buffer that had
         // shrunk under its binding. So each scene has a buffer of its own, and one pass at most.
-        if self.buffer_ranges && scene::passes(&scene.frames[0]).count() > 1
-            || scene.pipelines.iter().any(|pipeline| source(pipeline.shader).is_none())
+        if self.buffer_ranges && scene::passes(&scene.frames[0]).count() > 1 || !has_shaders(scene)
         {
             return Ok(None);
         }
@@ -216,19 +215,7 @@ impl Player for Loaded<'_> {
                     gl.bind_buffer(UNIFORM_BUFFER, Some(self.assets.buffers[buffer]));
                     gl.buffer_sub_data_u8_slice(UNIFORM_BUFFER, offset as i32, bytes);
                 },
-                Op::Read(image) => {
-                    let side = self.scene.images[image].side as i32;
-                    let bytes = self.read.insert(vec![0; (4 * side * side) as usize]);
-                    let into = PixelPackData::Slice(Some(bytes));
-                    // SAFETY: see the module; the bytes hold the whole image.
-                    unsafe {
-                        gl.bind_framebuffer(
-                            glow::FRAMEBUFFER,
-                            self.assets.images[image].framebuffer,
-                        );
-                        gl.read_pixels(0, 0, side, side, glow::RGBA, glow::UNSIGNED_BYTE, into);
-                    }
-                }
+                Op::Read(image) => self.read = Some(self.assets.images[image].read(gl)),
                 _ => return unplayed(),
             }
         }

@@ -2,7 +2,7 @@
 //! other libraries do.
 
 use crate::player::Result;
-use crate::scene::{Pipeline, Shader};
+use crate::scene::{Pipeline, Scene, Shader};
 use glow::HasContext;
 
 const SOURCES: [(Shader, &str); 3] = [
@@ -30,7 +30,11 @@ pub fn unit(group: u32, binding: u32) -> u32 {
     4 * group + binding
 }
 
-pub fn source(shader: Shader) -> Option<&'static str> {
+pub fn has_shaders(scene: &Scene) -> bool {
+    scene.pipelines.iter().all(|pipeline| source(pipeline.shader).is_some())
+}
+
+fn source(shader: Shader) -> Option<&'static str> {
     SOURCES.iter().find(|(known, _)| *known == shader).map(|(_, source)| *source)
 }
 
