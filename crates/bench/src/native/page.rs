@@ -1,56 +1,82 @@
 //! Results as Markdown tables inside a page of the manual.
 
-use crate::report::{Row, cells};
+use crate::report::{Row, cells, find};
 use upright_bench::player::Result;
+use upright_bench::workloads::WORKLOADS;
 
 const START: &str = "<!-- results -->\n";
 const END: &str = "<!-- end of results -->";
 
-/// A heading, and what stands under it for the rows of one workload and size.
-type Column = (String, Box<dyn Fn(&[Row]) -> Option<String>>);
+/// The rows of one workload at its small, middle and large size. Those that it lacks are empty.
+type Line<'a> = [&'a [Row]; 3];
+const SMALL: usize = 0;
+const MIDDLE: usize = 1;
+const LARGE: usize = 2;
 
-fn find<'a>(rows: &'a [Row], backend: &str, library: &str) -> Option<&'a Row> {
-    rows.iter().find(|row| row.backend == backend && row.library == library)
-}
+/// A heading, and what stands under it.
+type Column = (&'static str, Box<dyn Fn(Line<'_>) -> Option<String>>);
 
-fn columns(backend: &'static str, api: &str) -> [Column; 9] {
-    let ratio = |heading: &str, library: &'static str, of: fn(&Row) -> Option<f64>| -> Column {
-        let value = move |rows: &[Row]| {
-            let ratio = of(find(rows, backend, library)?)? / of(find(rows, backend, "upright")?)?;
-            Some(if ratio < 10.0 { format!("{ratio:.2}") } else { format!("{ratio:.0}") })
+fn columns(time: &'static str) -> [Column; 12] {
+    let ratio =
+        |heading, size: usize, library: &'static str, of: fn(&Row) -> Option<f64>| -> Column {
+            let value = move |line: Line<'_>| {
+                let ratio = of(find(line[size], library)?)? / of(find(line[size], "upright")?)?;
+                Some(if ratio < 10.0 { format!("{ratio:.2}") } else { format!("{ratio:.0}") })
+            };
+            (heading, Box::new(value))
         };
-        (heading.into(), Box::new(value))
+    let sizes = |line: Line<'_>| {
+        let size = |at: usize| {
+            let size = line[at].first()?.size;
+            Some(if at == MIDDLE { format!("**{size}**") } else { size.to_string() })
+        };
+        Some((SMALL..=LARGE).filter_map(size).collect::<Vec<_>>().join(", "))
     };
-    let own = move |rows: &[Row]| {
-        let time = find(rows, backend, "upright")?.cpu_us;
+    let own = |line: Line<'_>| {
+        let time = find(line[MIDDLE], "upright")?.cpu_us;
         Some(if time < 10.0 { format!("**{time:.1}**") } else { format!("**{time:.0}**") })
     };
+    let cpu = |row: &Row| Some(row.cpu_us);
     [
-        (format!("{api}, µs"), Box::new(own)),
-        ratio("wgpu", "wgpu", |row| Some(row.cpu_us)),
-        ratio("blade", "blade", |row| Some(row.cpu_us)),
-        ratio("raw", "raw", |row| Some(row.cpu_us)),
-        ratio("wgpu, batched", "wgpu-batched", |row| Some(row.cpu_us)),
-        ratio("raw, batched", "raw-batched", |row| Some(row.cpu_us)),
-        ratio("wgpu, done", "wgpu", |row| Some(row.wall_us)),
-        ratio("wgpu, GPU", "wgpu", |row| row.gpu_us),
-        ratio("wgpu, in flight", "wgpu", |row| row.fps.map(f64::recip)),
+        ("Sizes", Box::new(sizes)),
+        (time, Box::new(own)),
+        ratio("wgpu", MIDDLE, "wgpu", cpu),
+        ratio("wgpu, small", SMALL, "wgpu", cpu),
+        ratio("wgpu, large", LARGE, "wgpu", cpu),
+        ratio("blade", MIDDLE, "blade", cpu),
+        ratio("raw", MIDDLE, "raw", cpu),
+        ratio("wgpu, batched", MIDDLE, "wgpu-batched", cpu),
+        ratio("raw, batched", MIDDLE, "raw-batched", cpu),
+        ratio("wgpu, done", MIDDLE, "wgpu", |row| Some(row.wall_us)),
+        ratio("wgpu, GPU", MIDDLE, "wgpu", |row| row.gpu_us),
+        ratio("wgpu, in flight", MIDDLE, "wgpu", |row| row.fps.map(f64::recip)),
     ]
 }
 
-fn table(rows: &[Row], backend: &'static str, api: &str) -> String {
-    let lines = || cells(rows).filter(|cell| cell[0].backend == backend);
-    let columns: Vec<_> = columns(backend, api)
-        .into_iter()
-        .filter(|(_, value)| lines().any(|line| value(line).is_some()))
-        .collect();
+fn lines<'a>(rows: &'a [Row], backend: &str) -> Vec<(&'static str, Line<'a>)> {
+    let line = |name, sizes: &[u32]| {
+        let middle = sizes.len() / 2;
+        [middle.checked_sub(1), Some(middle), Some(middle + 1)].map(|index| {
+            let size = index.and_then(|index| sizes.get(index));
+            let is_wanted = |row: &Row| {
+                (&*row.workload, &*row.backend, Some(&row.size)) == (name, backend, size)
+            };
+            cells(rows).find(|cell| is_wanted(&cell[0])).unwrap_or_default()
+        })
+    };
+    let all = WORKLOADS.iter().map(|it| (it.name, line(it.name, it.sizes)));
+    all.filter(|(_, line)| !line[MIDDLE].is_empty()).collect()
+}
+
+fn table(rows: &[Row], backend: &str, time: &'static str) -> String {
+    let lines = lines(rows, backend);
+    let mut columns = Vec::from(columns(time));
+    columns.retain(|(_, value)| lines.iter().any(|(_, line)| value(*line).is_some()));
     let headings: String = columns.iter().map(|(heading, _)| format!(" {heading} |")).collect();
-    let mut text =
-        format!("| Workload | Size |{headings}\n|---|--:|{}\n", "--:|".repeat(columns.len()));
-    for line in lines() {
+    let mut text = format!("| Workload |{headings}\n|---|{}\n", "--:|".repeat(columns.len()));
+    for (name, line) in lines {
         let value = |(_, value): &Column| format!(" {} |", value(line).unwrap_or_default());
-        let values: String = columns.iter().map(value).collect();
-        text += &format!("| {} | {} |{values}\n", line[0].workload, line[0].size);
+        text += &format!("| {name} |{}\n", columns.iter().map(value).collect::<String>());
     }
     text
 }
@@ -59,6 +85,6 @@ fn table(rows: &[Row], backend: &'static str, api: &str) -> String {
 pub fn updated(page: &str, rows: &[Row]) -> Result<String> {
     let parts = page.split_once(START).and_then(|(top, rest)| Some((top, rest.split_once(END)?.1)));
     let (top, bottom) = parts.ok_or_else(|| format!("the page lacks {START:?} or {END:?}"))?;
-    let [vulkan, gl] = [table(rows, "vulkan", "Vulkan"), table(rows, "gl", "GL")];
+    let [vulkan, gl] = [table(rows, "vulkan", "Vulkan, µs"), table(rows, "gl", "GL, µs")];
     Ok(format!("{top}{START}\n{vulkan}\n{gl}\n{END}{bottom}"))
 }
