@@ -7,7 +7,6 @@ use crate::gpu::{Inbox, Shared};
 use crate::handle::job::{Job, QueuedJob, Subject};
 use crate::handle::pipeline::PipelineCache;
 use crate::handle::shader::Shader;
-use crate::handle::spare_bytes::SpareBytes;
 use crate::limits;
 use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
@@ -33,7 +32,6 @@ use upright_core::{Caps, Result, ensure, used};
 pub struct Loader {
     shared: Arc<Shared>,
     inbox: Arc<Inbox<QueuedJob>>,
-    spare_bytes: Arc<SpareBytes>,
     pipelines: Arc<PipelineCache>,
     cover: Arc<OnceLock<Shader>>,
 }
@@ -42,11 +40,10 @@ impl Device {
     /// A handle for other threads to make resources with.
     pub fn loader(&self) -> Loader {
         used::LOADERS.mark();
-        let recorder = &mut self.context().recorder;
+        let recorder = &self.context().recorder;
         Loader {
             shared: self.shared.clone(),
             inbox: recorder.inbox.clone(),
-            spare_bytes: recorder.spare_bytes.get_or_insert_default().clone(),
             pipelines: recorder.resources.pipeline_cache.clone(),
             cover: self.cover.clone(),
         }
@@ -146,7 +143,7 @@ impl<'a> Route<'a> {
                     DeviceLost,
                     "the loader's device was lost or dropped"
                 );
-                loader.inbox.send((subject(), job.into_owned(&loader.spare_bytes)?));
+                loader.inbox.send((subject(), job.into_owned()?));
                 Ok(())
             }
         }

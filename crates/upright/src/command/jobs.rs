@@ -67,10 +67,7 @@ fn run_loaded(recorder: &mut Recorder, most_staged: u64) -> Result<()> {
         let done =
             run(recorder, &job).inspect_err(|_| recorder.commands.recording.ops.truncate(ops));
         recorder.commands.usage.other_ops += recorder.commands.recording.ops.len() - ops;
-        let Err(error) = done else {
-            recorder.spare_bytes.as_ref().inspect(|spare| spare.keep(job.bytes.into_owned()));
-            continue;
-        };
+        let Err(error) = done else { continue };
         match job.task {
             _ if error.kind() == ErrorKind::OutOfMemory => recorder.jobs.push_front((subject, job)),
             Task::CreateBuffer { .. } | Task::CreateTexture { .. } => {

@@ -4,7 +4,6 @@ use super::buffer::CommandBuffer;
 use super::names::Names;
 use crate::gpu::{Gpu, Inbox};
 use crate::handle::job::QueuedJob;
-use crate::handle::spare_bytes::SpareBytes;
 use crate::handle::target::RenderTarget;
 use crate::handle::texture::Texture;
 use crate::resource::Resources;
@@ -19,8 +18,6 @@ pub(crate) struct Recorder {
     pub inbox: Arc<Inbox<QueuedJob>>,
     /// What has been taken from the inbox. It stays here behind a job that cannot be done yet.
     pub jobs: VecDeque<QueuedJob>,
-    /// Once there has been a loader.
-    pub spare_bytes: Option<Arc<SpareBytes>>,
     /// Empty, for the next encoder that is given a name.
     pub(super) spare_names: Option<Box<Names>>,
     pub resources: Resources,
@@ -33,7 +30,6 @@ impl Recorder {
             commands: CommandBuffer::default(),
             inbox: Arc::default(),
             jobs: VecDeque::new(),
-            spare_bytes: None,
             spare_names: None,
             resources: Resources::default(),
             gpu,

@@ -4,14 +4,13 @@
 //! bytes.
 
 use super::pipeline::PipelineInfo;
-use super::spare_bytes::SpareBytes;
 use crate::gpu::{PipelineIndex, TextureId};
 use smol_str::SmolStr;
 use std::borrow::Cow;
 use std::sync::{Arc, Weak};
 use upright_core::backend::BufferId;
 use upright_core::step::Region;
-use upright_core::{BufferUsage, ImageDesc, IndexFormat, Result};
+use upright_core::{BufferUsage, ImageDesc, IndexFormat, Result, try_with_capacity};
 
 pub(crate) struct Job<'a> {
     pub task: Task,
@@ -63,8 +62,9 @@ impl<'a> Job<'a> {
         Self { task, bytes: Cow::Borrowed(bytes), is_setup: false }
     }
 
-    pub fn into_owned(self, spare: &SpareBytes) -> Result<Job<'static>> {
-        let bytes = spare.copy(&self.bytes)?;
+    pub fn into_owned(self) -> Result<Job<'static>> {
+        let mut bytes = try_with_capacity(self.bytes.len())?;
+        bytes.extend_from_slice(&self.bytes);
         Ok(Job { task: self.task, bytes: Cow::Owned(bytes), is_setup: self.is_setup })
     }
 }

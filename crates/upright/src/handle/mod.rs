@@ -19,7 +19,6 @@ mod pixels_image;
 pub(crate) mod resource;
 pub(crate) mod sampler;
 pub(crate) mod shader;
-pub(crate) mod spare_bytes;
 pub(crate) mod target;
 pub(crate) mod texture;
 pub(crate) mod texture_part;

@@ -13,7 +13,7 @@ use crate::command::{Recorder, jobs};
 use crate::gpu::Gpu;
 use upright_core::backend::Object;
 use upright_core::plan::{Contents, Op, Recording, Schedule};
-use upright_core::{ErrorKind, Result, Set, Trim, error, used};
+use upright_core::{ErrorKind, Result, Set, Trim, error};
 
 /// So many standalone renders and flushes age pools as one frame does. A few of them between two
 /// frames then do not age out what the frames use.
@@ -301,8 +301,7 @@ impl Context {
     }
 
     fn trim_pools(&mut self, trim: Trim) {
-        let Recorder { gpu, resources, spare_bytes, .. } = &mut self.recorder;
-        spare_bytes.as_ref().filter(|_| used::LOADERS.get()).inspect(|spare| spare.trim(trim));
+        let Recorder { gpu, resources, .. } = &mut self.recorder;
         resources.trim(gpu, trim);
         self.submitter.trim(gpu, trim);
     }
