@@ -291,6 +291,7 @@ macro_rules! enums {
                 loop {
                     match tag {
                         $($tag => return Self::$variant $({ $($field: Stored::read(input)),+ })?,)+
+                        // Every enum has a tag 0, which then stands in.
                         _ => tag = input.fail(0),
                     }
                 }
