@@ -52,8 +52,9 @@ struct Graphics {
     colors: ArrayVec<ColorTarget, MAX_COLOR_BUFFERS>,
     /// At least as many as there are colours.
     color_slots: usize,
-    /// Whether commands set what is in [`Raster`], and the masks.
-    is_dynamic: [bool; 2],
+    /// Whether commands set what is in [`Raster`].
+    has_dynamic_raster: bool,
+    has_dynamic_masks: bool,
     samples: u32,
     subpass: u32,
     /// The specialisation constants, each an id and its value. A shader has only some of them.
@@ -79,7 +80,8 @@ impl PipelineState {
             line_mode: line_mode(gpu, desc),
             colors: desc.colors.iter().copied().collect(),
             color_slots: color_slots(gpu, formats, desc.samples),
-            is_dynamic: [false; 2],
+            has_dynamic_raster: false,
+            has_dynamic_masks: false,
             samples: desc.samples,
             subpass: 0,
             constants: vec![
@@ -105,14 +107,14 @@ impl PipelineState {
     /// Takes out what commands will set, so that states which differ only in that are equal. `None` for compute.
     pub fn take_dynamic(&mut self, gpu: &Gpu) -> Option<Values> {
         let (it, mut values) = (self.graphics.as_mut()?, Values::default());
-        it.is_dynamic =
-            [gpu.dynamic_state.has_raster(), gpu.dynamic_state.has_masks() && it.color_slots > 0];
-        if it.is_dynamic[0] {
+        it.has_dynamic_raster = gpu.dynamic_state.has_raster();
+        it.has_dynamic_masks = gpu.dynamic_state.has_masks() && it.color_slots > 0;
+        if it.has_dynamic_raster {
             let RasterState { cull, front_face, depth, .. } = &mut it.raster;
             values.raster =
                 Some(Raster { cull: take(cull), front_face: take(front_face), depth: take(depth) });
         }
-        if it.is_dynamic[1] {
+        if it.has_dynamic_masks {
             let mut masks = [ColorMask::empty(); MAX_COLOR_BUFFERS];
             for (mask, color) in masks.iter_mut().zip(&mut it.colors) {
                 *mask = color.mask;
@@ -240,10 +242,10 @@ impl Graphics {
             vk::DynamicState::STENCIL_REFERENCE,
             vk::DynamicState::BLEND_CONSTANTS,
         ];
-        if self.is_dynamic[0] {
+        if self.has_dynamic_raster {
             states.extend(RASTER_STATES);
         }
-        if self.is_dynamic[1] {
+        if self.has_dynamic_masks {
             states.push(vk::DynamicState::COLOR_WRITE_MASK_EXT);
         }
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&states);

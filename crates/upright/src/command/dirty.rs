@@ -4,7 +4,7 @@ use upright_core::MAX_GROUPS;
 
 /// A flag has a bit in both halves of the word. The compiler would set a lone bit by a store of one
 /// byte, and the next draw's load of the word would then wait until all earlier stores, the uniforms
-/// among them, have reached the cache. That took a quarter of a frame of meshes.
+/// among them, have reached the cache.
 const fn flag(index: usize) -> u32 {
     0x1_0001 << (MAX_GROUPS + index)
 }

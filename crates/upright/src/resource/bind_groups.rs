@@ -142,7 +142,7 @@ impl BindGroups {
     pub fn keep(&mut self, gpu: &mut Gpu, id: BindingsId, new: KeptGroup) {
         let kept = &mut self.bindings[id].kept;
         while let Some(index) =
-            kept.iter().position(|old| !self.layouts.has_pipelines(old.group.layout))
+            kept.iter().position(|old| !self.layouts.has_programs(old.group.layout))
         {
             self.layouts.retire_group(gpu, kept.swap_remove(index).group);
             self.fast[id.index()].0 = FastKey::VACANT;

@@ -88,7 +88,7 @@ impl Layouts {
         self.retire_if_unused(gpu, id);
     }
 
-    pub fn has_pipelines(&self, id: LayoutId) -> bool {
+    pub fn has_programs(&self, id: LayoutId) -> bool {
         self.table[id].programs > 0
     }
 
